@@ -1,0 +1,139 @@
+package comm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// link is a wire.Link between goroutines. It never buffers: a send completes
+// only once it is received, which is the least that MPI promises.
+type link struct {
+	*rank
+	channel  int
+	messages []*message // by request
+	unused   []wire.Request
+	timer    *time.Timer
+}
+
+// envelope is what a send and its receive have in common.
+type envelope struct{ channel, from, to, tag int }
+
+type message struct {
+	envelope
+	wire.Buffer
+	isSend  bool
+	matched bool // guarded by world.mu
+	done    atomic.Bool
+}
+
+func newLink(r *rank, channel int) *link {
+	return &link{rank: r, channel: channel, timer: time.NewTimer(0)}
+}
+
+func (l *link) Info() wire.Info { return wire.Info{Name: "goroutine ranks", InProcess: true} }
+
+func (l *link) Send(peer, tag int, b wire.Buffer) (wire.Request, error) {
+	return l.post(envelope{l.channel, l.id, peer, tag}, b, true)
+}
+
+func (l *link) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
+	return l.post(envelope{l.channel, peer, l.id, tag}, b, false)
+}
+
+func (l *link) post(e envelope, b wire.Buffer, isSend bool) (wire.Request, error) {
+	if len(l.unused) == 0 {
+		l.unused = append(l.unused, wire.Request(len(l.messages)))
+		l.messages = append(l.messages, new(message))
+	}
+	request := l.unused[len(l.unused)-1]
+	l.unused = l.unused[:len(l.unused)-1]
+	m := l.messages[request]
+	m.envelope, m.Buffer, m.isSend = e, b, isSend
+	m.done.Store(false)
+
+	send, recv := m, l.match(m)
+	if recv == nil {
+		return request, nil
+	}
+	if !isSend {
+		send, recv = recv, send
+	}
+	if send.Count != recv.Count || send.Kind != recv.Kind {
+		return 0, fmt.Errorf("rank %d sent %d of %v where rank %d expected %d of %v",
+			e.from, send.Count, send.Kind, e.to, recv.Count, recv.Kind)
+	}
+	copy(unsafe.Slice((*byte)(recv.Ptr), recv.Bytes()), unsafe.Slice((*byte)(send.Ptr), send.Bytes()))
+	send.done.Store(true)
+	recv.done.Store(true)
+	select {
+	case l.ranks[e.from+e.to-l.id].wake <- struct{}{}:
+	default:
+	}
+	return request, nil
+}
+
+// match takes m's counterpart from the receiver's mail, or else leaves m there.
+func (l *link) match(m *message) *message {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	mail := &l.ranks[m.to].mail
+	i := slices.IndexFunc(*mail, func(o *message) bool { return o.envelope == m.envelope && o.isSend != m.isSend })
+	if m.matched = i >= 0; !m.matched {
+		*mail = append(*mail, m)
+		return nil
+	}
+	other := (*mail)[i]
+	other.matched, *mail = true, slices.Delete(*mail, i, i+1)
+	return other
+}
+
+func (l *link) Test(r wire.Request) (bool, error) {
+	if l.ctx.Err() != nil {
+		return false, context.Cause(l.ctx)
+	}
+	m := l.messages[r]
+	if m.done.Load() {
+		l.unused = append(l.unused, r)
+		return true, nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if peer := m.from + m.to - l.id; l.ranks[peer].left && !m.matched {
+		if l.err != nil {
+			return false, fmt.Errorf("rank %d has returned, after: %w", peer, l.err)
+		}
+		return false, fmt.Errorf("rank %d has returned without joining this call", peer)
+	}
+	return false, nil
+}
+
+func (l *link) Probe(tag int) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, m := range l.mail {
+		if m.isSend && m.channel == l.channel && m.tag == tag {
+			return m.from, nil
+		}
+	}
+	return -1, nil
+}
+
+// Idle never spins: a completed message wakes the rank at once.
+func (l *link) Idle(time.Duration) {
+	l.timer.Reset(time.Millisecond)
+	select {
+	case <-l.wake:
+	case <-l.timer.C:
+	}
+}
+
+func (l *link) Close() error {
+	l.timer.Stop()
+	return nil
+}

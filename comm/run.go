@@ -1,0 +1,72 @@
+package comm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// maxRanks bounds the goroutine ranks, whose bookkeeping grows with its square.
+const maxRanks = 4096
+
+// Run calls f on n ranks, each a goroutine, and waits for all of them. It
+// returns the first error that f returned. A rank that waits for one that has
+// returned gets an error. Up to 4096 ranks are supported.
+func Run(n int, f func(Comm) error) error { return RunContext(context.Background(), n, f) }
+
+// RunContext is like [Run]. Once ctx is done, the ranks' multiplies fail with
+// its error, after at most the local product in progress.
+func RunContext(ctx context.Context, n int, f func(Comm) error) error {
+	if n < 1 || n > maxRanks {
+		return fmt.Errorf("cannot run %d goroutine ranks: want 1 to %d", n, maxRanks)
+	}
+	w := &world{ctx: ctx, ranks: make([]rank, n)}
+	for i := range w.ranks {
+		w.ranks[i] = rank{world: w, id: i, wake: make(chan struct{}, 1)}
+	}
+	var running sync.WaitGroup
+	for i := range w.ranks {
+		running.Go(func() {
+			var err error
+			defer func() { w.leave(i, err) }()
+			err = f(&w.ranks[i])
+		})
+	}
+	running.Wait()
+	return w.err
+}
+
+// world is the state that the ranks of one Run share.
+type world struct {
+	ctx   context.Context
+	ranks []rank
+
+	mu  sync.Mutex // guards err, and the mail and left of every rank
+	err error
+}
+
+func (w *world) leave(id int, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.ranks[id].left, w.err = true, cmp.Or(w.err, err)
+}
+
+type rank struct {
+	*world
+	id     int
+	wake   chan struct{} // signalled when a message of this rank completes
+	opened int           // links so far: the n-th link of every rank is one channel
+	mail   []*message    // unmatched sends to this rank and receives by it, oldest first
+	left   bool
+}
+
+func (r *rank) Rank() int { return r.id }
+func (r *rank) Size() int { return len(r.ranks) }
+
+func (r *rank) Open() (wire.Link, error) {
+	r.opened++
+	return newLink(r, r.opened), nil
+}

@@ -1,0 +1,26 @@
+// Package blas is the local multiply: the interface that the engine calls,
+// and the back ends on a vendor CBLAS and on gonum.
+package blas
+
+import "github.com/gocosma/gocosma/internal/dense"
+
+// Panel is one term of the sum that makes a tile of C. The panels of a tile
+// come in order and name the same C. The first has the tile's Beta, and the
+// others have Beta = 1.
+type Panel struct {
+	dense.Gemm
+	First, Last bool
+}
+
+// Backend accumulates tiles of C from panels.
+type Backend interface {
+	// Accumulate adds a panel to its tile, and returns once the panel's A and
+	// B may be overwritten. C holds the result only after the last panel: until
+	// then the back end may keep the tile elsewhere, and go on computing.
+	//
+	// After an error the back end has stopped using A, B and C, and its next
+	// panel is a first one. Accumulate keeps no reference to p, allocates
+	// nothing on a repeated call, and may be called from any goroutine, one
+	// call at a time.
+	Accumulate(p *Panel) error
+}

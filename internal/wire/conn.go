@@ -1,0 +1,195 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/gocosma/gocosma/internal/mem"
+)
+
+// Tags below FirstTag belong to this package.
+const (
+	tagUp = iota
+	tagDown
+	tagFailure
+	FirstTag
+)
+
+// Step says what a rank is doing, for the message about a long wait.
+type Step struct {
+	Name  string
+	Round int // from 1; 0 if the step has no rounds
+}
+
+func (s Step) String() string {
+	if s.Round == 0 {
+		return s.Name
+	}
+	return fmt.Sprintf("%s (round %d)", s.Name, s.Round)
+}
+
+// Conn is a Link on which no rank waits in silence. The first transport error
+// or time-out breaks it for good, on all ranks.
+type Conn struct {
+	Link
+	// Device carries the buffers that are on a device.
+	Device DevicePoster
+	// Timeout, if not zero, is the longest wait for one message.
+	Timeout time.Duration
+	// Patience is the wait after which a warning is logged. It doubles each time.
+	Patience time.Duration
+
+	log     *slog.Logger
+	broken  error
+	scratch mem.Region // the buffers of votes and failure notices
+	batch   Batch      // of the collective in progress
+}
+
+// NewConn takes over a link.
+func NewConn(link Link, log *slog.Logger, timeout time.Duration) (*Conn, error) {
+	scratch, err := mem.Private(2*noticeSize + (fanIn+1)*voteSize)
+	if err != nil {
+		return nil, errors.Join(err, link.Close())
+	}
+	return &Conn{Link: link, Timeout: timeout, Patience: 30 * time.Second, log: log, scratch: scratch}, nil
+}
+
+// Broken returns the error that broke c, or nil. The buffers of a broken
+// connection may still be in flight, and must never be freed.
+func (c *Conn) Broken() error { return c.broken }
+
+// Close releases the connection.
+func (c *Conn) Close() error {
+	if c.broken != nil {
+		return c.Link.Close()
+	}
+	return errors.Join(c.Link.Close(), c.scratch.Free())
+}
+
+// Batch is a set of messages that are awaited together.
+type Batch struct {
+	pending []pending
+	done    int
+}
+
+type pending struct {
+	via     Poster
+	request Request
+	peer    int
+}
+
+// PostSend adds a send of any size to a batch. Wait reports its error.
+func (c *Conn) PostSend(to *Batch, peer, tag int, b Buffer) { c.post(to, Poster.Send, peer, tag, b) }
+
+// PostRecv adds a receive of any size to a batch. Wait reports its error.
+func (c *Conn) PostRecv(to *Batch, peer, tag int, b Buffer) { c.post(to, Poster.Recv, peer, tag, b) }
+
+func (c *Conn) post(to *Batch, start func(Poster, int, int, Buffer) (Request, error), peer, tag int, b Buffer) {
+	var via Poster = c.Link
+	if b.OnDevice {
+		via = c.Device
+	}
+	most := MaxMessage / b.Kind.Size()
+	for from := 0; c.broken == nil && (from == 0 || from < b.Count); from += most {
+		request, err := start(via, peer, tag, b.Slice(from, min(most, b.Count-from)))
+		if c.check(err) {
+			to.pending = append(to.pending, pending{via, request, peer})
+		}
+	}
+}
+
+// Flush starts the device messages posted so far.
+func (c *Conn) Flush() {
+	if c.Device != nil && c.broken == nil {
+		c.check(c.Device.Flush())
+	}
+}
+
+// Poll advances all messages, and reports whether nothing in b is left to wait for.
+func (c *Conn) Poll(b *Batch) bool {
+	if c.Device != nil && c.broken == nil {
+		c.check(c.Device.Progress())
+	}
+	for ; b.done < len(b.pending) && c.broken == nil; b.done++ {
+		p := b.pending[b.done]
+		if done, err := p.via.Test(p.request); c.check(err) && !done {
+			return false
+		}
+	}
+	b.pending, b.done = b.pending[:0], 0
+	return true
+}
+
+// A wait spins at first, since most are short, and then sleeps for a small
+// share of the time waited so far, which leaves the core to ranks that compute.
+const (
+	spinFor    = 2 * time.Millisecond
+	longestNap = 250 * time.Microsecond
+)
+
+// Wait completes a batch and empties it.
+func (c *Conn) Wait(b *Batch, step Step) error {
+	var since time.Time
+	done, patience := -1, c.Patience
+	for !c.Poll(b) {
+		if done != b.done {
+			done, since = b.done, time.Now()
+		}
+		waited, peer := time.Since(since), b.pending[b.done].peer
+		if waited < spinFor {
+			c.Idle(0)
+			continue
+		}
+		switch c.hearFailure(); {
+		case c.Timeout > 0 && waited > c.Timeout:
+			c.check(fmt.Errorf("timed out after %v waiting for rank %d in %v (COSMA_TIMEOUT)", c.Timeout, peer, step))
+		case waited > patience:
+			c.log.Warn(fmt.Sprintf("still waiting for rank %d in %v", peer, step), "waited", waited.Round(time.Second))
+			patience *= 2
+		}
+		c.Idle(min(waited/128, longestNap))
+	}
+	return c.broken
+}
+
+const noticeSize = 512
+
+// check reports whether err is nil. Otherwise it breaks the connection and
+// tells the other ranks why, so that they stop waiting too.
+func (c *Conn) check(err error) bool {
+	if err == nil || c.broken != nil {
+		return err == nil
+	}
+	c.broken = fmt.Errorf("rank %d: %w", c.Rank(), err)
+	notice := c.scratch.Bytes()[:noticeSize]
+	copy(notice, c.broken.Error())
+	for peer := range c.Size() {
+		if peer != c.Rank() {
+			// The link is failing, so the notice is sent without a guarantee.
+			if request, err := c.Send(peer, tagFailure, bytesOf(notice)); err == nil {
+				_, _ = c.Test(request)
+			}
+		}
+	}
+	return false
+}
+
+// hearFailure breaks the connection if another rank has given up.
+func (c *Conn) hearFailure() {
+	peer, err := c.Probe(tagFailure)
+	if !c.check(err) || peer < 0 {
+		return
+	}
+	c.broken = fmt.Errorf("rank %d gave up", peer)
+	notice := c.scratch.Bytes()[noticeSize : 2*noticeSize]
+	request, err := c.Recv(peer, tagFailure, bytesOf(notice))
+	for start, done := time.Now(), false; err == nil && time.Since(start) < time.Second; c.Idle(longestNap) {
+		if done, err = c.Test(request); done && err == nil {
+			c.broken = errors.New(string(bytes.TrimRight(notice, "\x00")))
+			return
+		}
+	}
+}

@@ -1,0 +1,89 @@
+// Package wire carries messages between ranks. A Link only posts and tests
+// them; a Conn adds waiting, time-outs, agreed errors and collectives, so that
+// these are the same on every transport.
+package wire
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dense"
+)
+
+// Buffer is Count adjacent elements. Its memory is not the Go collector's, and
+// stays valid until the message completes.
+type Buffer struct {
+	Ptr      unsafe.Pointer
+	Count    int
+	Kind     dense.Kind
+	OnDevice bool
+}
+
+// Bytes returns the size of b.
+func (b Buffer) Bytes() int { return b.Count * b.Kind.Size() }
+
+// Slice returns count elements of b, from the given one.
+func (b Buffer) Slice(from, count int) Buffer {
+	if b.Count = count; count > 0 {
+		b.Ptr = unsafe.Add(b.Ptr, from*b.Kind.Size())
+	}
+	return b
+}
+
+// Request is a posted message, in the numbering of its Poster.
+type Request int
+
+// Poster starts messages without blocking. Messages from one rank to another
+// with one tag are matched in the order posted. A send may stay incomplete
+// until its receive is posted. Tags are below 32768, buffers are empty or hold
+// up to MaxMessage bytes, and both ends give the same count and kind.
+//
+// In steady state no method allocates.
+type Poster interface {
+	Send(peer, tag int, b Buffer) (Request, error)
+	Recv(peer, tag int, b Buffer) (Request, error)
+	// Test advances all messages and reports whether r is complete. A request
+	// that was reported complete is not tested again.
+	Test(r Request) (bool, error)
+}
+
+// MaxMessage is the most bytes that a Poster is given at once.
+const MaxMessage = 1 << 30
+
+// Link is one rank's end of a private channel among ranks. One goroutine at a
+// time uses it.
+type Link interface {
+	Poster
+	Rank() int
+	Size() int
+	// Probe returns a rank whose message with the tag awaits its receive, or -1.
+	Probe(tag int) (peer int, err error)
+	// Idle gives the CPU to others for about d, or until a message completes.
+	// With d = 0 it only yields.
+	Idle(d time.Duration)
+	// Info describes the transport.
+	Info() Info
+	// Close releases the link without waiting for other ranks. Messages that
+	// are still in flight are abandoned.
+	Close() error
+}
+
+// Info describes a transport.
+type Info struct {
+	// Name is one line for reports, such as "Open MPI 4.1.4". Ranks whose names
+	// differ cannot work together.
+	Name string
+	// InProcess is set when all ranks are goroutines of this process.
+	InProcess bool
+	// DeviceAware is set when buffers may lie in CUDA device memory.
+	DeviceAware bool
+}
+
+// DevicePoster carries the messages whose buffers are on a device.
+type DevicePoster interface {
+	Poster
+	// Flush starts the messages posted since the last Flush, as one group.
+	Flush() error
+	// Progress advances all messages.
+	Progress() error
+}
