@@ -1,0 +1,32 @@
+// Package dl opens shared libraries at run time, so that one binary works with
+// whichever MPI, BLAS and CUDA a machine has. Without cgo it finds nothing.
+package dl
+
+import "unsafe"
+
+// Lib is an open library. It is never closed: MPI and CUDA leave threads and
+// exit handlers behind that would outlive their code.
+type Lib struct {
+	handle unsafe.Pointer
+	path   string
+}
+
+// Open loads a library by path or by soname. With global set, its symbols join
+// the scope of [Process].
+func Open(name string, global bool) (*Lib, error) { return open(name, global) }
+
+// Process returns the global scope: the program, what was preloaded into it or
+// linked with it, and the libraries opened as global.
+func Process() *Lib { return &Lib{} }
+
+// Loaded returns the paths of the libraries in the process, in any scope.
+func Loaded() []string { return loaded() }
+
+// Sym returns the address of a symbol of l or its dependencies, or nil.
+func (l *Lib) Sym(name string) unsafe.Pointer { return sym(l.handle, name) }
+
+// Path returns the file that l was loaded from. It is empty for [Process].
+func (l *Lib) Path() string { return l.path }
+
+// PathOf returns the file that holds a symbol, or "" if there is none.
+func PathOf(sym unsafe.Pointer) string { return pathOf(sym) }

@@ -1,0 +1,98 @@
+// Package testenv gives tests what they need from the machine: MPI launchers, a
+// private Slurm and built commands. What is absent skips a test, except in CI.
+package testenv
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Missing skips the test and says what it lacks. With CI=true it fails instead.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if ci, _ := strconv.ParseBool(os.Getenv("CI")); ci {
+		t.Fatalf("CI needs %s", what)
+	}
+	t.Skipf("skipped: needs %s", what)
+}
+
+// Program returns the path of a program on PATH. Without it the test is [Missing] it.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name)
+	}
+	return path
+}
+
+// timeout is far longer than any command takes, so only a hang meets it.
+const timeout = 3 * time.Minute
+
+// Command returns a command with extra variables that ends with the test or at
+// a time-out. It is asked to end first, so that a launcher can stop its ranks.
+func Command(t testing.TB, env []string, argv ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+// Output runs a command that must succeed, and returns all that it printed.
+func Output(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	return string(out)
+}
+
+// Run is [Output] of a plain [Command].
+func Run(t testing.TB, argv ...string) string {
+	t.Helper()
+	return Output(t, Command(t, nil, argv...))
+}
+
+// Dir returns a directory that lasts for all tests of this binary. It lies
+// beside the binary, where go test removes it.
+func Dir(t testing.TB, name string) string {
+	t.Helper()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	dir := filepath.Join(self+".files", name)
+	require.NoError(t, os.MkdirAll(dir, 0o755))
+	return dir
+}
+
+var (
+	building sync.Mutex
+	built    = map[string]string{}
+)
+
+// Build compiles a command, once per test binary, and returns its path. The
+// package is an import path, or a directory relative to the test's.
+func Build(t testing.TB, pkg string) string {
+	t.Helper()
+	building.Lock()
+	defer building.Unlock()
+	if built[pkg] == "" {
+		abs, err := filepath.Abs(pkg)
+		require.NoError(t, err)
+		binary := filepath.Join(Dir(t, strconv.Itoa(len(built))), path.Base(abs))
+		Run(t, Program(t, "go"), "build", "-o", binary, pkg)
+		built[pkg] = binary
+	}
+	return built[pkg]
+}
