@@ -1,0 +1,18 @@
+package blas
+
+// SetLimit stands in for the largest C int.
+func (c *CPU) SetLimit(limit int) { c.limit = limit }
+
+// LibraryThreads returns the count that a host program would see on this thread.
+func (c *CPU) LibraryThreads() int { return c.kernel.(*library).threads.get() }
+
+var Candidates = candidates
+
+// Search tries the given libraries in turn.
+func Search(names ...string) (*CPU, error) {
+	lib, err := search(names)
+	if err != nil {
+		return nil, err
+	}
+	return newCPU(lib), nil
+}
