@@ -15,6 +15,9 @@ type Lib struct {
 // the scope of [Process].
 func Open(name string, global bool) (*Lib, error) { return open(name, global) }
 
+// IsLoaded reports whether [Open] would find the library in the process already.
+func IsLoaded(name string) bool { return isLoaded(name) }
+
 // Process returns the global scope: the program, what was preloaded into it or
 // linked with it, and the libraries opened as global.
 func Process() *Lib { return &Lib{} }

@@ -61,6 +61,12 @@ func open(name string, global bool) (*Lib, error) {
 	return &Lib{handle, C.GoString(text)}, nil
 }
 
+func isLoaded(name string) bool {
+	cname := C.CString(name)
+	defer C.free(unsafe.Pointer(cname))
+	return C.dlopen(cname, C.RTLD_LAZY|C.RTLD_NOLOAD) != nil
+}
+
 func loaded() (paths []string) {
 	for i := C.int(0); ; i++ {
 		name := C.dl_nth(i)

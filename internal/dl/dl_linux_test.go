@@ -16,10 +16,12 @@ import (
 func TestOnlyAGlobalLibraryJoinsTheProcessScope(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "libanswer.so")
 	testenv.Run(t, "cc", "-shared", "-fPIC", "-o", path, "testdata/answer.c")
+	assert.False(t, dl.IsLoaded(path))
 
 	lib, err := dl.Open(path, false)
 	require.NoError(t, err)
 	assert.Equal(t, path, lib.Path())
+	assert.True(t, dl.IsLoaded(path))
 	assert.Contains(t, dl.Loaded(), path)
 	assert.EqualValues(t, 42, *(*int32)(lib.Sym("answer")))
 	assert.Equal(t, path, dl.PathOf(lib.Sym("answer")))

@@ -1,0 +1,94 @@
+package libmpi
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// protocol is how a launcher tells MPI about the other ranks.
+type protocol int
+
+const (
+	noLauncher  protocol = iota
+	openRTE              // Open MPI's own
+	pmi                  // the MPICH family's
+	pmix                 // Open MPI's, and that of some MPICH builds
+	unannounced          // none that shows in the environment
+)
+
+// launcher is what started this process.
+type launcher struct {
+	name        string
+	protocol    protocol
+	rank, ranks int // ranks is 0 if the launcher does not say
+}
+
+// Launched reports whether a launcher started this process.
+func Launched() bool { return detectLauncher(os.Getenv).protocol != noLauncher }
+
+// detectLauncher reads the environment. Slurm's variables come last, because
+// mpirun and mpiexec inside an allocation pass on those of their own helpers.
+func detectLauncher(getenv func(string) string) launcher {
+	set := func(name string) bool { return getenv(name) != "" }
+	number := func(name string) int {
+		n, _ := strconv.Atoi(getenv(name))
+		return n
+	}
+	tasks := number("SLURM_STEP_NUM_TASKS") // the shells of sbatch and salloc have none
+	switch {
+	case set("OMPI_COMM_WORLD_SIZE"):
+		return launcher{"Open MPI's mpirun", openRTE, number("OMPI_COMM_WORLD_RANK"), number("OMPI_COMM_WORLD_SIZE")}
+	case set("MPI_LOCALNRANKS"):
+		return launcher{"MPICH's mpiexec", pmi, cmp.Or(number("PMI_RANK"), number("PMI_ID")), number("PMI_SIZE")}
+	case set("PMI_SIZE") && set("PMI_FD") && tasks > 0:
+		return launcher{"srun --mpi=pmi2", pmi, number("PMI_RANK"), number("PMI_SIZE")}
+	case set("PMIX_RANK") && strings.HasPrefix(getenv("PMIX_NAMESPACE"), "slurm"):
+		return launcher{"srun --mpi=pmix", pmix, number("PMIX_RANK"), tasks}
+	case set("PMI_SIZE") || set("PMI_RANK"):
+		return launcher{"a PMI launcher", pmi, number("PMI_RANK"), number("PMI_SIZE")}
+	case set("PMIX_RANK"):
+		return launcher{"a PMIx launcher", pmix, number("PMIX_RANK"), 0}
+	case set("PALS_RANKID") || set("ALPS_APP_PE"):
+		return launcher{"Cray's launcher", pmi, cmp.Or(number("PALS_RANKID"), number("ALPS_APP_PE")), 0}
+	case tasks > 0 && !set("SLURM_PTY_PORT"): // a terminal marks an interactive shell
+		return launcher{"srun", unannounced, number("SLURM_PROCID"), tasks}
+	}
+	return launcher{}
+}
+
+// alone reports whether this process is known to be the whole job, with no
+// launcher that expects to hear from MPI.
+func (l launcher) alone() bool {
+	return l.protocol == noLauncher || l.protocol == unannounced && l.ranks == 1
+}
+
+// cure says how to get an MPI and a launcher that belong together.
+func (l launcher) cure() string {
+	switch l.protocol {
+	case openRTE:
+		return "use Open MPI (load its module, or set COSMA_MPI_LIB to its libmpi.so.40), or start MPICH with its own mpiexec"
+	case pmi:
+		return "use an MPI of the MPICH family (load its module, or set COSMA_MPI_LIB to its library), or start Open MPI with its own mpirun or srun --mpi=pmix"
+	case pmix:
+		return "use Open MPI (load its module, or set COSMA_MPI_LIB to its libmpi.so.40), or start MPICH with srun --mpi=pmi2"
+	case unannounced:
+		return "use srun --mpi=pmix for Open MPI, or srun --mpi=pmi2 for MPICH"
+	}
+	return "install Open MPI or MPICH, load its module, or set COSMA_MPI_LIB to its library"
+}
+
+// compare fails if MPI does not see the ranks that the launcher started. An MPI
+// that does not understand its launcher makes every rank a job of its own.
+func (l launcher) compare(lib *Library, worldSize int) error {
+	started := strconv.Itoa(l.ranks)
+	switch {
+	case l.ranks == worldSize, l.ranks == 0 && l.rank < worldSize:
+		return nil
+	case l.ranks == 0:
+		started = "several"
+	}
+	return fmt.Errorf("%s started %s ranks, but %v sees %d: %s", l.name, started, lib, worldSize, l.cure())
+}

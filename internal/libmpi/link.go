@@ -1,0 +1,127 @@
+package libmpi
+
+import (
+	"errors"
+	"fmt"
+	"time"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// link is a wire.Link on a private communicator. Its requests are MPI's own handles.
+type link struct {
+	lib        *Library
+	comm       handle // 0 once closed
+	rank, size int
+	inFlight   int
+}
+
+// Open returns a link on a duplicate of c whose errors return. It is collective.
+func (c Comm) Open() (wire.Link, error) {
+	// MPI may store the duplicate as late as the request completes, if it ever does.
+	out, err := mem.Private(int(unsafe.Sizeof(handle(0))))
+	if err != nil {
+		return nil, err
+	}
+	request, err := withComm(c, func(comm handle) (handle, error) {
+		return query[handle]("MPI_Comm_idup", comm, uintptr(out.Ptr()))
+	})
+	if err != nil {
+		return nil, errors.Join(err, out.Free())
+	}
+	l := &link{lib: c.lib, rank: c.Rank, size: c.Size, inFlight: 1}
+	if err := l.awaitRanks(wire.Request(request)); err != nil {
+		return nil, err
+	}
+	l.comm = *(*handle)(out.Ptr())
+	return whileRunning(func() (wire.Link, error) {
+		return l, errors.Join(call("MPI_Comm_set_errhandler", l.comm, l.lib.errorsReturn), out.Free())
+	})
+}
+
+// patience is the wait after which Open says that it is waiting.
+var patience = 30 * time.Second
+
+func (l *link) awaitRanks(duplication wire.Request) error {
+	const whom = "all ranks of the communicator to create their context"
+	s, start, warnAt := environment(), time.Now(), patience
+	for {
+		if done, err := l.Test(duplication); done || err != nil {
+			return err
+		}
+		waited := time.Since(start)
+		switch {
+		case s.Timeout > 0 && waited > s.Timeout:
+			return fmt.Errorf("rank %d: timed out after %v waiting for %s (COSMA_TIMEOUT)", l.rank, s.Timeout, whom)
+		case waited > warnAt:
+			s.Logger(l.rank).Warn("still waiting for "+whom, "waited", waited.Round(time.Second))
+			warnAt *= 2
+		}
+		// Yield during the first milliseconds, which are enough if no rank is late.
+		idle(min((waited-2*time.Millisecond)/128, 250*time.Microsecond))
+	}
+}
+
+func (l *link) Rank() int            { return l.rank }
+func (l *link) Size() int            { return l.size }
+func (l *link) Idle(d time.Duration) { idle(d) }
+
+func (l *link) Info() wire.Info {
+	return wire.Info{Name: l.lib.vendor, DeviceAware: l.lib.deviceAware}
+}
+
+func (l *link) Send(peer, tag int, b wire.Buffer) (wire.Request, error) {
+	return l.post("MPI_Isend", l.lib.hot.isend, peer, tag, b)
+}
+
+func (l *link) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
+	return l.post("MPI_Irecv", l.lib.hot.irecv, peer, tag, b)
+}
+
+var errClosed = errors.New("the MPI link is closed")
+
+func (l *link) post(name string, function uintptr, peer, tag int, b wire.Buffer) (wire.Request, error) {
+	if l.comm == 0 {
+		return 0, errClosed
+	}
+	count, datatype := l.lib.types.describe(b.Count, b.Kind)
+	mu.Lock()
+	defer mu.Unlock()
+	request, code := l.lib.post(function, uintptr(b.Ptr), count, datatype, peer, tag, l.comm)
+	l.inFlight++
+	return wire.Request(request), failure(name, code)
+}
+
+func (l *link) Test(r wire.Request) (bool, error) {
+	mu.Lock()
+	defer mu.Unlock()
+	done, code := l.lib.test(handle(r))
+	if done && code == 0 {
+		l.inFlight--
+	}
+	return done, failure("MPI_Test", code)
+}
+
+func (l *link) Probe(tag int) (int, error) {
+	if l.comm == 0 {
+		return -1, errClosed
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	peer, code := l.lib.probe(tag, l.comm)
+	return peer, failure("MPI_Iprobe", code)
+}
+
+// Close keeps the communicator if messages failed or were abandoned. MPI would
+// give its identity to a later one, which their counterparts could then reach.
+func (l *link) Close() error {
+	mu.Lock()
+	defer mu.Unlock()
+	comm := l.comm
+	if l.comm = 0; comm == 0 || l.inFlight > 0 || running() != nil {
+		return nil
+	}
+	return free("MPI_Comm_free", comm)
+}

@@ -1,0 +1,178 @@
+// Package libmpi finds an MPI library that fits the launcher, opens it at run
+// time, and binds the few functions that the transport needs, in both ABIs.
+package libmpi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dl"
+	"github.com/gocosma/gocosma/internal/settings"
+)
+
+// Library is the MPI of this process.
+type Library struct {
+	abi
+	path, vendor string
+	hot          hotCalls
+
+	// Known once MPI runs.
+	threadLevel string
+	deviceAware bool
+	types       datatypes
+	serials     serials
+}
+
+func (l *Library) String() string { return fmt.Sprintf("%s (%s)", l.vendor, l.path) }
+
+var errNotFound = errors.New("no MPI library was found")
+
+// environment returns the settings. Malformed ones are for the context to
+// report, on all ranks, once there is a way to reach them.
+func environment() settings.Settings {
+	s, _ := settings.FromEnv()
+	return s
+}
+
+// load binds the MPI that is in the process, else the one that the user names,
+// else one that fits the launcher.
+func load(l launcher) (*Library, error) {
+	if lib, err := loadResident(); lib != nil || err != nil {
+		return lib, err
+	}
+	if name := environment().MPILib; name != "" {
+		lib, err := open(name)
+		if err != nil {
+			return nil, fmt.Errorf("COSMA_MPI_LIB=%s: %w", name, err)
+		}
+		return lib, nil
+	}
+	var broken []string
+	for _, c := range candidates(l) {
+		lib, err := dl.Open(c.name, true)
+		if err == nil {
+			return bind(lib)
+		}
+		if filepath.IsAbs(c.name) {
+			broken = append(broken, err.Error())
+		}
+	}
+	return nil, notFound(l, broken)
+}
+
+func notFound(l launcher, broken []string) error {
+	err := errNotFound
+	if l.protocol != noLauncher {
+		err = fmt.Errorf("%w for %s, which started this process", err, l.name)
+	}
+	if others := otherThan(""); broken != nil {
+		err = fmt.Errorf("%w (%s)", err, strings.Join(broken, "; "))
+	} else if others != nil {
+		err = fmt.Errorf("%w (it cannot start %s)", err, strings.Join(others, " or "))
+	}
+	return fmt.Errorf("%w: %s", err, l.cure())
+}
+
+// loadResident binds the MPI that the host program has loaded, or returns nil.
+func loadResident() (*Library, error) {
+	paths := slices.DeleteFunc(dl.Loaded(), func(path string) bool { return !isMPI(path) })
+	if len(paths) > 1 {
+		return nil, fmt.Errorf("two MPIs are in this process, %s and %s: build the program and its libraries with one", paths[0], paths[1])
+	}
+	// PMPI_Init is the library's own, where MPI_Init may be a profiler's.
+	if path := dl.PathOf(dl.Process().Sym("PMPI_Init")); path != "" {
+		paths = []string{path}
+	}
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	lib, err := open(paths[0])
+	if name := environment().MPILib; err == nil && name != "" && !dl.IsLoaded(name) {
+		return nil, fmt.Errorf("the program already has %v, but COSMA_MPI_LIB names %s: unset it, since a process can hold only one MPI", lib, name)
+	}
+	return lib, err
+}
+
+func open(name string) (*Library, error) {
+	lib, err := dl.Open(name, true)
+	if err != nil {
+		return nil, err
+	}
+	return bind(lib)
+}
+
+func bind(lib *dl.Lib) (*Library, error) {
+	if lib.Sym("MPI_Comm_idup") == nil {
+		return nil, fmt.Errorf("%s is not a library of MPI 3 or later", lib.Path())
+	}
+	abi, ok := abiOf(lib)
+	if !ok {
+		return nil, fmt.Errorf("%s has neither Open MPI's ABI nor MPICH's", lib.Path())
+	}
+	l := &Library{abi: abi, path: lib.Path()}
+	l.hot = hotCalls{
+		// Profilers need not count the check that precedes each of the others.
+		finalized: symbol("PMPI_Finalized"),
+		isend:     symbol("MPI_Isend"), irecv: symbol("MPI_Irecv"), test: symbol("MPI_Test"), iprobe: symbol("MPI_Iprobe"),
+	}
+	var version text
+	invoke("MPI_Get_library_version", uintptr(unsafe.Pointer(&version.bytes)), uintptr(unsafe.Pointer(&version.length)))
+	l.vendor = vendorOf(version.String())
+	return l, nil
+}
+
+var nameAndVersion = regexp.MustCompile(`^(?:MPI VERSION\s*:\s*)?(.+?)(?:\s+(?i:version)\s*:?)?\s+v?(\d+\.[\w.]*\w)`)
+
+// vendorOf shortens a library's account of itself to a name and a version.
+func vendorOf(version string) string {
+	if m := nameAndVersion.FindStringSubmatch(version); m != nil {
+		return m[1] + " " + m[2]
+	}
+	line, _, _ := strings.Cut(version, "\n")
+	return cmp.Or(strings.TrimSpace(line), "an unnamed MPI")
+}
+
+// otherThan returns the paths of the installed MPIs but one.
+func otherThan(path string) (paths []string) {
+	for _, c := range installed() {
+		if !c.sameFile(candidate{name: path}) {
+			paths = append(paths, c.name)
+		}
+	}
+	return paths
+}
+
+// Description says what started this process and which MPI it has.
+type Description struct {
+	Launcher      string // empty if there is none
+	LauncherRanks int    // 0 if the launcher does not say
+	LauncherRank  int
+
+	Loaded            bool
+	Path, Vendor, ABI string
+	// ThreadLevel and ComplexType are known once MPI has started.
+	ThreadLevel, ComplexType string
+	// Others lists the paths of the installed MPIs that are not in use.
+	Others []string
+}
+
+// Describe works at any time, and loads nothing.
+func Describe() Description {
+	l := detectLauncher(os.Getenv)
+	d := Description{Launcher: l.name, LauncherRanks: l.ranks, LauncherRank: l.rank}
+	mu.Lock()
+	defer mu.Unlock()
+	if lib := process.lib; lib != nil {
+		d.Loaded, d.Path, d.Vendor, d.ABI = true, lib.path, lib.vendor, string(lib.family)
+		d.ThreadLevel, d.ComplexType = lib.threadLevel, lib.types.complexName
+	}
+	d.Others = otherThan(d.Path)
+	return d
+}

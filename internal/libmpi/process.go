@@ -1,0 +1,173 @@
+package libmpi
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+	"unsafe"
+)
+
+var (
+	// ErrNotInitialized is the error of a call that comes before MPI_Init.
+	ErrNotInitialized = errors.New("MPI is not initialised: call mpi.Init or MPI_Init first")
+	// ErrFinalized is the error of a call that comes after MPI_Finalize.
+	ErrFinalized = errors.New("MPI is already finalised: multiply and close contexts before mpi.Finalize or MPI_Finalize")
+	// ErrAlone says that there is no MPI, and that no launcher expects one.
+	ErrAlone = errors.New("there is no MPI and no launcher")
+)
+
+// process is MPI's one life in this process.
+var process struct {
+	lib      *Library
+	ready    bool         // the library has been examined since MPI started
+	refusal  error        // why it is unusable, for good
+	finalize func() error // set while MPI runs because we started it
+}
+
+// Start returns the running MPI, which it loads and starts if the host has not.
+func Start() (*Library, error) {
+	mu.Lock()
+	defer mu.Unlock()
+	defer guardSignals()()
+	if process.lib == nil {
+		l := detectLauncher(os.Getenv)
+		lib, err := load(l)
+		if errors.Is(err, errNotFound) && l.alone() {
+			return nil, ErrAlone
+		}
+		if process.lib = lib; err != nil {
+			return nil, err
+		}
+	}
+	if errors.Is(running(), ErrNotInitialized) {
+		if err := initialize(); err != nil {
+			return nil, err
+		}
+	}
+	return join()
+}
+
+// Join returns the running MPI, and never starts one.
+func Join() (*Library, error) {
+	mu.Lock()
+	defer mu.Unlock()
+	if process.lib == nil {
+		lib, err := loadResident()
+		if err != nil {
+			return nil, err
+		}
+		if process.lib = lib; lib == nil {
+			return nil, ErrNotInitialized
+		}
+	}
+	return join()
+}
+
+func join() (*Library, error) {
+	if process.refusal != nil {
+		return nil, process.refusal
+	}
+	if err := running(); err != nil {
+		return nil, err
+	}
+	if !process.ready {
+		reclaimSignals()
+		if process.refusal = process.lib.examine(); process.refusal != nil {
+			return nil, errors.Join(process.refusal, finalize())
+		}
+		// A multiply polls MPI while another goroutine is in the BLAS.
+		if runtime.GOMAXPROCS(0) == 1 {
+			runtime.GOMAXPROCS(2)
+		}
+		process.ready = true
+	}
+	return process.lib, nil
+}
+
+// running returns nil between MPI_Init and MPI_Finalize. At other times, nearly
+// every MPI function aborts the process.
+func running() error {
+	if over, _ := query[int32]("PMPI_Finalized"); over != 0 {
+		return ErrFinalized
+	}
+	if started, _ := query[int32]("PMPI_Initialized"); started == 0 {
+		return ErrNotInitialized
+	}
+	return nil
+}
+
+// initialize starts MPI on a thread of its own, since the same thread must
+// finalise it and the caller's goroutine may move.
+func initialize() error {
+	result, stop := make(chan error), make(chan struct{})
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		_, err := query[int32]("MPI_Init_thread", 0, 0, threadSerialized)
+		if result <- err; err == nil {
+			<-stop
+			result <- call("MPI_Finalize")
+		}
+	}()
+	err := <-result
+	if err == nil {
+		process.finalize = func() error {
+			close(stop)
+			return <-result
+		}
+	}
+	return err
+}
+
+// Finalize ends MPI, if Start started it and it still runs.
+func Finalize() error {
+	mu.Lock()
+	defer mu.Unlock()
+	return finalize()
+}
+
+func finalize() error {
+	if process.finalize == nil || running() != nil {
+		return nil
+	}
+	defer guardSignals()()
+	return process.finalize()
+}
+
+// Abort ends all ranks of the job, or this process if MPI does not run.
+func Abort(status int) {
+	time.AfterFunc(5*time.Second, func() { os.Exit(status) }) // in case MPI is stuck
+	mu.Lock()
+	if process.lib != nil && running() == nil {
+		_ = call("MPI_Abort", process.lib.world, uintptr(status))
+	}
+	os.Exit(status)
+}
+
+// examine checks a running MPI against its launcher, and learns what it can do.
+func (l *Library) examine() error {
+	size, errSize := query[int32]("MPI_Comm_size", l.world)
+	level, errLevel := query[int32]("MPI_Query_thread")
+	if err := errors.Join(errSize, errLevel); err != nil {
+		return err
+	}
+	l.threadLevel, l.deviceAware = threadLevels[level], l.takesDevicePointers()
+	return errors.Join(l.chooseDatatypes(), detectLauncher(os.Getenv).compare(l, int(size)))
+}
+
+// takesDevicePointers asks about this run: a CUDA-aware build may have it off.
+func (l *Library) takesDevicePointers() bool {
+	const cuda = 0 // MPIX_GPU_SUPPORT_CUDA
+	switch {
+	case strings.Contains(l.vendor, "CRAY"):
+		return os.Getenv("MPICH_GPU_SUPPORT_ENABLED") == "1"
+	case symbol("MPIX_GPU_query_support") != 0:
+		var supported int32
+		return call("MPIX_GPU_query_support", cuda, uintptr(unsafe.Pointer(&supported))) == nil && supported != 0
+	case symbol("MPIX_Query_cuda_support") != 0:
+		return int32(invoke("MPIX_Query_cuda_support")) == 1
+	}
+	return false
+}
