@@ -1,0 +1,201 @@
+package verify
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+const step = "the check of the result"
+
+// window is the most entries of a vector that are held at once.
+const window = 1 << 16
+
+// sum is a dot product, with the same sum of magnitudes, which bounds its error.
+type sum struct {
+	value complex128
+	size  float64
+}
+
+func magnitude(z complex128) float64 { return math.Abs(real(z)) + math.Abs(imag(z)) }
+
+func (s *sum) addProduct(a complex128, x sum) {
+	s.value += a * x.value
+	s.size += magnitude(a) * x.size
+}
+
+func add(to, from []sum) {
+	for i, s := range from {
+		to[i].value += s.value
+		to[i].size += s.size
+	}
+}
+
+// vector is a window on a vector: the entries of a span.
+type vector struct {
+	span
+	entries []sum
+}
+
+// reset makes v zeros on a span.
+func (v *vector) reset(s span) {
+	v.span, v.entries = s, v.entries[:s.len()]
+	clear(v.entries)
+}
+
+// checker multiplies operands by vectors. Its vectors lie in one region, since
+// they are sent as messages.
+type checker struct {
+	conn                          *wire.Conn
+	kind                          dense.Kind
+	region                        mem.Region
+	x, bx, abx, old, got, message vector
+}
+
+func newChecker(conn *wire.Conn, p Product) (*checker, error) {
+	c := &checker{conn: conn, kind: p.Kind}
+	vectors, length := []*vector{&c.x, &c.bx, &c.abx, &c.old, &c.got, &c.message}, min(window, max(p.M, p.N, p.K))
+	var err error
+	c.region, err = mem.Private(len(vectors) * length * int(unsafe.Sizeof(sum{})))
+	if err = conn.Check(step, err); err != nil {
+		_ = c.region.Free() // the first error says more
+		return nil, err
+	}
+	all := unsafe.Slice((*sum)(c.region.Ptr()), len(vectors)*length)
+	for i, v := range vectors {
+		v.entries = all[i*length:][:length:length]
+	}
+	return c, nil
+}
+
+func (c *checker) free() error {
+	if c.conn.Broken() != nil {
+		return nil // a message may still be in flight
+	}
+	return c.region.Free()
+}
+
+// result is one entry of C·x, beside that of (Alpha·A·B + Beta·Old)·x and the
+// sizes of its two terms.
+type result struct {
+	got, want            complex128
+	productSize, oldSize float64
+}
+
+// compare visits the result of each row, in order, for the x that has the
+// given weights in cols and zeros elsewhere.
+func (c *checker) compare(p Product, cols span, weight func(int) float64, visit func(row int, r result)) error {
+	alpha, beta := round(p.Kind, p.Alpha), round(p.Kind, p.Beta)
+	timesX := func(y *vector, o Operand, rows span, needed bool) {
+		if y.reset(rows); needed {
+			c.weigh(y, o, cols, weight)
+		}
+	}
+	depth := span{0, p.K}
+	if alpha == 0 {
+		depth = span{}
+	}
+	for rows := range (span{0, p.M}).chunks(window) {
+		c.abx.reset(rows)
+		for inner := range depth.chunks(window) {
+			if rows.lo == 0 || inner != depth { // else B·x is still there
+				timesX(&c.bx, p.B, inner, true)
+			}
+			c.multiplyAdd(&c.abx, p.A, &c.bx)
+		}
+		c.sumOverRanks(&c.abx)
+		timesX(&c.old, p.Old, rows, beta != 0)
+		if timesX(&c.got, p.C, rows, true); c.conn.Broken() != nil {
+			return c.conn.Broken()
+		}
+		for i, abx := range c.abx.entries {
+			old := c.old.entries[i]
+			visit(rows.lo+i, result{
+				got: c.got.entries[i].value, want: alpha*abx.value + beta*old.value,
+				productSize: magnitude(alpha) * abx.size, oldSize: magnitude(beta) * old.size,
+			})
+		}
+	}
+	return nil
+}
+
+// weigh turns y from zeros into the weighted sum of o's columns, on all ranks.
+func (c *checker) weigh(y *vector, o Operand, cols span, weight func(int) float64) {
+	for part := range cols.chunks(window) {
+		c.x.reset(part)
+		for i := range c.x.entries {
+			w := weight(part.lo + i)
+			c.x.entries[i] = sum{complex(w, 0), math.Abs(w)}
+		}
+		c.multiplyAdd(y, o, &c.x)
+	}
+	c.sumOverRanks(y)
+}
+
+// multiplyAdd adds this rank's part of o·x to y.
+func (c *checker) multiplyAdd(y *vector, o Operand, x *vector) {
+	rows, cols := dense.Orient(o.op, y.span, x.span)
+	tiles := storedTiles(o.blocks, rows, cols)
+	if o.isRandom() {
+		tiles = randomTiles(c.kind, rows, cols, c.conn.Rank(), c.conn.Size())
+	}
+	var parts [][]sum
+	inParallel(tiles, func() func(tile) {
+		part, line := make([]sum, y.len()), make([]complex128, lineLength)
+		parts = append(parts, part)
+		return func(t tile) {
+			row, col := dense.Orient(o.op, t.Row, t.Col)
+			multiplyTile(part[row-y.lo:], o, &t, x.entries[col-x.lo:], line[:t.Rows])
+		}
+	})
+	for _, part := range parts {
+		add(y.entries, part)
+	}
+}
+
+// multiplyTile adds a tile of o times x to y.
+func multiplyTile(y []sum, o Operand, t *tile, x []sum, line []complex128) {
+	for j := range t.Cols {
+		o.read(line, t, j)
+		if t.Transposed == o.op.Transposes() { // the line is part of a column of o
+			for i, a := range line {
+				y[i].addProduct(a, x[j])
+			}
+			continue
+		}
+		dot := y[j]
+		for i, a := range line {
+			dot.addProduct(a, x[i])
+		}
+		y[j] = dot
+	}
+}
+
+// sumOverRanks adds v up a binary tree and passes the total down again, so
+// that all ranks have the same bits. A failure breaks the connection.
+func (c *checker) sumOverRanks(v *vector) {
+	rank := c.conn.Rank()
+	children := span{2*rank + 1, min(2*rank+3, c.conn.Size())}
+	for child := children.lo; child < children.hi; child++ {
+		c.message.reset(v.span)
+		c.transfer(c.conn.PostRecv, child, &c.message)
+		add(v.entries, c.message.entries)
+	}
+	if rank > 0 {
+		c.transfer(c.conn.PostSend, (rank-1)/2, v)
+		c.transfer(c.conn.PostRecv, (rank-1)/2, v)
+	}
+	for child := children.lo; child < children.hi; child++ {
+		c.transfer(c.conn.PostSend, child, v)
+	}
+}
+
+func (c *checker) transfer(post func(*wire.Batch, int, int, wire.Buffer), peer int, v *vector) {
+	var batch wire.Batch
+	reals := v.len() * int(unsafe.Sizeof(sum{})) / dense.Float64.Size()
+	post(&batch, peer, wire.FirstTag, wire.Buffer{Ptr: unsafe.Pointer(&v.entries[0]), Count: reals, Kind: dense.Float64})
+	_ = c.conn.Wait(&batch, wire.Step{Name: step}) // Broken keeps the error
+}

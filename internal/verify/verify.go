@@ -1,0 +1,148 @@
+// Package verify checks a distributed product of any size, in a few passes
+// over the data and without the engine or a BLAS.
+//
+// Comparing C·x with A·(B·x) for a random x shows which row of C is furthest
+// off. That alone cannot tell a fault from rounding that has piled up along the
+// row, so the row is then computed again, in double precision, and each of its
+// elements is held to its own error bound.
+//
+// A typical use:
+//
+//	verify.Fill(verify.Blocks(a), 1)
+//	verify.Fill(verify.Blocks(b), 2)
+//	err := plan.Multiply(1, a, b.H(), 0, c)
+//	…
+//	err = verify.Check(conn, verify.Product{
+//		M: m, N: n, K: k, Kind: kind, Alpha: 1,
+//		A: verify.Random(1), B: verify.Random(2).With(dense.ConjTrans), C: verify.Stored(verify.Blocks(c)),
+//	})
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// Product is the claim that C = Alpha·A·B + Beta·Old, where A is M×K and B is
+// K×N. Old is not read if Beta is 0, nor A and B if Alpha is.
+type Product struct {
+	M, N, K      int
+	Kind         dense.Kind
+	Alpha, Beta  complex128
+	A, B, Old, C Operand
+}
+
+// Mismatch is a wrong element of C.
+type Mismatch struct {
+	Row, Col  int // from 0
+	Got, Want complex128
+	Tolerance float64
+	Kind      dense.Kind
+}
+
+func (m *Mismatch) Error() string {
+	format := func(z complex128) string {
+		if m.Kind.IsComplex() {
+			return fmt.Sprint(z)
+		}
+		return fmt.Sprint(real(z))
+	}
+	return fmt.Sprintf("wrong result: C(%d, %d) is %s, want %s within %.1e", m.Row, m.Col, format(m.Got), format(m.Want), m.Tolerance)
+}
+
+// Check returns nil if the product is right and a [*Mismatch] if it is wrong.
+// Any other error means that it could not tell. It is collective, and all
+// ranks get the same answer. It needs a few MiB per CPU, whatever the sizes.
+//
+// If A and B are both [Random], their rounding errors mostly cancel, and the
+// bound is tight enough to show a product made in a lower precision. Other
+// inputs get the worst-case bound of a classical product, which grows with K.
+func Check(conn *wire.Conn, p Product) (err error) {
+	if p.M == 0 || p.N == 0 {
+		return nil
+	}
+	c, err := newChecker(conn, p)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if freeErr := c.free(); err == nil {
+			err = freeErr
+		}
+	}()
+	row, err := c.worstRow(p)
+	if err != nil {
+		return err
+	}
+	return c.checkRow(p, row)
+}
+
+// worstRow returns the row in which C·x is furthest from what it should be.
+func (c *checker) worstRow(p Product) (worst int, err error) {
+	var furthest float64
+	err = c.compare(p, span{0, p.N}, randomWeight, func(row int, r result) {
+		distance := cmplx.Abs(r.got-r.want) / (r.productSize + r.oldSize + math.SmallestNonzeroFloat64)
+		if math.IsNaN(distance) {
+			distance = math.Inf(1)
+		}
+		if distance > furthest {
+			worst, furthest = row, distance
+		}
+	})
+	return worst, err
+}
+
+// randomWeight is never near zero, which would hide a column.
+func randomWeight(col int) float64 {
+	x := uniform(mix(mix(0x5eed) + uint64(col)))
+	return x + math.Copysign(1, x)
+}
+
+// checkRow compares a row of C element by element, as Cᵀ times a unit vector.
+func (c *checker) checkRow(p Product, row int) error {
+	var wrong error
+	one := func(int) float64 { return 1 }
+	err := c.compare(p.transposed(), span{row, row + 1}, one, func(col int, r result) {
+		switch tolerance := p.tolerance(r); {
+		case wrong != nil:
+		case math.IsNaN(tolerance) || math.IsInf(tolerance, 0):
+			wrong = fmt.Errorf("cannot check C(%d, %d): %w", row, col, errNotFinite)
+		case !(cmplx.Abs(r.got-r.want) <= tolerance):
+			wrong = &Mismatch{Row: row, Col: col, Got: r.got, Want: r.want, Tolerance: tolerance, Kind: p.Kind}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return wrong
+}
+
+var errNotFinite = errors.New("the inputs hold NaN or infinity, or their product overflows")
+
+func (p Product) transposed() Product {
+	p.M, p.N = p.N, p.M
+	p.A, p.B = p.B.With(dense.Trans), p.A.With(dense.Trans)
+	p.Old, p.C = p.Old.With(dense.Trans), p.C.With(dense.Trans)
+	return p
+}
+
+// tolerance bounds the rounding of one element, in the product under test and
+// in ours, for any order of summation and for the 3M method.
+func (p Product) tolerance(r result) float64 {
+	unit, underflow := 0x1p-53, 0x1p-1022
+	if p.Kind.Real() == dense.Float32 {
+		unit, underflow = 0x1p-24, 0x1p-126
+	}
+	k := float64(p.K)
+	ofProduct, ofOld := 2*k+32, 2*k+32
+	if p.A.isRandom() && p.B.isRandom() {
+		// Partial sums wander only as far as √k terms, and so do their k errors.
+		ofProduct, ofOld = 32, 32+4*math.Sqrt(k)
+	}
+	return unit*(ofProduct*r.productSize+ofOld*r.oldSize) + (k+2)*underflow
+}

@@ -1,0 +1,247 @@
+package verify
+
+import (
+	"fmt"
+	"iter"
+	"log/slog"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// matrix is a whole matrix, whose blocks the ranks pretend to own.
+type matrix[T dense.Scalar] struct {
+	rows, cols int
+	rowMajor   bool
+	data       []T
+}
+
+func filled[T dense.Scalar](op dense.Op, rows, cols int, rowMajor bool, seed uint64) matrix[T] {
+	rows, cols = dense.Orient(op, rows, cols)
+	m := matrix[T]{rows, cols, rowMajor, make([]T, rows*cols)}
+	Fill(m.blocks(0, 1), seed)
+	return m
+}
+
+func (m matrix[T]) at(i, j int) *T {
+	if m.rowMajor {
+		return &m.data[i*m.cols+j]
+	}
+	return &m.data[i+j*m.rows]
+}
+
+func (m matrix[T]) of(op dense.Op, i, j int) T {
+	x := *m.at(dense.Orient(op, i, j))
+	if op.Conjugates() {
+		return dense.Narrow[T](cmplx.Conj(dense.Widen(x)))
+	}
+	return x
+}
+
+// blocks deals out a grid of up to 3×3 blocks.
+func (m matrix[T]) blocks(rank, ranks int) iter.Seq[Block] {
+	var own []Block
+	turn := 0
+	for i := range (span{0, m.rows}).chunks(m.rows/3 + 1) {
+		for j := range (span{0, m.cols}).chunks(m.cols/3 + 1) {
+			view := dense.ViewOf(m.data, m.rows, m.cols, m.rows).Sub(i.lo, j.lo, i.len(), j.len())
+			if m.rowMajor {
+				view = dense.ViewOf(m.data, m.cols, m.rows, m.cols).Sub(j.lo, i.lo, j.len(), i.len())
+			}
+			if turn++; turn%ranks == rank {
+				own = append(own, Block{i.lo, j.lo, view, m.rowMajor})
+			}
+		}
+	}
+	return slices.Values(own)
+}
+
+// trial is a product whose C comes from a triple loop in T, the least accurate
+// way to compute it.
+type trial[T dense.Scalar] struct {
+	Product
+	opA, opB     dense.Op
+	a, b, old, c matrix[T]
+	ranks        int
+	stored       bool
+}
+
+func newTrial[T dense.Scalar](m, n, k int, random *rand.Rand) *trial[T] {
+	scalar := func() complex128 {
+		return dense.Widen(dense.Narrow[T]([]complex128{1, 1, -0.7 + 1.1i, 1e-4}[random.IntN(4)]))
+	}
+	op := func() dense.Op { return []dense.Op{dense.NoTrans, dense.Trans, dense.ConjTrans}[random.IntN(3)] }
+	coin := func() bool { return random.IntN(2) == 0 }
+	t := &trial[T]{opA: op(), opB: op(), ranks: 1 + random.IntN(10)}
+	if t.Product = (Product{M: m, N: n, K: k, Kind: dense.KindOf[T](), Alpha: scalar()}); coin() {
+		t.Beta = scalar()
+	}
+	t.a, t.b = filled[T](t.opA, m, k, coin(), 1), filled[T](t.opB, k, n, coin(), 2)
+	t.old, t.c = filled[T](0, m, n, coin(), 3), filled[T](0, m, n, coin(), 4)
+	t.multiply()
+	return t
+}
+
+func (t *trial[T]) multiply() {
+	alpha, beta := dense.Narrow[T](t.Alpha), dense.Narrow[T](t.Beta)
+	for i := range t.M {
+		for j := range t.N {
+			sum := beta * *t.old.at(i, j)
+			for l := range t.K {
+				sum += alpha * t.a.of(t.opA, i, l) * t.b.of(t.opB, l, j)
+			}
+			*t.c.at(i, j) = sum
+		}
+	}
+}
+
+// check returns the answer, which must be the same on all ranks.
+func (t *trial[T]) check(tb testing.TB) error {
+	answers := make([]error, t.ranks)
+	require.NoError(tb, comm.Run(t.ranks, func(world comm.Comm) error {
+		link, _ := world.Open()
+		conn, err := wire.NewConn(link, slog.Default(), 0)
+		if err != nil {
+			return err
+		}
+		p, stored := t.Product, func(m matrix[T]) Operand { return Stored(m.blocks(world.Rank(), t.ranks)) }
+		if p.A, p.B, p.Old, p.C = Random(1), Random(2), Random(3), stored(t.c); t.stored {
+			p.A, p.B, p.Old = stored(t.a), stored(t.b), stored(t.old)
+		}
+		p.A, p.B = p.A.With(t.opA), p.B.With(t.opB)
+		answers[world.Rank()] = Check(conn, p)
+		return conn.Close()
+	}))
+	for _, answer := range answers {
+		require.Equal(tb, fmt.Sprint(answers[0]), fmt.Sprint(answer))
+	}
+	return answers[0]
+}
+
+// plant spoils one element, requires the check to name it, and repairs it.
+func (t *trial[T]) plant(tb testing.TB, i, j int, fault complex128) {
+	right := *t.c.at(i, j)
+	*t.c.at(i, j) += dense.Narrow[T](fault)
+	var found *Mismatch
+	require.ErrorAs(tb, t.check(tb), &found, "%v at (%d, %d) of %d×%d×%d", fault, i, j, t.M, t.N, t.K)
+	require.Equal(tb, [2]int{i, j}, [2]int{found.Row, found.Col})
+	*t.c.at(i, j) = right
+}
+
+func inEachType(t *testing.T, tests ...func(*testing.T)) {
+	for i, test := range tests {
+		t.Run((dense.Float32 + dense.Kind(i)).String(), test)
+	}
+}
+
+func TestOneFaultIsFound(t *testing.T) {
+	inEachType(t, oneFault[float32], oneFault[float64], oneFault[complex64], oneFault[complex128])
+}
+
+func oneFault[T dense.Scalar](t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	shapes := [][3]int{{1, 1, 1}, {7, 11, 0}, {220, 230, 9}, {2, 2, 2*window + 5}, {window + 9, 2, 3}, {2, window + 9, 3}}
+	for range 40 {
+		shapes = append(shapes, [3]int{1 + random.IntN(30), 1 + random.IntN(30), 1 + random.IntN(60)})
+	}
+	for _, s := range shapes {
+		trial := newTrial[T](s[0], s[1], s[2], random)
+		trial.stored = s[2] < 100 && random.IntN(2) == 0
+		require.NoError(t, trial.check(t), s)
+		// A hundredth of a typical element in single precision, and far less in double.
+		small := (cmplx.Abs(trial.Alpha)*math.Sqrt(float64(s[2]))/3 + cmplx.Abs(trial.Beta) + 1e-9) / 100
+		if trial.Kind.Real() == dense.Float64 {
+			small *= 1e-8
+		}
+		trial.plant(t, random.IntN(s[0]), random.IntN(s[1]), cmplx.NaN())
+		trial.plant(t, random.IntN(s[0]), random.IntN(s[1]), complex(small, 0))
+		trial.plant(t, s[0]-1, s[1]-1, complex(-small, 0))
+	}
+}
+
+func TestAnyPositionIsCovered(t *testing.T) {
+	trial := newTrial[complex64](7, 8, 9, rand.New(rand.NewPCG(3, 4)))
+	for at := range 7 * 8 {
+		trial.plant(t, at%7, at/7, 0.01i)
+	}
+	trial.plant(t, 3, 3, cmplx.Inf())
+}
+
+func TestLowerPrecisionIsFound(t *testing.T) {
+	trial := newTrial[float32](20, 20, 1000, rand.New(rand.NewPCG(1, 1)))
+	trial.Alpha = 1
+	for i, x := range trial.a.data { // TF32 keeps 10 bits
+		trial.a.data[i] = math.Float32frombits((math.Float32bits(x) + 1<<12) &^ (1<<13 - 1))
+	}
+	trial.multiply()
+	assert.ErrorContains(t, trial.check(t), "wrong result")
+}
+
+func TestAwkwardInputsRaiseNoAlarm(t *testing.T) {
+	for name, spoil := range map[string]func(at int, x float32) float32{
+		"constant":     func(int, float32) float32 { return 0.1 },
+		"zero":         func(int, float32) float32 { return 0 },
+		"badly scaled": func(at int, x float32) float32 { return x * float32(math.Pow10(at%21-10)) },
+		"underflowing": func(_ int, x float32) float32 { return x * 1e-22 },
+	} {
+		trial := newTrial[float32](4, 5, 5000, rand.New(rand.NewPCG(5, 6)))
+		for _, data := range [][]float32{trial.a.data, trial.b.data, trial.old.data} {
+			for at, x := range data {
+				data[at] = spoil(at, x)
+			}
+		}
+		trial.stored = true
+		trial.multiply()
+		assert.NoError(t, trial.check(t), name)
+	}
+}
+
+func TestInputsThatAreNotFinite(t *testing.T) {
+	trial := newTrial[float64](4, 5, 6, rand.New(rand.NewPCG(7, 8)))
+	trial.stored, trial.Beta = true, 0
+	trial.multiply()
+	trial.old.data[3] = math.NaN()
+	assert.NoError(t, trial.check(t), "Old is not read when Beta is 0")
+	trial.b.data[3] = math.Inf(1)
+	assert.ErrorIs(t, trial.check(t), errNotFinite)
+}
+
+func TestValues(t *testing.T) {
+	m, values, seen := filled[complex128](0, 300, 200, true, 9), Values[complex128](9), map[float64]bool{}
+	var mean complex128
+	for at := range m.data {
+		i, j := at/200, at%200
+		require.True(t, values(i, j) == *m.at(i, j))
+		seen[real(values(i, j))], seen[imag(values(i, j))] = true, true
+		mean += values(i, j) / (300 * 200)
+	}
+	assert.Len(t, seen, 2*300*200)
+	assert.Less(t, cmplx.Abs(mean), 0.01)
+	assert.NotEqual(t, values(0, 0), Values[complex128](10)(0, 0))
+}
+
+// BenchmarkFillAndCheck passes over each of three matrices as a real check does.
+func BenchmarkFillAndCheck(b *testing.B) {
+	const n = 4096
+	c := filled[float64](0, n, n, false, 1)
+	wrong := trial[float64]{Product: Product{M: n, N: n, K: n, Kind: dense.Float64, Alpha: 1}, c: c, ranks: 1}
+	for name, pass := range map[string]func(){
+		"fill":  func() { Fill(c.blocks(0, 1), 1) },
+		"check": func() { require.Error(b, wrong.check(b)) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.SetBytes(n * n * 8); b.Loop(); {
+				pass()
+			}
+		})
+	}
+}
