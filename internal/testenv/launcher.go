@@ -4,6 +4,7 @@ import (
 	_ "embed" // for the script that starts Slurm
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -21,6 +22,7 @@ type Launcher struct {
 	// programs and packages: "openmpi" or "mpich".
 	Flavor string
 
+	bin  string // the directory of the MPI's programs
 	argv func(ranks string) []string
 }
 
@@ -36,7 +38,7 @@ var local = []string{
 func OpenMPI(t testing.TB) Launcher {
 	t.Helper()
 	mpirun := launcherOf(t, "Open MPI", "Open MPI|OpenRTE", "mpirun", "mpirun.openmpi")
-	return Launcher{"OpenMPI", "openmpi", func(ranks string) []string {
+	return Launcher{"OpenMPI", "openmpi", filepath.Dir(mpirun), func(ranks string) []string {
 		return []string{mpirun, "--oversubscribe", "--bind-to", "none", "-n", ranks}
 	}}
 }
@@ -45,7 +47,7 @@ func OpenMPI(t testing.TB) Launcher {
 func MPICH(t testing.TB) Launcher {
 	t.Helper()
 	mpiexec := launcherOf(t, "MPICH", "HYDRA", "mpiexec", "mpiexec.mpich")
-	return Launcher{"MPICH", "mpich", func(ranks string) []string { return []string{mpiexec, "-n", ranks} }}
+	return Launcher{"MPICH", "mpich", filepath.Dir(mpiexec), func(ranks string) []string { return []string{mpiexec, "-n", ranks} }}
 }
 
 // launcherOf returns the first of the programs whose version text matches.
@@ -80,7 +82,8 @@ func Slurm(t testing.TB, mpiFlag string) Launcher {
 		mpi = MPICH
 	}
 	slurm := slurmPrefix(t)
-	return Launcher{"srun-" + mpiFlag, mpi(t).Flavor, func(ranks string) []string {
+	l := mpi(t)
+	return Launcher{"srun-" + mpiFlag, l.Flavor, l.bin, func(ranks string) []string {
 		return slices.Concat(slurm, []string{"srun", "--mpi=" + mpiFlag, "-n", ranks})
 	}}
 }
@@ -89,7 +92,7 @@ func Slurm(t testing.TB, mpiFlag string) Launcher {
 func (l Launcher) InAllocation(t testing.TB) Launcher {
 	t.Helper()
 	slurm := slurmPrefix(t)
-	return Launcher{l.Name + "-in-salloc", l.Flavor, func(ranks string) []string {
+	return Launcher{l.Name + "-in-salloc", l.Flavor, l.bin, func(ranks string) []string {
 		return slices.Concat(slurm, []string{"salloc", "--quiet", "-n", ranks}, l.argv(ranks))
 	}}
 }
@@ -134,4 +137,22 @@ func OnRanks(t *testing.T, l func(testing.TB) Launcher, ranks int, env ...string
 	out := Output(t, l(t).Command(t, ranks, env, self, "-test.v", "-test.run", only))
 	require.Equal(t, ranks, strings.Count(out, "--- PASS: "+t.Name()+" ("), "ranks that passed:\n%s", out)
 	return false
+}
+
+// EachMPI runs f as a subtest for Open MPI's launcher and for MPICH's.
+func EachMPI(t *testing.T, f func(t *testing.T, launcher func(testing.TB) Launcher)) {
+	t.Run("OpenMPI", func(t *testing.T) { f(t, OpenMPI) })
+	t.Run("MPICH", func(t *testing.T) { f(t, MPICH) })
+}
+
+// Compiler returns the path of a wrapper, such as mpicc, of the launcher's MPI.
+func (l Launcher) Compiler(t testing.TB, name string) string {
+	t.Helper()
+	for _, path := range []string{name + "." + l.Flavor, name} {
+		if path = filepath.Join(l.bin, path); exec.Command(path, "--version").Run() == nil {
+			return path
+		}
+	}
+	Missing(t, name+" of "+l.Flavor)
+	return ""
 }

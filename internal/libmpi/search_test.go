@@ -1,0 +1,102 @@
+package libmpi
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gocosma/gocosma/internal/testenv"
+)
+
+// madeUpTree creates empty files, hides the machine's own MPIs, and returns the root.
+func madeUpTree(t *testing.T, files ...string) string {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	for _, file := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, file)), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(root, file), nil, 0o755))
+	}
+	for _, name := range []string{"CRAY_MPICH_DIR", "I_MPI_ROOT", "I_MPI_PMI_LIBRARY", "PATH", "LD_LIBRARY_PATH", "COSMA_MPI_LIB"} {
+		t.Setenv(name, "")
+	}
+	real := systemPrefix
+	systemPrefix = filepath.Join(root, "usr")
+	t.Cleanup(func() { systemPrefix = real })
+	return root
+}
+
+func TestSearchOrder(t *testing.T) {
+	const (
+		cray, intel   = "cray/lib/libmpi_gnu_123.so.12", "intel/lib/release/libmpi.so.12"
+		module, other = "module/lib/libmpi.so.12", "other/libmpi_cray.so.12"
+		sysOpen, sys  = "usr/lib64/libmpi.so.40", "usr/lib64/libmpich.so.12"
+	)
+	for name, c := range map[string]struct {
+		env      string
+		protocol protocol
+		want     []string
+	}{
+		"no modules":             {"", noLauncher, []string{sysOpen, sys}},
+		"mpirun":                 {"CRAY_MPICH_DIR=cray PATH=module/bin", openRTE, []string{sysOpen}},
+		"mpiexec":                {"", pmi, []string{sys}},
+		"Cray":                   {"CRAY_MPICH_DIR=cray LD_LIBRARY_PATH=cray/lib", pmi, []string{cray, sys}},
+		"Cray with PMIx":         {"CRAY_MPICH_DIR=cray", pmix, []string{cray, sysOpen}},
+		"Intel":                  {"I_MPI_ROOT=intel", pmi, []string{intel, sys}},
+		"Intel without PMIx":     {"I_MPI_ROOT=intel", pmix, []string{sysOpen}},
+		"Intel with PMIx":        {"I_MPI_ROOT=intel I_MPI_PMI_LIBRARY=libpmix.so", pmix, []string{intel, sysOpen}},
+		"mpicc and library path": {"PATH=module/bin LD_LIBRARY_PATH=other", pmi, []string{module, other, sys}},
+		"MPICH without PMIx":     {"PATH=module/bin", pmix, []string{sysOpen}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := madeUpTree(t, cray, intel, module, other, sysOpen, sys, "module/bin/mpicc", "cray/lib/libmpi_gtl_cuda.so.0")
+			for entry := range strings.FieldsSeq(c.env) {
+				name, dir, _ := strings.Cut(entry, "=")
+				t.Setenv(name, filepath.Join(root, dir))
+			}
+			var got []string
+			for _, candidate := range candidates(launcher{protocol: c.protocol}) {
+				if path, ok := strings.CutPrefix(candidate.name, root+"/"); ok {
+					got = append(got, path)
+				}
+			}
+			assert.Equal(t, c.want, got)
+		})
+	}
+}
+
+func TestAnMPICHBuiltWithPMIxFitsPMIx(t *testing.T) {
+	dir := t.TempDir()
+	source, lib := filepath.Join(dir, "mpi.c"), filepath.Join(dir, "libmpi.so.12")
+	require.NoError(t, os.WriteFile(source, []byte("int PMIx_Init(void); int MPI_Init(void) { return PMIx_Init(); }"), 0o644))
+	testenv.Run(t, testenv.Program(t, "cc"), "-shared", "-fPIC", "-o", lib, source)
+	assert.True(t, candidate{name: lib, family: mpich}.fits(pmix))
+}
+
+// hideSonames leaves the search only names that no machine has.
+func hideSonames(t *testing.T) {
+	real := sonames
+	sonames = append(real[:0:0], real[0])
+	sonames[0].pattern = "libmadeup.so.40"
+	t.Cleanup(func() { sonames = real })
+}
+
+func TestWithoutAUsableMPI(t *testing.T) {
+	madeUpTree(t, "usr/lib/libmadeup.so.40")
+	hideSonames(t)
+	_, err := Start()
+	assert.ErrorIs(t, err, ErrAlone)
+
+	t.Setenv("MPI_LOCALNRANKS", "2")
+	t.Setenv("PMI_SIZE", "2")
+	_, err = Start()
+	assert.Regexp(t, `no MPI library was found for MPICH's mpiexec.*cannot start .*libmadeup.so.40.*COSMA_MPI_LIB`, err)
+	assert.Equal(t, Description{Launcher: "MPICH's mpiexec", LauncherRanks: 2, Others: otherThan("")}, Describe())
+
+	t.Setenv("OMPI_COMM_WORLD_SIZE", "2")
+	_, err = Start()
+	assert.Regexp(t, `for Open MPI's mpirun.*\(.*libmadeup.so.40: .*\)`, err, "says why the file did not load")
+}
