@@ -19,6 +19,8 @@ const (
 	unannounced          // none that shows in the environment
 )
 
+const hydra = "MPICH's mpiexec"
+
 // launcher is what started this process.
 type launcher struct {
 	name        string
@@ -42,7 +44,7 @@ func detectLauncher(getenv func(string) string) launcher {
 	case set("OMPI_COMM_WORLD_SIZE"):
 		return launcher{"Open MPI's mpirun", openRTE, number("OMPI_COMM_WORLD_RANK"), number("OMPI_COMM_WORLD_SIZE")}
 	case set("MPI_LOCALNRANKS"):
-		return launcher{"MPICH's mpiexec", pmi, cmp.Or(number("PMI_RANK"), number("PMI_ID")), number("PMI_SIZE")}
+		return launcher{hydra, pmi, cmp.Or(number("PMI_RANK"), number("PMI_ID")), number("PMI_SIZE")}
 	case set("PMI_SIZE") && set("PMI_FD") && tasks > 0:
 		return launcher{"srun --mpi=pmi2", pmi, number("PMI_RANK"), number("PMI_SIZE")}
 	case set("PMIX_RANK") && strings.HasPrefix(getenv("PMIX_NAMESPACE"), "slurm"):
@@ -63,6 +65,16 @@ func detectLauncher(getenv func(string) string) launcher {
 // launcher that expects to hear from MPI.
 func (l launcher) alone() bool {
 	return l.protocol == noLauncher || l.protocol == unannounced && l.ranks == 1
+}
+
+// choosePMI tells MPICH to listen to mpiexec. Inside an allocation it also sees
+// the PMIx variables of mpiexec's helpers, and from version 5 it aborts on both.
+func (l launcher) choosePMI() error {
+	const choice = "MPIR_CVAR_PMI_VERSION"
+	if l.name != hydra || os.Getenv("PMIX_NAMESPACE") == "" || os.Getenv(choice) != "" {
+		return nil
+	}
+	return os.Setenv(choice, "1")
 }
 
 // cure says how to get an MPI and a launcher that belong together.

@@ -31,8 +31,8 @@ func Start() (*Library, error) {
 	mu.Lock()
 	defer mu.Unlock()
 	defer guardSignals()()
+	l := detectLauncher(os.Getenv)
 	if process.lib == nil {
-		l := detectLauncher(os.Getenv)
 		lib, err := load(l)
 		if errors.Is(err, errNotFound) && l.alone() {
 			return nil, ErrAlone
@@ -42,7 +42,7 @@ func Start() (*Library, error) {
 		}
 	}
 	if errors.Is(running(), ErrNotInitialized) {
-		if err := initialize(); err != nil {
+		if err := errors.Join(l.choosePMI(), initialize()); err != nil {
 			return nil, err
 		}
 	}

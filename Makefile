@@ -1,0 +1,64 @@
+# make test     install the Debian packages that are missing, then run every check
+# make lib      build libcosma.so and libcosma_pxgemm.so into build/
+# make install  install them, cosma.h and the pkg-config files under PREFIX
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -Wall -Wextra
+VERSION = 0.1.0
+
+PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
+	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config \
+	slurmctld slurmd slurm-client munge python3-numpy
+
+# The packages whose ranks are goroutines, which the race detector can watch.
+RACE = $(shell go list ./... | grep -E '/(comm|cosma|layout|internal/(wire|engine|gpu|verify))$$')
+
+.PHONY: test packages lint lib install clean FORCE
+
+test: packages
+	$(MAKE) lint
+	CGO_ENABLED=0 go build ./...
+	go test $(filter-out $(RACE),$(shell go list ./...))
+	go test -race $(RACE)
+
+packages:
+	@.ci/install-packages $(PACKAGES)
+
+lint:
+	@files=$$(gofmt -l .) && test -z "$$files" || { echo "gofmt would change:" $$files; exit 1; }
+	go vet ./...
+	go run honnef.co/go/tools/cmd/staticcheck@v0.7.0 ./...
+
+lib: $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so
+
+# Go knows what is out of date.
+$(BUILD)/libcosma.so: FORCE
+	CGO_ENABLED=1 go build -buildmode=c-shared -o $@ \
+		-ldflags='"-extldflags=-Wl,-soname,libcosma.so,--version-script=$(CURDIR)/capi/exports.map"' ./capi
+	@rm -f $(BUILD)/libcosma.h
+
+# Binding is lazy, because a preloaded library also enters programs that have no BLACS.
+$(BUILD)/libcosma_pxgemm.so: capi/shim/shim.c capi/pgemm.c capi/check.c capi/pgemm.h
+	@mkdir -p $(BUILD)
+	$(CC) $(CFLAGS) -DCOSMA_SHIM -shared -fPIC -fplt -Wl,-z,lazy,-soname,libcosma_pxgemm.so \
+		-o $@ $(filter %.c,$^) -ldl -lm -pthread
+
+$(BUILD)/pxgemm-speed: capi/speed/speed.c
+	@mkdir -p $(BUILD)
+	mpicc $(CFLAGS) -o $@ $< $(SCALAPACK) -ldl -lm
+SCALAPACK ?= -lscalapack-openmpi
+
+# pkg-config needs an absolute path, and not every shell expands the ~ in PREFIX=~/dir.
+ROOT = $(abspath $(PREFIX:~/%=$(HOME)/%))
+
+install: lib
+	install -d $(DESTDIR)$(ROOT)/include $(DESTDIR)$(ROOT)/lib/pkgconfig
+	install $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(DESTDIR)$(ROOT)/lib
+	install -m 644 capi/cosma.h $(DESTDIR)$(ROOT)/include
+	for name in cosma cosma_pxgemm; do \
+		sed 's|@PREFIX@|$(ROOT)|; s|@VERSION@|$(VERSION)|' capi/$$name.pc.in >$(DESTDIR)$(ROOT)/lib/pkgconfig/$$name.pc; \
+	done
+
+clean:
+	rm -rf $(BUILD)
