@@ -1,0 +1,228 @@
+package npy
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+const step = "writing the result"
+
+// Output is a file that all ranks write, and that appears whole or not at all.
+//
+// While it is written it has no name, if all ranks are on one node and the file
+// system allows that. Then nothing is left however the job ends. Otherwise it
+// is a hidden file beside its destination, which every rank removes on an
+// error, SIGTERM, SIGINT or SIGHUP.
+type Output struct {
+	f       File
+	conn    *wire.Conn
+	draft   draft
+	unnamed bool
+	unwatch func()
+}
+
+// draft tells the ranks where the file is, and where it is going.
+type draft struct {
+	Target, Hidden string
+	Unnamed        *unnamed
+}
+
+// Create starts the file of a rows×cols matrix, in C order. It is collective,
+// and so are its errors. Follow it with Commit or Discard.
+func Create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int) (*Output, error) {
+	return create(conn, path, kind, rows, cols, true)
+}
+
+func create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int, tryUnnamed bool) (*Output, error) {
+	header, encoded := newHeader(kind, rows, cols)
+	o := &Output{f: File{Header: header, Path: path}, conn: conn, unwatch: func() {}}
+	err := o.share(tryUnnamed)
+	if err == nil && !o.unnamed {
+		err = o.openHidden()
+	}
+	if err == nil {
+		err = o.check(o.onRoot(func() error {
+			_, err := o.f.file.Write(encoded)
+			return err
+		}))
+	}
+	if err != nil {
+		o.Discard()
+		return nil, err
+	}
+	return o, nil
+}
+
+func (o *Output) onRoot(do func() error) error {
+	if o.conn.Rank() > 0 {
+		return nil
+	}
+	return do()
+}
+
+func (o *Output) check(err error) error {
+	if err != nil {
+		err = o.f.fail("write", err)
+	}
+	return o.conn.Check(step, err)
+}
+
+// share gives all ranks the draft, and opens its unnamed file if all can.
+func (o *Output) share(tryUnnamed bool) error {
+	err := o.check(o.onRoot(func() (err error) {
+		if o.draft.Target, err = destination(o.f.Path); err != nil {
+			return err
+		}
+		dir := filepath.Dir(o.draft.Target)
+		if o.draft.Hidden = filepath.Join(dir, ".gocosma-"+rand.Text()[:12]+".tmp"); tryUnnamed {
+			o.f.file, o.draft.Unnamed = createUnnamed(dir)
+		}
+		return nil
+	}))
+	if err != nil {
+		return err
+	}
+	drafts, err := wire.Gather(o.conn, step, o.draft)
+	if err != nil {
+		return err
+	}
+	if o.draft = drafts[0]; o.conn.Rank() > 0 && o.draft.Unnamed != nil {
+		o.f.file = o.draft.Unnamed.open()
+	}
+	var without wire.Tally
+	if o.f.file == nil {
+		without.Sum[0] = 1
+	}
+	without, err = o.conn.Agree(wire.Ballot{Step: step, Tally: without})
+	o.unnamed = without.Sum[0] == 0
+	return err
+}
+
+// destination returns the absolute path to replace: through symbolic links, and
+// only a regular file that the user may write.
+func destination(path string) (string, error) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist) && !strings.HasSuffix(path, "/"):
+		dir, name := filepath.Split(path)
+		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
+			return "", errors.New("its directory does not exist")
+		}
+		return filepath.Abs(filepath.Join(dir, name))
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", errIrregular
+	}
+	if err := unix.Access(path, unix.W_OK); err != nil {
+		return "", err
+	}
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+func (o *Output) openHidden() error {
+	o.closeDraft()
+	o.unwatch = removeOnSignal(o.draft.Hidden)
+	err := o.check(o.onRoot(func() (err error) {
+		o.f.file, err = os.OpenFile(o.draft.Hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	if o.conn.Rank() > 0 {
+		if o.f.file, err = os.OpenFile(o.draft.Hidden, os.O_WRONLY, 0); errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%s is not on a file system that all nodes share", filepath.Dir(o.draft.Hidden))
+		}
+	}
+	return o.check(err)
+}
+
+// removeOnSignal removes a file before a signal ends the process, until the
+// returned function is called.
+func removeOnSignal(path string) (stop func()) {
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+		if !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	go func() {
+		if s, ok := <-signals; ok {
+			_ = os.Remove(path) // another rank may have been first
+			os.Exit(128 + int(s.(syscall.Signal)))
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}
+
+// Write stores v as the block of op(matrix) that starts at (row, col). It is
+// not collective: hand its error to Commit.
+func (o *Output) Write(v dense.View, op dense.Op, row, col int) error {
+	return o.f.pieces(v, op, row, col, o.f.writePiece)
+}
+
+// Commit puts the file in its place, unless a rank passes an error. It is
+// collective, and leaves nothing else behind.
+func (o *Output) Commit(failure error) error {
+	defer o.Discard()
+	if failure == nil {
+		failure = o.f.file.Sync()
+	}
+	if err := o.check(failure); err != nil {
+		return err
+	}
+	return o.check(o.onRoot(o.publish))
+}
+
+func (o *Output) publish() error {
+	if old, err := os.Stat(o.draft.Target); err == nil {
+		_ = o.f.file.Chmod(old.Mode().Perm()) // some file systems have no modes
+	}
+	if o.unnamed {
+		if err := o.draft.Unnamed.link(o.draft.Target); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		// Only a rename can replace a file, and that needs a name for an instant.
+		o.unwatch = removeOnSignal(o.draft.Hidden)
+		if err := o.draft.Unnamed.link(o.draft.Hidden); err != nil {
+			return err
+		}
+	}
+	return os.Rename(o.draft.Hidden, o.draft.Target)
+}
+
+// Discard drops what was written. It is not collective.
+func (o *Output) Discard() {
+	if o.closeDraft(); o.draft.Hidden != "" {
+		_ = os.Remove(o.draft.Hidden) // it is gone if it was published, or by another rank
+	}
+	o.unwatch()
+	o.unwatch = func() {}
+}
+
+// closeDraft has no error to report: the data are either synced or unwanted.
+func (o *Output) closeDraft() {
+	if o.f.file != nil {
+		_ = o.f.Close()
+		o.f.file = nil
+	}
+}

@@ -1,0 +1,145 @@
+package npy
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+
+	"github.com/gocosma/gocosma/internal/dense"
+)
+
+// Type is the element type of a file.
+type Type struct {
+	class     byte // NumPy's: b, i, u, f or c
+	size      int
+	bigEndian bool
+}
+
+var (
+	numeric         = regexp.MustCompile(`^'([<>|=]?)(b1|[iu][1248]|f[248]|c8|c16)'$`)
+	nativeBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
+)
+
+func parseType(descriptor string) (Type, error) {
+	parts := numeric.FindStringSubmatch(descriptor)
+	if parts == nil {
+		return Type{}, fmt.Errorf("its dtype %.60q is not supported: want booleans, integers, or real or complex numbers up to double precision", descriptor)
+	}
+	size, err := strconv.Atoi(parts[2][1:])
+	return Type{parts[2][0], size, parts[1] == ">" || parts[1] != "<" && nativeBigEndian}, err
+}
+
+func typeOf(kind dense.Kind) Type {
+	if kind.IsComplex() {
+		return Type{'c', kind.Size(), nativeBigEndian}
+	}
+	return Type{'f', kind.Size(), nativeBigEndian}
+}
+
+func (t Type) descriptor() string {
+	if t.bigEndian {
+		return fmt.Sprintf(">%c%d", t.class, t.size)
+	}
+	return fmt.Sprintf("<%c%d", t.class, t.size)
+}
+
+// String returns NumPy's name for t.
+func (t Type) String() string {
+	if t.class == 'b' {
+		return "bool"
+	}
+	return map[byte]string{'i': "int", 'u': "uint", 'f': "float", 'c': "complex"}[t.class] + strconv.Itoa(8*t.size)
+}
+
+// IsComplex reports whether elements have an imaginary part.
+func (t Type) IsComplex() bool { return t.class == 'c' }
+
+// Promote returns the kind in which NumPy would multiply the types. Integers
+// alone give double, and half precision gives float.
+func Promote(types ...Type) dense.Kind {
+	var inexact, double, isComplex bool
+	for _, t := range types {
+		switch t.class {
+		case 'c':
+			inexact, isComplex, double = true, true, double || t.size > 8
+		case 'f':
+			inexact, double = true, double || t.size > 4
+		default:
+			double = double || t.size > 2
+		}
+	}
+	switch {
+	case isComplex && double:
+		return dense.Complex128
+	case isComplex:
+		return dense.Complex64
+	case double || !inexact:
+		return dense.Float64
+	}
+	return dense.Float32
+}
+
+// decode converts the elements in raw to those of a packed view.
+func (t Type) decode(to dense.View, raw []byte) {
+	switch to.Kind {
+	case dense.Float32:
+		decode(t, dense.Slice[float32](to), raw)
+	case dense.Float64:
+		decode(t, dense.Slice[float64](to), raw)
+	case dense.Complex64:
+		decode(t, dense.Slice[complex64](to), raw)
+	case dense.Complex128:
+		decode(t, dense.Slice[complex128](to), raw)
+	}
+}
+
+func decode[T dense.Scalar](t Type, to []T, raw []byte) {
+	for i := range to {
+		element := raw[i*t.size:][:t.size]
+		if t.IsComplex() {
+			to[i] = dense.Narrow[T](complex(t.number(element[:t.size/2]), t.number(element[t.size/2:])))
+		} else {
+			to[i] = dense.Narrow[T](complex(t.number(element), 0))
+		}
+	}
+}
+
+// number decodes a real element, or half of a complex one.
+func (t Type) number(raw []byte) float64 {
+	var bits uint64
+	for i, b := range raw {
+		if t.bigEndian {
+			i = len(raw) - 1 - i
+		}
+		bits |= uint64(b) << (8 * i)
+	}
+	switch unused := 64 - 8*len(raw); {
+	case t.class == 'b':
+		return float64(min(bits, 1))
+	case t.class == 'u':
+		return float64(bits)
+	case t.class == 'i':
+		return float64(int64(bits<<unused) >> unused)
+	case len(raw) == 2:
+		return half(uint16(bits))
+	case len(raw) == 4:
+		return float64(math.Float32frombits(uint32(bits)))
+	}
+	return math.Float64frombits(bits)
+}
+
+// half decodes IEEE 754's binary16.
+func half(bits uint16) float64 {
+	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	switch {
+	case exponent == 0:
+		return sign * math.Ldexp(fraction, -24)
+	case exponent < 31:
+		return sign * math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		return math.Inf(int(sign))
+	}
+	return math.NaN()
+}
