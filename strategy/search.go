@@ -25,12 +25,11 @@ func search(p Problem, given steps) candidate {
 	unit := unitSize(p, given)
 	outer := p
 	outer.Ranks, outer.Memory, outer.SharedMemory = p.Ranks/unit, min(p.Memory, math.MaxInt64/int64(unit))*int64(unit), false
-	list := bestGrids(&outer, given)
-	if isLarge(p) && (len(p.Nodes) == 0 || len(p.Nodes) == p.Ranks) {
-		return list[0]
+	if len(p.Nodes) == 0 || len(p.Nodes) == p.Ranks {
+		return bestGrids(&outer, given, 1)[0]
 	}
 	best := candidate{missing: math.Inf(1)}
-	for _, units := range list {
+	for _, units := range bestGrids(&outer, given, shortlistSize) {
 		if c := bestWithin(&p, units.grid(), unit, given); compare(c, best) < 0 {
 			best = c
 		}
@@ -63,6 +62,10 @@ func isLarge(p Problem) bool {
 	return min(p.M, p.N, p.K) >= 16384 || float64(p.M)*float64(p.N)*float64(p.K) >= 1e8*float64(p.Ranks)
 }
 
+func operandBytes(p *Problem) float64 {
+	return float64(p.M*p.K+p.K*p.N+p.M*p.N) * float64(p.ElementSize)
+}
+
 func unitSize(p Problem, given steps) int {
 	if len(p.Nodes) == 0 || given.grid != tiling.One {
 		return 1
@@ -77,7 +80,7 @@ func unitSize(p Problem, given steps) int {
 }
 
 // bestGrids returns the best grids for ranks that are each on their own node.
-func bestGrids(p *Problem, given steps) []candidate {
+func bestGrids(p *Problem, given steps, count int) []candidate {
 	most := p.Ranks / given.grid.Volume()
 	room := tiling.Split{M: p.M, N: p.N, K: p.K}
 	least, mostWords := 1, math.Inf(1)
@@ -88,26 +91,34 @@ func bestGrids(p *Problem, given steps) []candidate {
 			mostWords = min(mostWords, 1.015*gridWords(p, g, given.sequential))
 		}
 	}
-	list := shortlist(p, given, grids(given.grid, room, least, most), mostWords)
+	if p.Memory > 0 && operandBytes(p)/float64(p.Ranks) > float64(p.Memory) {
+		// Nothing fits, and the least need is on a nearly full grid.
+		least = max(least, most-most/1000)
+	}
+	list := shortlist(p, given, count, grids(given.grid, room, least, most), mostWords)
 	if len(list) == 0 || list[0].missing > 0 || list[0].words > mostWords {
-		return shortlist(p, given, grids(given.grid, room, least, most), math.Inf(1))
+		// A cap or a prefix has put that many words out of reach.
+		return shortlist(p, given, count, grids(given.grid, room, least, most), math.Inf(1))
 	}
 	return list
 }
 
 // shortlist ranks the grids that move no more than mostWords.
-func shortlist(p *Problem, given steps, grids iter.Seq[tiling.Split], mostWords float64) (list []candidate) {
+func shortlist(p *Problem, given steps, count int, grids iter.Seq[tiling.Split], mostWords float64) (list []candidate) {
 	large := isLarge(*p)
-	operands := float64(p.M*p.K+p.K*p.N+p.M*p.N) * float64(p.ElementSize)
+	operands := operandBytes(p)
 	for g := range grids {
 		// More steps only add words, and buffers only add memory, so these
 		// bounds rule out most grids before the costlier fit.
 		words := gridWords(p, g, given.sequential)
 		bound := candidate{placing: placing{g, tiling.One, 1}, time: idealTime(p, g.Volume(), words)}
+		if !large {
+			bound.time += latency * float64(g.M+g.N+g.K-3)
+		}
 		if p.Memory > 0 {
 			bound.missing = max(0, operands/float64(g.Volume())-float64(p.Memory))
 		}
-		if words > mostWords || len(list) == shortlistSize && compare(bound, list[shortlistSize-1]) >= 0 {
+		if words > mostWords || len(list) == count && compare(bound, list[count-1]) >= 0 {
 			continue
 		}
 		c := measure(p, bound.placing, given.sequential)
@@ -116,7 +127,7 @@ func shortlist(p *Problem, given steps, grids iter.Seq[tiling.Split], mostWords 
 		}
 		at, _ := slices.BinarySearchFunc(list, c, compare)
 		list = slices.Insert(list, at, c)
-		list = list[:min(len(list), shortlistSize)]
+		list = list[:min(len(list), count)]
 	}
 	return list
 }
@@ -149,11 +160,15 @@ func grids(base, room tiling.Split, least, most int) iter.Seq[tiling.Split] {
 		slices.SortStableFunc(order[:], func(a, b int) int { return cmp.Compare(sides[a], sides[b]) })
 		orders = [][3]int{order}
 	}
+	sparse := math.MaxInt
+	if least == 1 && most > permuteRanks {
+		sparse = 32 // a product too small for so many ranks needs no exact count
+	}
 	return func(yield func(tiling.Split) bool) {
-		found := false
-		for a := int(math.Cbrt(float64(most)) + 1e-6); a >= 1; a-- {
-			for b := int(math.Sqrt(float64(most / a))); b >= a; b-- {
-				for c := most / (a * b); c >= b && a*b*c >= least; c-- {
+		found, sorted := false, slices.Sorted(slices.Values(sides[:]))
+		for a := min(sorted[0], int(math.Cbrt(float64(most))+1e-6)); a >= 1; a-- {
+			for b := min(sorted[1], int(math.Sqrt(float64(most/a)))); b >= a; b-- {
+				for c := min(sorted[2], most/(a*b)); c >= b && a*b*c >= least; c -= 1 + c/sparse {
 					var seen [6][3]int
 					for i, order := range orders {
 						f := &seen[i]

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/gocosma/gocosma/internal/blas"
+)
+
+// A worker holds one panel, and multiplies it on another goroutine if the rank
+// has something else to do meanwhile.
+type worker struct {
+	backend blas.Backend // nil if there is no panel
+	panel   blas.Panel
+	running bool
+
+	wake  chan struct{}
+	done  chan error
+	timer *time.Timer
+}
+
+func (w *worker) start() {
+	w.wake, w.done, w.timer = make(chan struct{}), make(chan error, 1), time.NewTimer(0)
+	go func() {
+		for range w.wake {
+			w.done <- w.backend.Accumulate(&w.panel)
+		}
+	}()
+}
+
+func (w *worker) stop() { close(w.wake) }
+
+func (w *worker) offer(backend blas.Backend, panel *blas.Panel) { w.backend, w.panel = backend, *panel }
+
+func (w *worker) isBusy() bool { return w.backend != nil }
+
+// begin starts the panel in the background, unless it has started.
+func (w *worker) begin() {
+	if !w.running {
+		w.running = true
+		w.wake <- struct{}{}
+	}
+}
+
+// await waits for a running panel, for at most d.
+func (w *worker) await(d time.Duration) error {
+	w.timer.Reset(d)
+	select {
+	case err := <-w.done:
+		return w.clear(err)
+	case <-w.timer.C:
+		return nil
+	}
+}
+
+// complete finishes the panel, if any, on this goroutine if it has not started.
+func (w *worker) complete() error {
+	if w.isBusy() && !w.running {
+		return w.clear(w.backend.Accumulate(&w.panel))
+	}
+	return w.abandon()
+}
+
+// abandon waits for a panel that has started, and drops one that has not.
+func (w *worker) abandon() error {
+	if w.running {
+		return w.clear(<-w.done)
+	}
+	return w.clear(nil)
+}
+
+func (w *worker) clear(err error) error {
+	w.backend, w.panel, w.running = nil, blas.Panel{}, false
+	return err
+}
