@@ -114,8 +114,12 @@ func (l Launcher) Command(t testing.TB, ranks int, env []string, argv ...string)
 	return Command(t, slices.Concat(local, env), slices.Concat(l.argv(strconv.Itoa(ranks)), argv)...)
 }
 
-// onRank holds the name of the test that a launched process is to run.
-const onRank = "GOCOSMA_TEST_ON_RANK"
+// These tell a launched process which test to run, and where to leave a file
+// if it passes. Its output cannot tell, since that of all ranks is interleaved.
+const (
+	onRank   = "GOCOSMA_TEST_ON_RANK"
+	passesIn = "GOCOSMA_TEST_PASSES"
+)
 
 // OnRanks runs the current test again under a launcher, requires it to pass on
 // every rank, and returns false. In those processes it returns true:
@@ -128,14 +132,22 @@ const onRank = "GOCOSMA_TEST_ON_RANK"
 func OnRanks(t *testing.T, l func(testing.TB) Launcher, ranks int, env ...string) bool {
 	t.Helper()
 	if os.Getenv(onRank) == t.Name() {
+		t.Cleanup(func() {
+			if !t.Failed() && !t.Skipped() {
+				require.NoError(t, os.WriteFile(filepath.Join(os.Getenv(passesIn), strconv.Itoa(os.Getpid())), nil, 0o644))
+			}
+		})
 		return true
 	}
 	self, err := os.Executable()
 	require.NoError(t, err)
 	only := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	env = append(slices.Clip(env), onRank+"="+t.Name())
+	dir := t.TempDir()
+	env = append(slices.Clip(env), onRank+"="+t.Name(), passesIn+"="+dir)
 	out := Output(t, l(t).Command(t, ranks, env, self, "-test.v", "-test.run", only))
-	require.Equal(t, ranks, strings.Count(out, "--- PASS: "+t.Name()+" ("), "ranks that passed:\n%s", out)
+	passes, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Equal(t, ranks, len(passes), "ranks that passed:\n%s", out)
 	return false
 }
 
