@@ -33,3 +33,7 @@ func (l *Lib) Path() string { return l.path }
 
 // PathOf returns the file that holds a symbol, or "" if there is none.
 func PathOf(sym unsafe.Pointer) string { return pathOf(sym) }
+
+// RunExitHandlers runs, and removes, the functions that the library holding a
+// symbol has given to atexit. A Go program ends without running them.
+func RunExitHandlers(sym unsafe.Pointer) { runExitHandlers(sym) }

@@ -37,6 +37,26 @@ static const char *dl_nth(int n) {
 	struct nth nth = {n, NULL};
 	return dl_iterate_phdr(dl_count_down, &nth) ? nth.name : NULL;
 }
+
+void __cxa_finalize(void *dso_handle);
+
+// Exit handlers are filed under their library's __dso_handle, a hidden variable
+// that holds its own address. Any other such word has none filed under it.
+static int dl_finalize(struct dl_phdr_info *info, size_t size, void *path) {
+	if (strcmp(info->dlpi_name, path) != 0) return 0;
+	for (const ElfW(Phdr) *s = info->dlpi_phdr; s < info->dlpi_phdr + info->dlpi_phnum; s++) {
+		if (s->p_type != PT_LOAD || !(s->p_flags & PF_W)) continue;
+		ElfW(Addr) start = info->dlpi_addr + s->p_vaddr;
+		for (void **word = (void **)(start & -sizeof word); word + 1 <= (void **)(start + s->p_filesz); word++)
+			if (*word == word) __cxa_finalize(word);
+	}
+	return 1;
+}
+
+static void dl_run_exit_handlers(void *sym) {
+	const char *path = dl_path_of(sym);
+	if (path) dl_iterate_phdr(dl_finalize, (void *)path);
+}
 */
 import "C"
 
@@ -86,3 +106,5 @@ func sym(handle unsafe.Pointer, name string) unsafe.Pointer {
 }
 
 func pathOf(sym unsafe.Pointer) string { return C.GoString(C.dl_path_of(sym)) }
+
+func runExitHandlers(sym unsafe.Pointer) { C.dl_run_exit_handlers(sym) }

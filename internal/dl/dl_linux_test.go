@@ -33,6 +33,18 @@ func TestOnlyAGlobalLibraryJoinsTheProcessScope(t *testing.T) {
 	assert.Equal(t, lib.Sym("answer"), dl.Process().Sym("answer"))
 }
 
+func TestExitHandlersRunOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "libexits.so")
+	testenv.Run(t, "cc", "-shared", "-fPIC", "-o", path, "testdata/exits.c")
+	lib, err := dl.Open(path, false)
+	require.NoError(t, err)
+	exits := lib.Sym("exits")
+	for _, want := range []int32{0, 1, 1} {
+		assert.Equal(t, want, *(*int32)(exits))
+		dl.RunExitHandlers(exits)
+	}
+}
+
 func TestAMissingLibraryIsNamed(t *testing.T) {
 	_, err := dl.Open("libnowhere.so", false)
 	assert.ErrorContains(t, err, "libnowhere.so")

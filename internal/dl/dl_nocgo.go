@@ -15,3 +15,4 @@ func isLoaded(string) bool                      { return false }
 func loaded() []string                          { return nil }
 func sym(unsafe.Pointer, string) unsafe.Pointer { return nil }
 func pathOf(unsafe.Pointer) string              { return "" }
+func runExitHandlers(unsafe.Pointer)            {}

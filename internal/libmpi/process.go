@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dl"
 )
 
 var (
@@ -128,12 +130,20 @@ func Finalize() error {
 	return finalize()
 }
 
-func finalize() error {
-	if process.finalize == nil || running() != nil {
+func finalize() (err error) {
+	if process.finalize == nil {
 		return nil
 	}
 	defer guardSignals()()
-	return process.finalize()
+	if running() == nil {
+		err = process.finalize()
+	}
+	// MPICH 5 takes leave of its launcher only in an exit handler. Without that,
+	// mpiexec takes the first rank that ends for a crash, and kills the others.
+	if process.finalize = nil; process.lib.family == mpich {
+		dl.RunExitHandlers(dl.Process().Sym("PMPI_Init"))
+	}
+	return err
 }
 
 // Abort ends all ranks of the job, or this process if MPI does not run.
