@@ -1,0 +1,165 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/gocosma/gocosma/cosma"
+	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/host"
+	"github.com/gocosma/gocosma/internal/libmpi"
+	"github.com/gocosma/gocosma/internal/mem"
+)
+
+// diagnosis is the report of --doctor. A problem names its cure.
+type diagnosis struct {
+	Launcher     string   `json:"launcher"`
+	Ranks        int      `json:"ranks"`
+	Nodes        int      `json:"nodes"`
+	Transport    string   `json:"transport"`
+	MPI          string   `json:"mpi"`
+	MPIPath      string   `json:"mpi_path"`
+	ABI          string   `json:"mpi_abi"`
+	ThreadLevel  string   `json:"mpi_thread_level"`
+	ComplexType  string   `json:"mpi_complex_type"`
+	OtherMPIs    []string `json:"other_mpis"`
+	BLAS         string   `json:"blas"`
+	BLASPath     string   `json:"blas_path"`
+	GPUs         []string `json:"gpus"`
+	SharedMemory string   `json:"shared_memory"`
+	Memory       int64    `json:"available_memory_bytes"`
+	Settings     []string `json:"settings"`
+	Products     []string `json:"products"`
+	Notes        []string `json:"notes"`
+	Problems     []string `json:"problems"`
+}
+
+// tryMPI starts MPI with no launcher, only to see it. To have none is no error.
+func tryMPI() error {
+	if _, err := libmpi.Start(); !errors.Is(err, libmpi.ErrAlone) {
+		return err
+	}
+	return nil
+}
+
+// newDiagnosis reports what one process can see for itself.
+func newDiagnosis(mpiErr error) *diagnosis {
+	mpi := libmpi.Describe()
+	d := &diagnosis{
+		Launcher: mpi.Launcher, Ranks: mpi.LauncherRanks,
+		MPI: mpi.Vendor, MPIPath: mpi.Path, ABI: mpi.ABI, ThreadLevel: mpi.ThreadLevel, ComplexType: mpi.ComplexType,
+		OtherMPIs: mpi.Others, Memory: host.AvailableMemory(), Problems: []string{},
+	}
+	if mpiErr == nil && !mpi.Loaded {
+		d.Notes = append(d.Notes, "without MPI, ranks are goroutines (--ranks N): install Open MPI or MPICH to use several nodes")
+	}
+	d.found(mpiErr)
+	return d
+}
+
+// found records a problem, once.
+func (d *diagnosis) found(err error) {
+	if err != nil && !slices.Contains(d.Problems, err.Error()) {
+		d.Problems = append(d.Problems, err.Error())
+	}
+}
+
+// diagnose looks at every layer in turn, and goes on after a problem where it can.
+func (j *job) diagnose() error {
+	ctx, ctxErr := j.newContext()
+	d := newDiagnosis(j.mpiErr)
+	d.Ranks, d.Settings = j.world.Size(), j.env.Effective()
+	for _, name := range j.env.Unknown {
+		d.Notes = append(d.Notes, name+" is set but means nothing: compare its spelling with the settings above")
+	}
+	if d.found(ctxErr); ctxErr == nil {
+		if err := j.examine(ctx, d); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(j.onRoot(func() error { return emit(j.json, d, d.text()) }), d.verdict())
+}
+
+func (j *job) examine(ctx *cosma.Context, d *diagnosis) error {
+	info := ctx.Info()
+	d.Nodes, d.Transport, d.BLAS, d.GPUs = info.Nodes, info.Transport, info.BLAS, info.GPUs
+	d.SharedMemory, d.Settings = info.SharedMemory, info.Settings
+	var blasErr error
+	if cmp.Or(j.backend, j.env.Backend) != "gonum" {
+		var vendor *blas.CPU
+		if vendor, blasErr = blas.Vendor(j.env.BLASLib); blasErr == nil {
+			d.BLASPath = vendor.Info().Path
+		}
+	}
+	d.found(j.conn.Check("the search for a BLAS", blasErr))
+	for _, note := range info.Notes {
+		if !strings.Contains(note, blas.ErrNotFound.Error()) {
+			d.Notes = append(d.Notes, note)
+		}
+	}
+	if !j.tryProducts(ctx, d) {
+		return j.conn.Broken()
+	}
+	return ctx.Close()
+}
+
+// tryProducts runs a small checked product in each type, and reports whether all worked.
+func (j *job) tryProducts(ctx *cosma.Context, d *diagnosis) bool {
+	passed := true
+	for _, kind := range []dense.Kind{dense.Float32, dense.Float64, dense.Complex64, dense.Complex128} {
+		p := &problem{
+			m: 211, n: 193, k: 257, kind: kind, alpha: 0.5, beta: -2, repetitions: 1, test: true,
+			a: source{seed: 1}, b: source{seed: 2}, c: source{seed: 3},
+		}
+		r := j.newReport(p)
+		if err := j.multiply(ctx, p, r); err != nil {
+			d.Products, passed = append(d.Products, kind.String()+": FAILED"), false
+			d.found(fmt.Errorf("%w; to find the layer at fault, try --backend gonum, then COSMA_SHARED_MEMORY=OFF", err))
+			continue
+		}
+		d.Products = append(d.Products, fmt.Sprintf("%v: correct on %s", kind, r.Backend))
+	}
+	return passed
+}
+
+// verdict is the same on all ranks, since they agree on every problem.
+func (d *diagnosis) verdict() error {
+	if len(d.Problems) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the doctor found %s", english.Plural(len(d.Problems), "problem", ""))
+}
+
+func (d *diagnosis) text() string {
+	var t table
+	t.add("Launcher", cmp.Or(d.Launcher, "none"))
+	if d.Nodes > 0 {
+		t.addf("Ranks", "%d on %s, %s", d.Ranks, english.Plural(d.Nodes, "node", ""), d.Transport)
+	}
+	t.add("MPI", cmp.Or(d.MPI, "none")+prefixed(", ", d.MPIPath))
+	t.add("MPI ABI", d.ABI)
+	t.add("Thread level", d.ThreadLevel)
+	t.add("Complex type", d.ComplexType)
+	t.add("Other MPI", d.OtherMPIs...)
+	t.add("BLAS", d.BLAS+prefixed(", ", d.BLASPath))
+	if t.add("GPU", d.GPUs...); d.Nodes > 0 && len(d.GPUs) == 0 {
+		t.add("GPU", "none")
+	}
+	t.add("Shared memory", d.SharedMemory)
+	if d.Memory > 0 {
+		t.addf("Memory", "%s available on the first node", mem.Format(d.Memory))
+	}
+	t.add("Setting", d.Settings...)
+	t.add("Product", d.Products...)
+	t.add("Note", d.Notes...)
+	if t.add("PROBLEM", d.Problems...); len(d.Problems) == 0 {
+		t.add("Verdict", "no problems")
+	}
+	return t.String()
+}

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/settings"
+)
+
+// options is the command line.
+type options struct {
+	m, n, k     int
+	kind        dense.Kind
+	ops         cli.Ops
+	alpha, beta complex128
+	a, b, c     string // paths
+	out         string
+
+	steps                  string
+	blockA, blockB, blockC cli.Pair
+	grid                   cli.Pair
+	algorithm              string
+
+	ranks, repetitions int
+	backend            string
+	memory             int64
+	threeM, onDevice   bool
+
+	test, json, plan, doctor bool
+
+	flags     *pflag.FlagSet
+	arguments []string // the value of every flag, for comparing ranks
+}
+
+func newOptions() *options {
+	block := cli.Pair{Rows: 128, Cols: 128}
+	o := &options{
+		m: 1000, n: 1000, k: 1000, kind: dense.Float64, alpha: 1, repetitions: 2,
+		blockA: block, blockB: block, blockC: block,
+		flags: pflag.NewFlagSet("miniapp", pflag.ContinueOnError),
+	}
+	f := o.flags
+	f.SortFlags = false
+	f.SetOutput(io.Discard)
+	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ReplaceAll(name, "-", "_"))
+	})
+
+	f.VarP(cli.Value(&o.m, cli.Size, "N"), "m_dim", "m", "rows of op(A) and C")
+	f.VarP(cli.Value(&o.n, cli.Size, "N"), "n_dim", "n", "columns of op(B) and C")
+	f.VarP(cli.Value(&o.k, cli.Size, "N"), "k_dim", "k", "columns of op(A) and rows of op(B)")
+	f.VarP(cli.Value(&o.kind, cli.Kind, "TYPE"), "type", "t", "float, double, zfloat or zdouble")
+	f.Var(cli.Value(&o.ops, cli.Transpose, "XY"), "transpose", "N, T or C for A and for B (default NN)")
+	f.Var(cli.Value(&o.alpha, cli.Scalar, "X"), "alpha", "factor of the product, such as 0.5 or 1+2i")
+	f.Var(cli.Value(&o.beta, cli.Scalar, "X"), "beta", "factor of the old C (default 0, or 1 with --c)")
+	f.Lookup("alpha").DefValue = "1"
+
+	f.Var(cli.Value(&o.a, path, "FILE"), "a", "read A from a .npy file, with its sizes and type")
+	f.Var(cli.Value(&o.b, path, "FILE"), "b", "read B likewise")
+	f.Var(cli.Value(&o.c, path, "FILE"), "c", "read the old C likewise")
+	f.Var(cli.Value(&o.out, path, "FILE"), "out", "write C to a .npy file")
+
+	f.StringVarP(&o.steps, "steps", "s", "", "start the plan with these `STEPS`, such as sm2,pn2,pk2")
+	f.Var(cli.Value(&o.blockA, cli.Block, "R,C"), "block_a", "block-cyclic layout: block size of A")
+	f.Var(cli.Value(&o.blockB, cli.Block, "R,C"), "block_b", "block-cyclic layout: block size of B")
+	f.Var(cli.Value(&o.blockC, cli.Block, "R,C"), "block_c", "block-cyclic layout: block size of C")
+	f.VarP(cli.Value(&o.grid, cli.Grid, "R,C"), "p_grid", "p", "block-cyclic layout: grid of ranks (default 1,ranks)")
+	f.Var(cli.Value(&o.algorithm, algorithm, "NAME"), "algorithm", "block-cyclic layout: cosma or both, for COSMA's scripts")
+
+	f.Var(cli.Value(&o.ranks, cli.Count, "N"), "ranks", "without a launcher, run this many ranks as goroutines")
+	f.VarP(cli.Value(&o.repetitions, cli.Count, "N"), "n_rep", "r", "timed runs after the warm-up; files get one run in all unless it is given")
+	f.Var(cli.Value(&o.backend, cli.Choice(settings.Backends...), "NAME"), "backend", "auto, cpu, gpu or gonum (default COSMA_BACKEND, or auto)")
+	f.Var(cli.Value(&o.memory, settings.ParseMemory, "SIZE"), "memory", "most memory per rank, such as 512MiB (default what the node has)")
+	f.BoolVar(&o.threeM, "3m", false, "compute a complex product from three real ones: faster, less accurate")
+	f.BoolVar(&o.onDevice, "on_device", false, "keep the matrices in GPU memory")
+
+	f.BoolVar(&o.test, "test", false, "check the product, and fail if it is wrong")
+	f.BoolVar(&o.json, "json", false, "print the report as one JSON object")
+	f.BoolVar(&o.plan, "plan", false, "print the plan and stop; with --ranks N, for N ranks on N nodes")
+	f.BoolVar(&o.doctor, "doctor", false, "report on the launcher, MPI, BLAS and GPUs, and try each type")
+	return o
+}
+
+func usage() string {
+	return "Usage: [mpirun -n P | srun -n P] miniapp [flags]\n\n" +
+		"Computes C = alpha·op(A)·op(B) + beta·C on random matrices or .npy files, and times it.\n\n" +
+		newOptions().flags.FlagUsages()
+}
+
+func path(s string) (string, error) {
+	if s == "" || strings.HasPrefix(s, "--") {
+		return "", errors.New("want the name of a .npy file")
+	}
+	return s, nil
+}
+
+func algorithm(s string) (string, error) {
+	name, err := cli.Choice("cosma", "both", "scalapack")(s)
+	if name == "scalapack" {
+		err = errors.New("the miniapp runs only its own product: use cosma, and time ScaLAPACK with the bench command")
+	}
+	return name, err
+}
+
+// parseFlags returns options even with an error.
+func parseFlags(args []string) (*options, error) {
+	var clean []string
+	for _, arg := range args {
+		// A script with Windows line ends leaves a return after its last word.
+		if arg != "\r" {
+			clean = append(clean, strings.TrimSuffix(arg, "\r"))
+		}
+	}
+	o := newOptions()
+	err := o.flags.Parse(clean)
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		return o, err
+	case errors.As(err, new(*pflag.NotExistError)):
+		return o, usagef("%v (--help lists the flags)", err)
+	case err != nil:
+		return o, usageError{err}
+	}
+	if o.c != "" && !o.given("beta") {
+		o.beta = 1
+	}
+	o.flags.VisitAll(func(f *pflag.Flag) { o.arguments = append(o.arguments, "--"+f.Name+"="+f.Value.String()) })
+	return o, o.validate()
+}
+
+func (o *options) validate() error {
+	switch files := o.a != "" && o.b != ""; {
+	case o.flags.NArg() > 0:
+		return usagef("unexpected argument %q: every value follows its flag, with no space in a pair such as 2,4", o.flags.Arg(0))
+	case o.doctor && (o.plan || o.given("a", "b", "c", "out")):
+		return usagef("--doctor runs products of its own: use it without --plan and without files")
+	case !files && o.given("a", "b", "c", "out"):
+		return usagef("files need both --a and --b")
+	case files && o.c == "" && o.beta != 0:
+		return usagef("--beta %s needs the old C: add --c", cli.FormatScalar(o.beta))
+	case o.onDevice && (o.backend == "cpu" || o.backend == "gonum"):
+		return usagef("--on_device contradicts --backend %s", o.backend)
+	}
+	return nil
+}
+
+// given reports whether any of the flags is on the command line.
+func (o *options) given(names ...string) bool { return slices.ContainsFunc(names, o.flags.Changed) }

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/npy"
+)
+
+// problem is the product that the flags and the files ask for.
+type problem struct {
+	m, n, k     int
+	kind        dense.Kind
+	ops         cli.Ops
+	alpha, beta complex128
+	a, b, c     source
+	grid        cli.Pair // of the block-cyclic layout; zero for the native one
+	warmUp      bool
+	repetitions int
+	test        bool
+}
+
+// source is where a matrix comes from: a file, or else a seed.
+type source struct {
+	file *npy.File
+	seed uint64
+}
+
+func newProblem(o *options, ranks int) (*problem, error) {
+	p := &problem{
+		m: o.m, n: o.n, k: o.k, kind: o.kind, ops: o.ops, alpha: o.alpha, beta: o.beta,
+		a: source{seed: 1}, b: source{seed: 2}, c: source{seed: 3},
+		warmUp: true, repetitions: o.repetitions, test: o.test,
+	}
+	if o.a != "" {
+		if err := p.openFiles(o); err != nil {
+			return nil, err
+		}
+	}
+	if p.hasComplexScalar() && !p.kind.IsComplex() {
+		return nil, usagef("a complex --alpha or --beta needs --type zfloat or zdouble, not %v", p.kind)
+	}
+	// The native layout has no transposes, though a file can be read into it with one.
+	if o.given("block_a", "block_b", "block_c", "p_grid", "algorithm") || o.a == "" && o.ops != (cli.Ops{}) {
+		p.grid = cmp.Or(o.grid, cli.Pair{Rows: 1, Cols: ranks})
+	}
+	if need := p.grid.Rows * p.grid.Cols; need > ranks {
+		return nil, usagef("--p_grid %v needs %d ranks, but there are %d", p.grid, need, ranks)
+	}
+	return p, nil
+}
+
+func (p *problem) hasComplexScalar() bool { return imag(p.alpha) != 0 || imag(p.beta) != 0 }
+
+func (p *problem) blockCyclic() bool { return p.grid != cli.Pair{} }
+
+func (p *problem) files() (files []*npy.File) {
+	for _, s := range []source{p.a, p.b, p.c} {
+		if s.file != nil {
+			files = append(files, s.file)
+		}
+	}
+	return files
+}
+
+// openFiles takes the sizes and the type from the files.
+func (p *problem) openFiles(o *options) (err error) {
+	if p.a.file, err = npy.Open(o.a); err != nil {
+		return err
+	}
+	if p.b.file, err = npy.Open(o.b); err != nil {
+		return err
+	}
+	if o.c != "" {
+		if p.c.file, err = npy.Open(o.c); err != nil {
+			return err
+		}
+	}
+	if !o.given("n_rep") {
+		p.warmUp, p.repetitions = false, 1
+	}
+	return cmp.Or(p.takeSizes(o), p.takeKind(o))
+}
+
+func (p *problem) takeSizes(o *options) error {
+	a, b, c := p.a.file, p.b.file, p.c.file
+	var rowsB int
+	p.m, p.k = dense.Orient(p.ops.A, a.Rows, a.Cols)
+	rowsB, p.n = dense.Orient(p.ops.B, b.Rows, b.Cols)
+	if rowsB != p.k {
+		return fmt.Errorf("shapes do not match: %s is %d×%d and %s is %d×%d, so with --transpose %v the inner sizes are %d and %d",
+			a.Path, a.Rows, a.Cols, b.Path, b.Rows, b.Cols, p.ops, p.k, rowsB)
+	}
+	if c != nil && (c.Rows != p.m || c.Cols != p.n) {
+		return fmt.Errorf("shapes do not match: %s is %d×%d, but the product is %d×%d", c.Path, c.Rows, c.Cols, p.m, p.n)
+	}
+	if o.given("m_dim") && o.m != p.m || o.given("n_dim") && o.n != p.n || o.given("k_dim") && o.k != p.k {
+		return usagef("-m, -n or -k contradicts %s and %s, which give -m %d -n %d -k %d", a.Path, b.Path, p.m, p.n, p.k)
+	}
+	return nil
+}
+
+func (p *problem) takeKind(o *options) error {
+	var types []npy.Type
+	for _, f := range p.files() {
+		if o.given("type") && !o.kind.IsComplex() && f.Type.IsComplex() {
+			return usagef("--type %v would drop the imaginary parts of %s, which holds %v", o.kind, f.Path, f.Type)
+		}
+		types = append(types, f.Type)
+	}
+	if o.given("type") {
+		return nil
+	}
+	if p.kind = npy.Promote(types...); p.hasComplexScalar() {
+		p.kind = map[dense.Kind]dense.Kind{dense.Float32: dense.Complex64, dense.Float64: dense.Complex128}[p.kind.Real()]
+	}
+	return nil
+}
+
+// facts lists what ranks that read different copies of a file might differ in.
+func (p *problem) facts() (facts []string) {
+	for _, f := range p.files() {
+		facts = append(facts, fmt.Sprintf("%s=%d×%d of %v", f.Path, f.Rows, f.Cols, f.Type))
+	}
+	return facts
+}
