@@ -7,6 +7,7 @@ package strategy
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -63,6 +64,9 @@ type Strategy struct {
 // RanksUsed returns the number of working ranks.
 func (s Strategy) RanksUsed() int { return tiling.Split(s.Grid).Volume() }
 
+// ErrMemory is wrapped by the error for a problem that no strategy fits in its memory.
+var ErrMemory = errors.New("not enough memory")
+
 // New returns the strategy of least estimated time. With one rank on each node
 // and a large product, it uses at least 90% of the ranks, and no grid with as
 // many ranks or more moves fewer words.
@@ -81,8 +85,8 @@ func New(p Problem) (Strategy, error) {
 	best := search(p, given)
 	if best.missing > 0 {
 		need := int64(math.Ceil(best.memory))
-		return Strategy{}, fmt.Errorf("a %d×%d×%d product on %d ranks needs %s per rank, but the memory limit is %s: %s is missing",
-			p.M, p.N, p.K, p.Ranks, mem.Format(need), mem.Format(p.Memory), mem.Format(need-p.Memory))
+		return Strategy{}, fmt.Errorf("%w: a %d×%d×%d product on %d ranks needs %s per rank, but the limit is %s: %s is missing",
+			ErrMemory, p.M, p.N, p.K, p.Ranks, mem.Format(need), mem.Format(p.Memory), mem.Format(need-p.Memory))
 	}
 	return Strategy{
 		M: p.M, N: p.N, K: p.K, Ranks: p.Ranks,

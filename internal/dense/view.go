@@ -77,3 +77,21 @@ func (v View) SubOp(op Op, i, j, rows, cols int) View {
 	}
 	return v.Sub(i, j, rows, cols)
 }
+
+// Overlaps reports whether two views of one kind have memory in common.
+func (v View) Overlaps(w View) bool {
+	size := v.Kind.Size()
+	offset := int(uintptr(v.Ptr) - uintptr(w.Ptr)) // in bytes, like all below
+	if v.Empty() || w.Empty() || offset >= w.Span()*size || -offset >= v.Span()*size {
+		return false
+	}
+	for j := range v.Cols {
+		start := offset + j*v.Stride*size
+		end := start + v.Rows*size
+		// The last column of w that starts before this one ends.
+		if last := min((end-1)/(w.Stride*size), w.Cols-1); end > 0 && (last*w.Stride+w.Rows)*size > start {
+			return true
+		}
+	}
+	return false
+}

@@ -107,7 +107,7 @@ func Assess(p *Product, a *Assignment, cluster Cluster, speed float64) Estimate 
 func (f *flow) assess() (words, time float64, moves bool) {
 	cells, nodes := map[int][]Cell{}, map[int]bool{}
 	for cell, owner := range f.Dist.All() {
-		if rows, cols := f.Stored(); rows.local(cell.Row).len > 0 && cols.local(cell.Col).len > 0 {
+		if f.Elements(cell) > 0 {
 			cells[owner], nodes[f.Nodes[owner]] = append(cells[owner], cell), true
 		}
 	}

@@ -3,6 +3,8 @@ package engine
 import (
 	"maps"
 	"slices"
+
+	"github.com/gocosma/gocosma/internal/dense"
 )
 
 // deliveries takes finished tiles to the owners of C. An owner reads a tile in
@@ -51,7 +53,7 @@ func (f *flow) collect(e *exchange, pieces []piece, line []team) {
 			}
 			e.writers = append(e.writers, worker[0])
 		} else {
-			e.receive(worker[0], regions(pieces, f.inCell), how)
+			e.receive(worker[0], regions(pieces, f.inCell), dense.NoTrans, how)
 		}
 		how = laterPart
 	}

@@ -215,6 +215,12 @@ func (o Operand) Part(c Cell, v dense.View) dense.View {
 	return v.Sub(r.start, s.start, r.len, s.len)
 }
 
+// Elements returns how many elements of a cell lie in the operand.
+func (o Operand) Elements(c Cell) int {
+	rows, cols := o.Stored()
+	return rows.local(c.Row).len * cols.local(c.Col).len
+}
+
 // Key digests the operand.
 func (o Operand) Key() wire.Hash {
 	key := o.Dist.Key.Ints(o.Row, o.Col, o.Rows, o.Cols, int(o.Op))

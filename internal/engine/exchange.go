@@ -20,10 +20,11 @@ type exchange struct {
 	readers, writers []int
 }
 
-// stage returns a packed array in the staging area, shaped like r.
-func (e *exchange) stage(r region) region {
+// stage returns a packed array in the staging area, shaped like op(r).
+func (e *exchange) stage(r region, op dense.Op) region {
 	a := stagingOf + area(e.operand)
-	packed := whole(a, e.staged, r.m, r.n)
+	m, n := dense.Orient(op, r.m, r.n)
+	packed := whole(a, e.staged, m, n)
 	e.staged += r.m * r.n
 	e.s.size[a] = max(e.s.size[a], e.staged)
 	return packed
@@ -53,9 +54,7 @@ func (e *exchange) pack(pieces []region, op dense.Op) messageOp {
 	}
 	from := e.staged
 	for _, piece := range pieces {
-		shape := piece
-		shape.m, shape.n = dense.Orient(op, piece.m, piece.n)
-		e.packs = append(e.packs, &copyOp{to: e.stage(shape), from: piece, op: op})
+		e.packs = append(e.packs, &copyOp{to: e.stage(piece, op), from: piece, op: op})
 	}
 	return e.message(from)
 }
@@ -65,13 +64,13 @@ func (e *exchange) send(peer int, m messageOp) {
 	e.messages = append(e.messages, &m)
 }
 
-// receive takes one message from a peer into the pieces.
-func (e *exchange) receive(peer int, pieces []region, how scaling) {
+// receive takes one message from a peer, and applies op on the way into the pieces.
+func (e *exchange) receive(peer int, pieces []region, op dense.Op, how scaling) {
 	m, ok := e.direct(pieces)
 	if !ok {
 		from := e.staged
 		for _, piece := range pieces {
-			e.unpacks = append(e.unpacks, &copyOp{to: piece, from: e.stage(piece), scaling: how})
+			e.unpacks = append(e.unpacks, &copyOp{piece, e.stage(piece, op), op, how})
 		}
 		m = e.message(from)
 	}

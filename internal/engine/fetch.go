@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -63,7 +64,7 @@ func (f *flow) take(e *fetch) {
 		e.writers = append(e.writers, writer)
 	}
 	for _, owner := range slices.Sorted(maps.Keys(from)) {
-		e.receive(owner, from[owner], plain)
+		e.receive(owner, from[owner], dense.NoTrans, plain)
 	}
 	if e.receives = len(from) > 0; e.receives {
 		e.readers = append(e.readers, f.ownTeam...)

@@ -35,9 +35,8 @@ func (m *Move) Rounds(bytes int) tiling.Split {
 		Operand
 		times int
 	}{{m.A, m.C.Dist.copies()}, {m.C, 1}} {
-		rows, cols := side.Stored()
 		for cell, owner := range side.Dist.All() {
-			load[owner] += rows.local(cell.Row).len * cols.local(cell.Col).len * side.times * m.Kind.Size()
+			load[owner] += side.Elements(cell) * side.times * m.Kind.Size()
 			most = max(most, load[owner])
 		}
 	}
@@ -55,6 +54,9 @@ type mover struct {
 	*flow
 	target  Operand
 	classes [2][]int // of C, by part
+	// A's Op is applied either in packing or in unpacking: a copy between host
+	// and device cannot apply one.
+	packing, unpacking dense.Op
 }
 
 // Redistribute returns the schedule of a rank for a move.
@@ -63,7 +65,10 @@ func Redistribute(m *Move, rounds tiling.Split, nodes []int, rank int) *Schedule
 	if m.A.OnDevice && m.C.OnDevice {
 		c.space[stagingOf+opA] = Device
 	}
-	v := mover{flow: &flow{compiler: c, Operand: m.A, index: opA}, target: m.C}
+	v := mover{flow: &flow{compiler: c, Operand: m.A, index: opA}, target: m.C, packing: m.A.Op}
+	if m.A.OnDevice && !m.C.OnDevice {
+		v.packing, v.unpacking = dense.NoTrans, m.A.Op
+	}
 	fromRows, fromCols := m.A.ranges()
 	toRows, toCols := m.C.Stored()
 	v.classes = [2][]int{classesIn(toRows), classesIn(toCols)}
@@ -101,15 +106,19 @@ func (v mover) take(e *exchange, own []Cell) {
 			continue
 		}
 		for _, p := range v.pieces(coord{i, j}, v.round(e.round)) {
-			if owner := v.source(p.cell, team{v.me}); owner != v.me {
+			switch owner := v.source(p.cell, team{v.me}); {
+			case owner != v.me:
 				from[owner] = append(from[owner], v.inTarget(p, cell))
-			} else {
+			case v.OnDevice != v.target.OnDevice && v.Op != dense.NoTrans:
+				staged := e.stage(v.inCell(p), v.packing)
+				e.locals = append(e.locals, &copyOp{staged, v.inCell(p), v.packing, plain}, &copyOp{v.inTarget(p, cell), staged, v.unpacking, alphaBeta})
+			default:
 				e.locals = append(e.locals, &copyOp{v.inTarget(p, cell), v.inCell(p), v.Op, alphaBeta})
 			}
 		}
 	}
 	for _, owner := range slices.Sorted(maps.Keys(from)) {
-		e.receive(owner, from[owner], alphaBeta)
+		e.receive(owner, from[owner], v.unpacking, alphaBeta)
 	}
 }
 
@@ -127,6 +136,6 @@ func (v mover) give(e *exchange) {
 		}
 	}
 	for _, owner := range slices.Sorted(maps.Keys(to)) {
-		e.send(owner, e.pack(to[owner], v.Op))
+		e.send(owner, e.pack(to[owner], v.packing))
 	}
 }

@@ -117,6 +117,9 @@ func (o *copyOp) run(r *Runner) {
 	if r.err != nil {
 		return
 	}
+	if o.op != dense.NoTrans {
+		r.settle() // this copy may read on the host what the last one is downloading
+	}
 	start, c := time.Now(), &r.copy
 	rows, cols := dense.Orient(o.op, o.from.rows, o.from.cols)
 	c.Dst, c.Src = r.array(o.to.area, o.to.at, o.to.stride), r.array(o.from.area, o.from.at, o.from.stride)

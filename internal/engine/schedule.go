@@ -131,6 +131,16 @@ type Schedule struct {
 // Len returns the number of instructions.
 func (s *Schedule) Len() int { return len(s.ops) }
 
+// SentTo returns the bytes sent to the peers that satisfy a condition.
+func (s *Schedule) SentTo(condition func(peer int) bool) (bytes int) {
+	for _, o := range s.ops {
+		if m, ok := o.(*messageOp); ok && m.send && condition(m.peer) {
+			bytes += m.count * s.kind.Size()
+		}
+	}
+	return bytes
+}
+
 func (s *Schedule) add(o op) { s.ops = append(s.ops, o) }
 
 // seal lays out the workspace and takes the schedule's figures.

@@ -61,6 +61,9 @@ func NewConn(link Link, log *slog.Logger, timeout time.Duration) (*Conn, error) 
 // connection may still be in flight, and must never be freed.
 func (c *Conn) Broken() error { return c.broken }
 
+// Abandon breaks the connection on all ranks, for the given reason.
+func (c *Conn) Abandon(reason error) { c.check(reason) }
+
 // Close releases the connection.
 func (c *Conn) Close() error {
 	if c.broken != nil {

@@ -1,0 +1,133 @@
+package cosma
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/tiling"
+	"github.com/gocosma/gocosma/strategy"
+)
+
+// A grid is an even division of a product among a crew.
+type grid struct {
+	crew
+	strategy   strategy.Strategy
+	assignment engine.Assignment
+}
+
+// divide plans a product whatever the layouts, in the given bytes per worker.
+func (c *Context) divide(w crew, size tiling.Split, kind dense.Kind, steps string, memory int64) (grid, error) {
+	s, err := strategy.New(strategy.Problem{
+		M: size.M, N: size.N, K: size.K, Ranks: len(w.workers), ElementSize: kind.Size(),
+		Memory: memory, Steps: steps, Nodes: w.nodes, SharedMemory: c.cluster.Sharing,
+	})
+	if err != nil && w.onGPU && steps != "" && len(w.workers) < c.Size() {
+		err = fmt.Errorf("%w (one rank works for each GPU, unless COSMA_GPU_ALL_RANKS is ON)", err)
+	}
+	g := grid{w, s, engine.Assignment{Grid: tiling.Split(s.Grid), Steps: tiling.Split(s.Sequential), Ranks: s.Placement()}}
+	for i, worker := range g.assignment.Ranks {
+		g.assignment.Ranks[i] = w.workers[worker]
+	}
+	return g, err
+}
+
+// assign gives out the bricks of a task. Steps are the least that were asked for.
+func (c *Context) assign(t *task) (g grid, estimate engine.Estimate, err error) {
+	if t.plan.isNative(t) {
+		g = t.plan.native.grid
+		return g, engine.Assess(&t.Product, &g.assignment, c.cluster, g.speed), nil
+	}
+	w, err := c.crewFor(t.Size(), t.Kind, t.A.OnDevice || t.B.OnDevice || t.C.OnDevice)
+	if err != nil {
+		return g, estimate, err
+	}
+	if g, err = c.divide(w, t.Size(), t.Kind, t.steps(), 0); err != nil {
+		return g, estimate, err
+	} else if t.steps() != "" {
+		return g, engine.Assess(&t.Product, &g.assignment, c.cluster, w.speed), nil
+	}
+	a, estimate := engine.Choose(&t.Product, &g.assignment, w.workers, c.cluster, w.speed)
+	if a != &g.assignment {
+		g.assignment, g.strategy.IdleReason = *a, "an operand stays where it lies, and they hold none of it"
+	}
+	g.assignment.Steps = tiling.One
+	return g, estimate, nil
+}
+
+func (c *Context) compileProduct(t *task) (*compiled, error) {
+	g, estimate, err := c.assign(t)
+	if err != nil {
+		return nil, err
+	}
+	a, brick, least := &g.assignment, estimate.Brick, g.assignment.Steps
+	if brick.Width = tiling.CPUWidth; g.onGPU {
+		brick.Width = tiling.GPUWidth
+	}
+	backend, unfit := c.backendFor(g.crew, t.Kind)
+	first := true
+	p, err := c.fit(t, unfit, func(budget float64) (*engine.Schedule, float64) {
+		if first && t.plan.isNative(t) {
+			budget = math.Inf(1) // the strategy has fitted its steps already
+		}
+		a.Steps, first = brick.Fit(least, budget), false
+		return engine.Compile(&t.Product, a, c.cluster, c.Rank(), c.Overlap), brick.Buffers(a.Steps)
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.onGPU, p.backend = g.onGPU, backend
+	c.fillReport(&p.report, g, estimate.Words)
+	if t.swapped {
+		p.report.transpose()
+	}
+	if c.Rank() == 0 {
+		c.log.Debug("planned", "m", p.report.M, "n", p.report.N, "k", p.report.K, "steps", p.report.Steps(), "backend", p.report.Backend)
+	}
+	return p, nil
+}
+
+// native is a grid with the layouts in which it moves least.
+type native struct {
+	grid
+	dists   [3]*engine.Distribution
+	sharing bool // when it was planned
+}
+
+// planNative is collective.
+func (c *Context) planNative(size tiling.Split, kind dense.Kind, config planConfig) (*native, error) {
+	if _, err := strategy.New(strategy.Problem{M: size.M, N: size.N, K: size.K, Ranks: 1}); err != nil {
+		return nil, err
+	}
+	w, err := c.crewFor(size, kind, config.onDevice)
+	if err != nil {
+		return nil, err
+	}
+	cluster, crews, memory := c.cluster, map[int][]int(nil), c.Memory
+	if memory == 0 {
+		memory = c.spare
+	}
+	switch {
+	case config.onDevice:
+		cluster.Sharing, memory = false, 0
+	case w.onGPU && (cluster.Sharing || c.Memory == 0):
+		// A driver has the memory of the ranks that share its GPU, and where it
+		// can read theirs in place, they hold their parts of the matrices.
+		smallest := c.Size()
+		for _, driver := range w.workers {
+			smallest = min(smallest, len(c.crews[driver]))
+		}
+		if memory = min(memory, math.MaxInt64/int64(smallest)) * int64(smallest); cluster.Sharing {
+			crews = c.crews
+		}
+	}
+	g, err := c.divide(w, size, kind, config.steps, memory)
+	if errors.Is(err, strategy.ErrMemory) {
+		return nil, c.explainLimit(err)
+	} else if err != nil {
+		return nil, err
+	}
+	return &native{g, engine.Native(size.M, size.N, size.K, &g.assignment, crews, cluster), cluster.Sharing}, nil
+}

@@ -1,0 +1,180 @@
+package cosma
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/tiling"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// backends holds what multiplies on this rank, and who does so on the GPUs.
+type backends struct {
+	cpu      *blas.CPU // nil with the GPU back end
+	cpu3M    *blas.CPU // for complex products, if 3M is on
+	no3M     error
+	isGonum  bool // on this rank
+	anyGonum bool
+	notes    []string
+
+	roles   []gpu.Role
+	drivers []int         // the ranks that compute on a GPU
+	crews   map[int][]int // by driver: the ranks that share its GPU
+	device  *gpu.Backend  // nil until this rank needs it
+	driving bool          // all drivers have opened theirs
+}
+
+func (c *Context) openBackends() error {
+	c.assignGPUs()
+	if c.Backend == string(GPU) {
+		return c.startDrivers()
+	}
+	err := c.openCPU()
+	ballot := wire.Ballot{Step: "New", Err: err}
+	if c.isGonum {
+		ballot.Tally.Max[0] = 1
+	}
+	tally, err := c.conn.Agree(ballot)
+	c.anyGonum = tally.Max[0] > 0
+	return err
+}
+
+func (c *Context) openCPU() (err error) {
+	if c.isGonum = c.Backend == string(Gonum); !c.isGonum {
+		c.cpu, err = blas.Vendor(c.BLASLib)
+		if c.isGonum = errors.Is(err, blas.ErrNotFound) && c.Backend == string(Auto) && c.BLASLib == ""; c.isGonum {
+			c.notes = append(c.notes, err.Error())
+		} else if err != nil {
+			return err
+		}
+	}
+	if c.isGonum {
+		c.cpu = blas.Gonum()
+	}
+	if c.cpu.SetThreads(c.threads); c.ThreeM {
+		c.cpu3M, c.no3M = c.cpu.With3M()
+	}
+	return nil
+}
+
+func (c *Context) assignGPUs() {
+	seats := make([]gpu.Seat, len(c.seats))
+	for rank, s := range c.seats {
+		seats[rank] = gpu.Seat{Node: c.cluster.Nodes[rank], Devices: s.Devices}
+	}
+	c.roles, c.crews = gpu.Assign(seats), map[int][]int{}
+	for rank := range c.roles {
+		role := &c.roles[rank]
+		if role.Ordinal < 0 {
+			continue
+		} else if c.GPU.AllRanks {
+			role.Driver = rank
+		} else {
+			role.Sharers = 1
+		}
+		if c.crews[role.Driver] = append(c.crews[role.Driver], rank); role.Driver == rank {
+			c.drivers = append(c.drivers, rank)
+		}
+	}
+}
+
+func (c *Context) gpuOf(rank int) gpu.Info { return c.seats[rank].Devices[c.roles[rank].Ordinal] }
+
+// openDevice creates this rank's CUDA context, if it has none yet.
+func (c *Context) openDevice() error {
+	role := c.roles[c.Rank()]
+	if c.device != nil {
+		return nil
+	} else if role.Ordinal < 0 {
+		return fmt.Errorf("no GPU is available: %s", c.seats[c.Rank()].NoGPU)
+	}
+	device, err := c.driver.Open(role.Ordinal)
+	if err != nil {
+		return fmt.Errorf("cannot open the GPU: %w", err)
+	}
+	c.device = gpu.NewBackend(device, c.GPU, c.ThreeM, c.threads, role.Sharers)
+	return nil
+}
+
+// startDrivers opens the devices of the drivers. It is collective.
+func (c *Context) startDrivers() (err error) {
+	if c.driving {
+		return nil
+	}
+	if len(c.drivers) == 0 || slices.Contains(c.drivers, c.Rank()) {
+		err = c.openDevice()
+	}
+	err = c.conn.Check("opening the GPUs", err)
+	c.driving = err == nil
+	return err
+}
+
+// Rates of one core in double precision, in flop/s, for the choice of a back end.
+const (
+	vendorFlops = 35e9
+	gonumFlops  = 3e9
+)
+
+// A crew is the ranks that compute a product, and how fast.
+type crew struct {
+	onGPU   bool
+	workers []int   // node by node
+	nodes   []int   // how many of them are on each
+	speed   float64 // of one, relative to a core with a vendor BLAS
+}
+
+// crewFor chooses between CPU and GPU. It is collective.
+func (c *Context) crewFor(size tiling.Split, kind dense.Kind, onDevice bool) (crew, error) {
+	forced := onDevice || c.Backend == string(GPU)
+	if forced || len(c.drivers) > 0 && c.gpuIsFaster(size, kind) {
+		err := c.startDrivers()
+		if err == nil {
+			w := crew{onGPU: true, speed: c.gpuOf(c.drivers[0]).Double / vendorFlops}
+			w.workers, w.nodes = c.byNode(c.drivers)
+			return w, nil
+		} else if forced || c.conn.Broken() != nil {
+			return crew{}, err
+		}
+		if c.drivers, c.notes = nil, append(c.notes, "the GPU is not used: "+err.Error()); c.Rank() == 0 {
+			c.log.Warn("the GPU is not used", "cause", err)
+		}
+	}
+	all := make([]int, c.Size())
+	for rank := range all {
+		all[rank] = rank
+	}
+	w := crew{speed: max(1, float64(c.cores)/float64(c.Size()))}
+	w.workers, w.nodes = c.byNode(all)
+	return w, nil
+}
+
+func (c *Context) gpuIsFaster(size tiling.Split, kind dense.Kind) bool {
+	rate := vendorFlops
+	if c.anyGonum {
+		rate = gonumFlops
+	}
+	rate *= float64(c.cores) * 8 / float64(kind.Real().Size())
+	onCPU := kind.Flops() * float64(size.M) * float64(size.N) * float64(size.K) / rate
+	// Give each GPU a slab across the longest side.
+	if parts := len(c.drivers); size.K > max(size.M, size.N) {
+		size.K = tiling.Ceil(size.K, parts)
+	} else {
+		size.M, size.N = tiling.Ceil(max(size.M, size.N), parts), min(size.M, size.N)
+	}
+	return gpu.Estimate(size, kind, c.gpuOf(c.drivers[0])) < onCPU
+}
+
+// backendFor returns what multiplies on this rank.
+func (c *Context) backendFor(w crew, kind dense.Kind) (blas.Backend, error) {
+	switch {
+	case w.onGPU:
+		return c.device, nil
+	case c.ThreeM && kind.IsComplex():
+		return c.cpu3M, c.no3M
+	}
+	return c.cpu, nil
+}

@@ -1,0 +1,28 @@
+// Package cosma multiplies matrices that are spread over many ranks:
+//
+//	C = alpha·op(A)·op(B) + beta·C
+//
+// in float32, float64, complex64 and complex128, on CPUs or GPUs, moving close
+// to the least possible data between the ranks.
+//
+// Each rank makes a [Context]. The fastest way on is a [Plan], whose matrices
+// are laid out for its product. [Gemm] multiplies matrices where they already
+// lie, in any layout.
+//
+// # Collective calls
+//
+// A call that is said to be collective must be made by all ranks of the
+// context, in the same order and with the same arguments. It returns an error on
+// all ranks or on none, and the error names a rank that is to blame. If the
+// error precedes the work, no matrix has changed and the context stays usable.
+// After a time-out or a failure of the transport, every call fails at once.
+//
+// A context, with its plans and matrices, is for one goroutine at a time.
+//
+// # Operands
+//
+// With beta = 0, C is not read. With alpha = 0 or k = 0, A and B are not read.
+// A and B may overlap each other, but not C; disjoint parts of one matrix do not
+// overlap. Only the addressed part of C is written. The same plan on the same
+// inputs gives the same bits.
+package cosma

@@ -1,0 +1,98 @@
+package cosma
+
+import (
+	"errors"
+
+	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// workspace holds the buffers. All cached schedules use the same ones, in turn.
+type workspace struct {
+	buffers   [engine.Spaces]allocation
+	transport *gpu.Transport // nil unless some rank has a device buffer
+}
+
+// hostBytes returns a rank's share of a workspace of the given sizes.
+func (c *Context) hostBytes(sizes [engine.Spaces]int) int64 {
+	return int64(sizes[engine.Private] + sizes[engine.Shared]/len(c.neighbours))
+}
+
+// grown returns the sizes that serve a schedule and all that are cached.
+func (w *workspace) grown(need [engine.Spaces]int) (sizes [engine.Spaces]int, grows bool) {
+	for space, a := range w.buffers {
+		sizes[space], grows = max(a.size, need[space]), grows || need[space] > a.size
+	}
+	return sizes, grows
+}
+
+// resize gives the workspace new sizes. It is collective.
+func (c *Context) resize(sizes [engine.Spaces]int) error {
+	ballot := wire.Ballot{Step: allocateStep}
+	for space, a := range c.buffers {
+		ballot.Tally.Sum[space] = count(sizes[space] != a.size)
+	}
+	ballot.Tally.Max[0] = int64(sizes[engine.Device])
+	tally, err := c.conn.Agree(ballot)
+	for space := range engine.Spaces {
+		if err == nil && tally.Sum[space] > 0 {
+			err = c.replace(space, sizes[space])
+		}
+	}
+	if err == nil && tally.Max[0] > 0 && c.transport == nil {
+		err = c.connect(int(tally.Max[0]))
+	}
+	if err != nil && c.conn.Broken() == nil {
+		return errors.Join(err, c.dropWorkspace())
+	}
+	return err
+}
+
+func count(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func (c *Context) replace(space engine.Space, size int) (err error) {
+	if space == engine.Device {
+		err = c.disconnect()
+	}
+	if err = c.conn.Check(allocateStep, errors.Join(err, c.free(&c.buffers[space]))); err == nil {
+		c.buffers[space], err = c.allocate(space, size)
+	}
+	return err
+}
+
+func (c *Context) connect(largest int) (err error) {
+	own := gpu.Endpoint{Workspace: c.buffers[engine.Device].ptr, Largest: largest}
+	if own.Workspace != nil {
+		own.Device = c.device.Device()
+	}
+	if c.transport, err = gpu.Connect(c.conn, c.cluster.Nodes, c.GPU, own); err == nil {
+		c.conn.Device = c.transport
+	}
+	return err
+}
+
+// disconnect returns once no rank maps another's device buffer.
+func (c *Context) disconnect() error {
+	if c.transport == nil {
+		return nil
+	}
+	err := c.transport.Close()
+	c.transport, c.conn.Device = nil, nil
+	return c.conn.Check("disconnecting the GPUs", err)
+}
+
+// dropWorkspace frees the buffers, and so forgets the schedules. It is collective.
+func (c *Context) dropWorkspace() error {
+	c.cache.Purge()
+	err := c.disconnect()
+	for space := range c.buffers {
+		err = errors.Join(err, c.free(&c.buffers[space]))
+	}
+	return err
+}

@@ -1,0 +1,143 @@
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"unsafe"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/settings"
+	"github.com/gocosma/gocosma/internal/tiling"
+)
+
+// Backend multiplies on a device. Each operand may lie on it, in pinned host
+// memory or in ordinary host memory, and may be larger than the device's memory.
+type Backend struct {
+	device  Device
+	config  settings.GPU
+	threeM  bool
+	sharers int
+
+	arena     arena
+	plans     *simplelru.LRU[shape, plan]
+	pipelines *simplelru.LRU[job, []task]
+	uploader  bounce
+	drainer   drainer
+
+	// The tile in progress.
+	firstError
+	plan            plan
+	inputs, outputs int // boxes so far
+	pageable        [3]bool
+}
+
+// NewBackend takes over a device. Threads is for copies of unpinned memory, and
+// sharers counts the processes that compute on the device.
+func NewBackend(device Device, config settings.GPU, threeM bool, threads, sharers int) *Backend {
+	const remembered = 64
+	b := &Backend{device: device, config: config, threeM: threeM, sharers: sharers}
+	b.plans, _ = simplelru.NewLRU[shape, plan](remembered, nil) // fails only for a size below 1
+	b.pipelines, _ = simplelru.NewLRU[job, []task](remembered, nil)
+	b.uploader = bounce{device: device, stream: uploads, events: firstBounceEvent, threads: threads}
+	b.drainer.start(bounce{device: device, stream: downloads, events: firstBounceEvent + bounceChunks, threads: threads})
+	return b
+}
+
+// Device returns the device.
+func (b *Backend) Device() Device { return b.device }
+
+// Alloc allocates device memory, giving up the back end's own if it must.
+func (b *Backend) Alloc(bytes int) (unsafe.Pointer, error) {
+	ptr, err := b.device.Alloc(bytes)
+	if errors.Is(err, ErrOutOfMemory) && b.arena.size > 0 && b.Trim() == nil {
+		return b.device.Alloc(bytes)
+	}
+	return ptr, err
+}
+
+// Trim releases the memory that the back end keeps between tiles.
+func (b *Backend) Trim() error {
+	err := errors.Join(b.settle(), b.uploader.release(), b.drainer.release())
+	if b.arena.size > 0 {
+		err = errors.Join(err, b.device.Free(b.arena.ptr))
+	}
+	b.arena = arena{}
+	return err
+}
+
+// Close releases everything, and closes the device.
+func (b *Backend) Close() error {
+	err := b.Trim()
+	b.drainer.stop()
+	return errors.Join(err, b.device.Close())
+}
+
+// Accumulate implements blas.Backend.
+func (b *Backend) Accumulate(p *blas.Panel) error {
+	m, n, k := p.Dims()
+	size := tiling.Split{M: m, N: n, K: k}
+	if p.First {
+		var err error
+		b.plan, err = b.reserve(shape{
+			size, p.C.Kind, !p.A.OnDevice, !p.B.OnDevice, !p.C.OnDevice, b.threeM && p.C.Kind.IsComplex(), p.Last,
+		})
+		if b.inputs, b.outputs = 0, 0; err != nil {
+			return err
+		}
+	}
+	for i, v := range [...]dense.View{p.A, p.B, p.C} {
+		b.pageable[i] = !v.OnDevice && !b.device.IsPinned(v)
+	}
+	opens, closes := p.First || !b.plan.keepsC(), p.Last || !b.plan.keepsC()
+	for t := range boxes(size, b.plan.box) {
+		if b.err == nil {
+			b.queueBox(p.Sub(t.i, t.j, t.l, t.m, t.n, t.k), opens && t.l == 0, closes && t.l+t.k == k)
+		}
+	}
+	if !closes && b.plan.hostA && b.plan.hostB {
+		b.note(b.device.Sync(uploads)) // the panel is on the device, and the multiply goes on
+		if b.err == nil {
+			return nil
+		}
+	}
+	b.note(b.settle())
+	return b.take()
+}
+
+// boxes yields the parts of a product, with k varying fastest.
+func boxes(size, box tiling.Split) iter.Seq[task] {
+	return func(yield func(task) bool) {
+		for j := 0; j < size.N; j += box.N {
+			for i := 0; i < size.M; i += box.M {
+				for l := 0; l < size.K; l += box.K {
+					if !yield(task{multiply, i, j, l, min(box.M, size.M-i), min(box.N, size.N-j), min(box.K, size.K-l)}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// settle waits until the device is idle.
+func (b *Backend) settle() error {
+	err := cmp.Or(b.drainer.wait(), b.device.Sync(downloads))
+	for s := range Stream(b.streams()) {
+		err = cmp.Or(err, b.device.Sync(firstCompute+s))
+	}
+	return cmp.Or(err, b.device.Sync(uploads))
+}
+
+// streams returns the number of streams that multiply. With two, the next
+// multiply fills the cores that the end of the last leaves idle. The 3M method
+// has one scratch area, and so one stream.
+func (b *Backend) streams() int {
+	if b.plan.threeM {
+		return 1
+	}
+	return cmp.Or(b.config.Streams, 2)
+}

@@ -1,0 +1,125 @@
+package gpu
+
+import (
+	"errors"
+	"iter"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/parallel"
+)
+
+// Pinning ordinary memory takes three times as long as uploading it, and CUDA's
+// own path for it runs at a tenth of the bus. So it is copied through a few
+// pinned chunks, by all the rank's threads, while the bus empties them.
+const (
+	bounceChunks = 4
+	largestChunk = 16 << 20
+)
+
+// pinned is host memory that is pinned for as long as it lives.
+type pinned struct{ mem.Region }
+
+func newPinned(device Device, bytes int) (pinned, error) {
+	region, err := mem.Private(bytes)
+	if err != nil {
+		return pinned{}, err
+	}
+	if err := device.Pin(region.Ptr(), bytes); err != nil {
+		return pinned{}, errors.Join(err, region.Free())
+	}
+	return pinned{region}, nil
+}
+
+func (p *pinned) release(device Device) error {
+	if p.Len() == 0 {
+		return nil
+	}
+	return errors.Join(device.Unpin(p.Ptr()), p.Free())
+}
+
+// bounce is a ring of pinned chunks for one direction.
+type bounce struct {
+	device  Device
+	stream  Stream
+	events  Event // the first of one for each chunk, which marks its last transfer
+	threads int
+
+	memory pinned
+	used   int // chunks so far
+	pool   *parallel.Pool
+	copy   dense.Copy
+	runs   [2]dense.Run
+}
+
+// fit makes the chunks large enough for a transfer, up to their limit.
+func (b *bounce) fit(bytes int) error {
+	chunk := alignment
+	for chunk < min(bytes, largestChunk) {
+		chunk *= 2
+	}
+	if chunk*bounceChunks <= b.memory.Len() {
+		return nil
+	}
+	err := errors.Join(b.device.Sync(b.stream), b.release())
+	if err == nil {
+		b.pool = parallel.NewPool(b.threads)
+		b.memory, err = newPinned(b.device, chunk*bounceChunks)
+	}
+	return err
+}
+
+func (b *bounce) release() error {
+	b.pool.Close()
+	b.pool, b.used = nil, 0
+	return b.memory.release(b.device)
+}
+
+// pieces yields matching parts of two views that each fit in a chunk.
+func (b *bounce) pieces(dst, src dense.View) iter.Seq2[dense.View, dense.View] {
+	return func(yield func(dst, src dense.View) bool) {
+		room := b.memory.Len() / bounceChunks / src.Kind.Size()
+		height := min(src.Rows, room)
+		for j := 0; j < src.Cols; j += room / height {
+			for i := 0; i < src.Rows; i += height {
+				rows, cols := min(height, src.Rows-i), min(room/height, src.Cols-j)
+				if !yield(dst.Sub(i, j, rows, cols), src.Sub(i, j, rows, cols)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// chunk returns the n-th chunk that is used, shaped like v, and its event.
+func (b *bounce) chunk(n int, v dense.View) (dense.View, Event) {
+	n %= bounceChunks
+	v.Ptr, v.Stride, v.OnDevice = unsafe.Add(b.memory.Ptr(), n*(b.memory.Len()/bounceChunks)), v.Rows, false
+	return v, b.events + Event(n)
+}
+
+func (b *bounce) hostCopy(dst, src dense.View) {
+	b.runs = [2]dense.Run{{Len: src.Rows}, {Len: src.Cols}}
+	b.copy = dense.Copy{Dst: dst, Src: src, Rows: b.runs[:1], Cols: b.runs[1:], Alpha: 1}
+	b.pool.Run(&b.copy, src.Bytes())
+	b.copy = dense.Copy{}
+}
+
+// upload returns when src has been read, and the rest of its way is queued.
+func (b *bounce) upload(dst, src dense.View) error {
+	errs := firstError{b.fit(src.Bytes())}
+	if errs.err != nil {
+		return errs.err
+	}
+	for dst, src := range b.pieces(dst, src) {
+		chunk, event := b.chunk(b.used, src)
+		if b.used++; b.used > bounceChunks {
+			errs.note(b.device.SyncEvent(event))
+		}
+		b.hostCopy(chunk, src)
+		errs.note(b.device.Copy(b.stream, dst, chunk))
+		errs.note(b.device.Record(event, b.stream))
+	}
+	return errs.err
+}

@@ -1,0 +1,114 @@
+package cuda
+
+// #include "calls.h"
+import "C"
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"math"
+	"strings"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/gpu"
+)
+
+var (
+	gemms = [...]string{dense.Float32: "cublasSgemm_v2", dense.Float64: "cublasDgemm_v2", dense.Complex64: "cublasCgemm_v2", dense.Complex128: "cublasZgemm_v2"}
+	geams = [...]string{dense.Float32: "cublasSgeam", dense.Float64: "cublasDgeam", dense.Complex64: "cublasCgeam", dense.Complex128: "cublasZgeam"}
+	ops   = [...]C.int{dense.NoTrans: 0, dense.Trans: 1, dense.ConjTrans: 2}
+)
+
+// handle returns the cuBLAS handle of a stream, once the views are known to fit
+// its integers. The handle's mode forbids TF32.
+func (d *device) handle(s gpu.Stream, views ...dense.View) (word, error) {
+	for _, v := range views {
+		if max(v.Stride, v.Cols) > math.MaxInt32 {
+			return 0, fmt.Errorf("a device array of %d columns and stride %d is past cuBLAS's limit of 2^31-1", v.Cols, v.Stride)
+		}
+	}
+	stream, err := d.stream(s)
+	if err != nil {
+		return 0, err
+	}
+	return d.obtain(resource{handles, int(s)}, func() (word, error) {
+		const defaultMath = 0
+		h, err := d.blas.get(d.in, "cublasCreate_v2")
+		if err != nil {
+			return 0, err
+		}
+		return h, cmp.Or(d.blas.call(d.in, "cublasSetStream_v2", h, stream), d.blas.call(d.in, "cublasSetMathMode", h, defaultMath))
+	})
+}
+
+func scalar(z complex128) C.scalar { return C.scalar{C.double(real(z)), C.double(imag(z))} }
+
+func isSingle(v dense.View) C.int { return flag(v.Kind.Real() == dense.Float32) }
+
+func (d *device) Gemm(s gpu.Stream, g dense.Gemm) error {
+	h, err := d.handle(s, g.A, g.B, g.C)
+	if err != nil {
+		return err
+	}
+	m, n, k := g.Dims()
+	name := gemms[g.C.Kind]
+	return d.blas.check(name, C.cuda_gemm(d.in, d.blas.functions[name], isSingle(g.C), h, ops[g.OpA], ops[g.OpB], C.int(m), C.int(n), C.int(k),
+		scalar(g.Alpha), address(g.A.Ptr), C.int(g.A.Stride), address(g.B.Ptr), C.int(g.B.Stride),
+		scalar(g.Beta), address(g.C.Ptr), C.int(g.C.Stride)))
+}
+
+func (d *device) Add(s gpu.Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error {
+	h, err := d.handle(s, src, dst)
+	if err != nil {
+		return err
+	}
+	name := geams[dst.Kind]
+	return d.blas.check(name, C.cuda_geam(d.in, d.blas.functions[name], isSingle(dst), h, ops[op], C.int(dst.Rows), C.int(dst.Cols),
+		scalar(alpha), address(src.Ptr), C.int(src.Stride), scalar(beta), address(dst.Ptr), C.int(dst.Stride)))
+}
+
+// planesPTX holds the kernels of the 3M method. The driver compiles PTX, so
+// building the library needs no CUDA toolkit.
+//
+//go:embed planes.ptx
+var planesPTX string
+
+var splitName, mergeName = C.CString("split"), C.CString("merge")
+
+// launch runs a kernel of planes.ptx over a complex array.
+func (d *device) launch(s gpu.Stream, name *C.char, v dense.View, planes unsafe.Pointer, alpha, beta complex128) error {
+	stream, err := d.stream(s)
+	if err != nil {
+		return err
+	}
+	module, err := d.obtain(resource{modules, int(v.Kind)}, func() (module word, err error) {
+		size := v.Kind.Real().Size()
+		narrow := map[int]string{4: "cvt.rn.f32.f64", 8: "mov.f64"}[size]
+		source := strings.NewReplacer("$real", fmt.Sprint("f", 8*size), "$size", fmt.Sprint(size), "$narrow", narrow).Replace(planesPTX)
+		err = withMemory(append([]byte(source), 0), func(p word) (err error) {
+			module, err = d.cu.get(d.in, "cuModuleLoadData", p)
+			return err
+		})
+		return module, err
+	})
+	if err != nil {
+		return err
+	}
+	kernel, err := d.cu.get(d.in, "cuModuleGetFunction", module, address(unsafe.Pointer(name)))
+	if err != nil {
+		return err
+	}
+	return d.cu.check("cuLaunchKernel", C.cuda_launch(d.in, d.cu.functions["cuLaunchKernel"], kernel, stream,
+		address(v.Ptr), word(v.Stride), word(v.Rows), word(v.Cols), address(planes), scalar(alpha), scalar(beta)))
+}
+
+func (d *device) Split(s gpu.Stream, planes unsafe.Pointer, src dense.View, conjugate bool) error {
+	sign := complex(float64(1-2*flag(conjugate)), 0)
+	return d.launch(s, splitName, src, planes, sign, 0)
+}
+
+func (d *device) Merge(s gpu.Stream, alpha complex128, planes unsafe.Pointer, beta complex128, dst dense.View) error {
+	return d.launch(s, mergeName, dst, planes, alpha, beta)
+}

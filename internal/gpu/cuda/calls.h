@@ -1,0 +1,29 @@
+// Calls into CUDA's libraries through addresses that Go has looked up.
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uintptr_t word;
+typedef struct { double re, im; } scalar;
+
+// The current context belongs to an OS thread, and goroutines move between
+// threads. So every call makes its context current, and then restores the one
+// that the host program had. With a null context it does neither.
+typedef struct { void *context, *push, *pop; } scope;
+
+// What a function returned, and what it wrote through its output argument.
+typedef struct { int status; word value; } result;
+
+// Calls a function of up to six integers or addresses. If out is not negative,
+// the argument at that place is replaced by the address of the result's value.
+result cuda_call(scope in, void *f, int out, word a, word b, word c, word d, word e, word g);
+
+int cuda_copy_2d(scope in, void *f, word dst, size_t dst_pitch, int dst_on_device,
+                 word src, size_t src_pitch, int src_on_device, size_t width, size_t height, word stream);
+int cuda_gemm(scope in, void *f, int single, word handle, int op_a, int op_b, int m, int n, int k,
+              scalar alpha, word a, int lda, word b, int ldb, scalar beta, word c, int ldc);
+int cuda_geam(scope in, void *f, int single, word handle, int op, int m, int n,
+              scalar alpha, word a, int lda, scalar beta, word c, int ldc);
+int cuda_launch(scope in, void *f, word kernel, word stream,
+                word matrix, word stride, word rows, word cols, word planes, scalar alpha, scalar beta);
+result cuda_ipc_open(scope in, void *f, const void *handle);
+result nccl_init(scope in, void *f, int size, const void *id, int rank);

@@ -1,0 +1,215 @@
+package cuda
+
+// #include "calls.h"
+import "C"
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"sync"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/gpu"
+)
+
+// device implements gpu.Device.
+type device struct {
+	cu, blas *library
+	ordinal  int
+	id       word
+	in       C.scope
+	info     gpu.Info
+
+	mu   sync.Mutex
+	made map[resource]word
+}
+
+// A resource is an object of CUDA's that is made when first used.
+type resource struct {
+	class  class
+	number int
+}
+
+type class uint8
+
+// In the order in which they are destroyed.
+const (
+	handles class = iota // of cuBLAS, one for each stream, so that results repeat
+	modules
+	events
+	streams
+)
+
+// obtain returns a resource, which create makes if it is new.
+func (d *device) obtain(r resource, create func() (word, error)) (word, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if w, ok := d.made[r]; ok {
+		return w, nil
+	}
+	w, err := create()
+	if err == nil {
+		d.made[r] = w
+	}
+	return w, err
+}
+
+// stream returns a stream that waits for the legacy default stream, so that a
+// program's own earlier work there is complete before ours reads its results.
+func (d *device) stream(s gpu.Stream) (word, error) {
+	return d.obtain(resource{streams, int(s)}, func() (word, error) { return d.cu.get(d.in, "cuStreamCreate", 0) })
+}
+
+func (d *device) event(e gpu.Event) (word, error) {
+	const disableTiming = 2
+	return d.obtain(resource{events, int(e)}, func() (word, error) { return d.cu.get(d.in, "cuEventCreate", disableTiming) })
+}
+
+func (d *device) Info() gpu.Info { return d.info }
+
+func (d *device) Close() (err error) {
+	for c, name := range [...]string{handles: "cublasDestroy_v2", modules: "cuModuleUnload", events: "cuEventDestroy_v2", streams: "cuStreamDestroy_v2"} {
+		for r, w := range d.made {
+			if r.class == class(c) && r.class == handles {
+				err = cmp.Or(err, d.blas.call(d.in, name, w))
+			} else if r.class == class(c) {
+				err = cmp.Or(err, d.cu.call(d.in, name, w))
+			}
+		}
+	}
+	return errors.Join(err, d.cu.call(C.scope{}, "cuDevicePrimaryCtxRelease_v2", d.id))
+}
+
+func (d *device) Alloc(bytes int) (unsafe.Pointer, error) {
+	p, err := d.cu.get(d.in, "cuMemAlloc_v2", word(bytes))
+	return pointer(p), err
+}
+
+func (d *device) Free(p unsafe.Pointer) error { return d.cu.call(d.in, "cuMemFree_v2", address(p)) }
+
+func (d *device) FreeBytes() (int, error) {
+	var free word
+	err := withMemory(make([]byte, 8), func(total word) (err error) {
+		free, err = d.cu.get(d.in, "cuMemGetInfo_v2", total)
+		return err
+	})
+	return int(free), err
+}
+
+// Attributes of an address, and the values of the first.
+const (
+	memoryType    = 2
+	deviceOrdinal = 9
+	rangeStart    = 11
+	rangeSize     = 12
+
+	hostMemory   = 1
+	deviceMemory = 2
+)
+
+// attribute returns what CUDA knows of an address, or all ones if nothing.
+func (d *device) attribute(p unsafe.Pointer, which word) word {
+	r := d.cu.raw(d.in, "cuPointerGetAttribute", 0, 0, which, address(p))
+	if r.status != 0 {
+		return ^word(0)
+	}
+	return r.value
+}
+
+func (d *device) Holds(p unsafe.Pointer) bool {
+	return d.attribute(p, memoryType) == deviceMemory && d.attribute(p, deviceOrdinal) == word(d.ordinal)
+}
+
+func (d *device) IsPinned(v dense.View) bool {
+	return d.attribute(v.Ptr, memoryType) == hostMemory &&
+		address(v.Ptr)+word(v.Span()*v.Kind.Size()) <= d.attribute(v.Ptr, rangeStart)+d.attribute(v.Ptr, rangeSize)
+}
+
+func (d *device) Pin(p unsafe.Pointer, bytes int) error {
+	const portable = 1
+	return d.cu.call(d.in, "cuMemHostRegister_v2", address(p), word(bytes), portable)
+}
+
+func (d *device) Unpin(p unsafe.Pointer) error {
+	return d.cu.call(d.in, "cuMemHostUnregister", address(p))
+}
+
+func flag(b bool) C.int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (d *device) Copy(s gpu.Stream, dst, src dense.View) error {
+	stream, err := d.stream(s)
+	size := src.Kind.Size()
+	switch {
+	case err != nil:
+		return err
+	case src.Cols == 1 || src.Stride == src.Rows && dst.Stride == src.Rows:
+		return d.cu.call(d.in, "cuMemcpyAsync", address(dst.Ptr), address(src.Ptr), word(src.Bytes()), stream)
+	case max(src.Stride, dst.Stride)*size > math.MaxInt32: // past the largest pitch
+		for j := 0; j < src.Cols && err == nil; j++ {
+			err = d.Copy(s, dst.Sub(0, j, src.Rows, 1), src.Sub(0, j, src.Rows, 1))
+		}
+		return err
+	}
+	const name = "cuMemcpy2DAsync_v2"
+	return d.cu.check(name, C.cuda_copy_2d(d.in, d.cu.functions[name],
+		address(dst.Ptr), C.size_t(dst.Stride*size), flag(dst.OnDevice),
+		address(src.Ptr), C.size_t(src.Stride*size), flag(src.OnDevice), C.size_t(src.Rows*size), C.size_t(src.Cols), stream))
+}
+
+func (d *device) pair(s gpu.Stream, e gpu.Event) (stream, event word, err error) {
+	if stream, err = d.stream(s); err == nil {
+		event, err = d.event(e)
+	}
+	return stream, event, err
+}
+
+func (d *device) Record(e gpu.Event, s gpu.Stream) error {
+	stream, event, err := d.pair(s, e)
+	if err != nil {
+		return err
+	}
+	return d.cu.call(d.in, "cuEventRecord", event, stream)
+}
+
+func (d *device) Await(s gpu.Stream, e gpu.Event) error {
+	stream, event, err := d.pair(s, e)
+	if err != nil {
+		return err
+	}
+	return d.cu.call(d.in, "cuStreamWaitEvent", stream, event, 0)
+}
+
+func (d *device) Sync(s gpu.Stream) error {
+	stream, err := d.stream(s)
+	if err != nil {
+		return err
+	}
+	return d.cu.call(d.in, "cuStreamSynchronize", stream)
+}
+
+func (d *device) SyncEvent(e gpu.Event) error {
+	event, err := d.event(e)
+	if err != nil {
+		return err
+	}
+	return d.cu.call(d.in, "cuEventSynchronize", event)
+}
+
+func (d *device) IsDone(e gpu.Event) (bool, error) {
+	event, err := d.event(e)
+	if err != nil {
+		return false, err
+	}
+	status := d.cu.raw(d.in, "cuEventQuery", -1, event).status
+	if status == notReady {
+		return false, nil
+	}
+	return status == 0, d.cu.check("cuEventQuery", status)
+}

@@ -1,0 +1,122 @@
+package cuda
+
+// #include "calls.h"
+import "C"
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/mem"
+)
+
+// Devices implements gpu.Driver.
+func (Driver) Devices() ([]gpu.Info, error) {
+	cu, err := libcuda()
+	if err != nil {
+		return nil, err
+	}
+	count, err := cu.get(C.scope{}, "cuDeviceGetCount")
+	infos := make([]gpu.Info, count)
+	for i := 0; i < len(infos) && err == nil; i++ {
+		_, infos[i], err = describe(cu, i)
+	}
+	return infos, err
+}
+
+// Attributes of a device.
+const (
+	clockKHz        = 13
+	multiprocessors = 16
+	majorVersion    = 75
+	minorVersion    = 76
+	singlePerDouble = 87
+)
+
+// pcie3 is the rate of 16 lanes of PCIe 3. Each generation doubles it.
+const pcie3 = 13.5e9
+
+// describe derives a device's rates from its attributes. Timing a GEMM would
+// need a context, and would make tiles, and so rounding, vary between runs.
+func describe(cu *library, ordinal int) (word, gpu.Info, error) {
+	id, err := cu.get(C.scope{}, "cuDeviceGet", word(ordinal))
+	attribute := func(which word) float64 {
+		value, failure := cu.get(C.scope{}, "cuDeviceGetAttribute", which, id)
+		err = cmp.Or(err, failure)
+		return float64(value)
+	}
+	name, uuid := make([]byte, 128), make([]byte, 16)
+	err = cmp.Or(err, cu.fill(C.scope{}, "cuDeviceGetName", name, 128, id), cu.fill(C.scope{}, "cuDeviceGetUuid_v2", uuid, id))
+	info := gpu.Info{UUID: fmt.Sprintf("%x", uuid), Cores: int(attribute(multiprocessors)), Bus: 2 * pcie3}
+	info.Name, _, _ = strings.Cut(string(name), "\x00")
+
+	const sustained = 0.82 // of the peak, in a long GEMM
+	version, lanes := 10*attribute(majorVersion)+attribute(minorVersion), 128.0
+	if version <= 80 {
+		lanes = 64
+	}
+	info.Single = sustained * 2 * lanes * float64(info.Cores) * attribute(clockKHz) * 1e3
+	if info.Double = info.Single / max(1, attribute(singlePerDouble)); version == 80 || version == 90 {
+		info.Double *= 2 // on tensor cores
+	}
+	return id, info, err
+}
+
+// Open implements gpu.Driver.
+func (Driver) Open(ordinal int) (gpu.Device, error) {
+	d := &device{ordinal: ordinal, made: map[resource]word{}}
+	var err error
+	if d.cu, err = libcuda(); err != nil {
+		return nil, err
+	}
+	if d.blas, err = libcublas(); err != nil {
+		return nil, err
+	}
+	if d.id, d.info, err = describe(d.cu, ordinal); err != nil {
+		return nil, err
+	}
+	context, err := d.cu.get(C.scope{}, "cuDevicePrimaryCtxRetain", d.id)
+	if err != nil {
+		return nil, err
+	}
+	d.in = C.scope{pointer(context), d.cu.functions["cuCtxPushCurrent_v2"], d.cu.functions["cuCtxPopCurrent_v2"]}
+	version := func(part word) word { return d.blas.raw(C.scope{}, "cublasGetProperty", 1, part).value }
+	d.info.Name += fmt.Sprintf(", cuBLAS %d.%d", version(0), version(1))
+	if err := d.measureBus(); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// measureBus times an upload, and rounds the rate to a generation of PCIe.
+func (d *device) measureBus() (err error) {
+	const bytes = 8 << 20
+	host, err := mem.Private(bytes)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, host.Free()) }()
+	src := dense.View{Ptr: host.Ptr(), Rows: bytes, Cols: 1}
+	dst := src
+	if dst.Ptr, err = d.Alloc(bytes); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.Free(dst.Ptr)) }()
+	if d.Pin(src.Ptr, bytes) != nil {
+		return nil // the nominal rate stands
+	}
+	best := time.Hour
+	for range 5 {
+		start := time.Now()
+		err = cmp.Or(err, d.Copy(0, dst, src), d.Sync(0))
+		best = min(best, time.Since(start))
+	}
+	d.info.Bus = pcie3 * math.Exp2(math.Round(math.Log2(bytes/best.Seconds()/pcie3)))
+	return errors.Join(err, d.Unpin(src.Ptr))
+}

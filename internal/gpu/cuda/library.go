@@ -1,0 +1,155 @@
+package cuda
+
+// #include <stdlib.h>
+// #include "calls.h"
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dl"
+	"github.com/gocosma/gocosma/internal/gpu"
+)
+
+// library is one of NVIDIA's libraries, with the functions that we use.
+type library struct {
+	functions map[string]unsafe.Pointer
+	// explain turns a status into an error.
+	explain func(status int) error
+}
+
+var libcuda = sync.OnceValues(func() (*library, error) {
+	l, err := load([]string{"libcuda.so.1"},
+		"cuInit", "cuGetErrorString", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetName", "cuDeviceGetUuid_v2",
+		"cuDeviceGetAttribute", "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease_v2", "cuCtxPushCurrent_v2",
+		"cuCtxPopCurrent_v2", "cuMemAlloc_v2", "cuMemFree_v2", "cuMemGetInfo_v2", "cuMemHostRegister_v2",
+		"cuMemHostUnregister", "cuPointerGetAttribute", "cuMemcpyAsync", "cuMemcpy2DAsync_v2", "cuStreamCreate",
+		"cuStreamDestroy_v2", "cuStreamSynchronize", "cuStreamWaitEvent", "cuEventCreate", "cuEventDestroy_v2",
+		"cuEventRecord", "cuEventQuery", "cuEventSynchronize", "cuIpcGetMemHandle", "cuIpcOpenMemHandle_v2",
+		"cuIpcCloseMemHandle", "cuModuleLoadData", "cuModuleUnload", "cuModuleGetFunction", "cuLaunchKernel")
+	if err != nil {
+		return nil, err
+	}
+	l.explain = func(status int) error {
+		if status == outOfMemory {
+			return gpu.ErrOutOfMemory
+		}
+		return fmt.Errorf("%s (CUDA error %d)", text(l.raw(C.scope{}, "cuGetErrorString", 1, word(status)).value), status)
+	}
+	return l, l.call(C.scope{}, "cuInit", 0)
+})
+
+var libcublas = sync.OnceValues(func() (*library, error) {
+	l, err := load([]string{"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"},
+		"cublasCreate_v2", "cublasDestroy_v2", "cublasSetStream_v2", "cublasSetMathMode", "cublasGetProperty",
+		"cublasSgemm_v2", "cublasDgemm_v2", "cublasCgemm_v2", "cublasZgemm_v2",
+		"cublasSgeam", "cublasDgeam", "cublasCgeam", "cublasZgeam")
+	if err != nil {
+		return nil, fmt.Errorf("%w; put the CUDA toolkit's lib64 on LD_LIBRARY_PATH, or set CUDA_HOME", err)
+	}
+	l.explain = func(status int) error {
+		const allocFailed = 3
+		if status == allocFailed {
+			return gpu.ErrOutOfMemory
+		}
+		return fmt.Errorf("cuBLAS status %d", status)
+	}
+	return l, nil
+})
+
+var libnccl = sync.OnceValues(func() (*library, error) {
+	l, err := load([]string{"libnccl.so.2"}, "ncclGetUniqueId", "ncclCommInitRank", "ncclCommDestroy",
+		"ncclCommGetAsyncError", "ncclGroupStart", "ncclGroupEnd", "ncclSend", "ncclRecv")
+	if err == nil {
+		l.explain = func(status int) error { return fmt.Errorf("NCCL error %d (NCCL_DEBUG=WARN says more)", status) }
+	}
+	return l, err
+})
+
+// Statuses of the driver.
+const (
+	outOfMemory = 2
+	notReady    = 600
+)
+
+// load opens the first of some sonames: one that the process has, or else one
+// on the loader's path or in the toolkit.
+func load(sonames []string, functions ...string) (*library, error) {
+	var loaded, others []string
+	for _, name := range sonames {
+		if dl.IsLoaded(name) {
+			loaded = append(loaded, name)
+		}
+		others = append(others, name, filepath.Join(cmp.Or(os.Getenv("CUDA_HOME"), "/usr/local/cuda"), "lib64", name))
+	}
+	var first error
+	for _, name := range append(loaded, others...) {
+		lib, err := dl.Open(name, false)
+		if err != nil {
+			first = cmp.Or(first, err)
+			continue
+		}
+		l := &library{functions: map[string]unsafe.Pointer{}}
+		for _, f := range functions {
+			if l.functions[f] = lib.Sym(f); l.functions[f] == nil {
+				return nil, fmt.Errorf("%s is too old: it has no %s", lib.Path(), f)
+			}
+		}
+		return l, nil
+	}
+	return nil, first
+}
+
+// A word is an integer, a handle, or an address outside Go's memory.
+type word = C.word
+
+func address(p unsafe.Pointer) word { return word(uintptr(p)) }
+
+func pointer(w word) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&w)) }
+
+func text(w word) string { return C.GoString((*C.char)(pointer(w))) }
+
+func (l *library) raw(in C.scope, name string, out int, args ...word) C.result {
+	var x [6]word
+	copy(x[:], args)
+	return C.cuda_call(in, l.functions[name], C.int(out), x[0], x[1], x[2], x[3], x[4], x[5])
+}
+
+func (l *library) check(name string, status C.int) error {
+	if status == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, l.explain(int(status)))
+}
+
+// call calls a function of words.
+func (l *library) call(in C.scope, name string, args ...word) error {
+	return l.check(name, l.raw(in, name, -1, args...).status)
+}
+
+// get calls a function whose first argument is its output, and the rest words.
+func (l *library) get(in C.scope, name string, args ...word) (word, error) {
+	var x [6]word
+	copy(x[1:], args)
+	r := l.raw(in, name, 0, x[:]...)
+	return r.value, l.check(name, r.status)
+}
+
+// fill calls a function whose first argument is a buffer that it reads or writes.
+func (l *library) fill(in C.scope, name string, buffer []byte, args ...word) error {
+	return withMemory(buffer, func(p word) error { return l.call(in, name, append([]word{p}, args...)...) })
+}
+
+// withMemory lends f a C copy of a buffer, and copies it back.
+func withMemory(buffer []byte, f func(word) error) error {
+	p := C.CBytes(buffer)
+	defer C.free(p)
+	err := f(address(p))
+	copy(buffer, unsafe.Slice((*byte)(p), len(buffer)))
+	return err
+}

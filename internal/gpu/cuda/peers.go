@@ -1,0 +1,97 @@
+package cuda
+
+// #include "calls.h"
+import "C"
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/gpu"
+)
+
+// CUDA refuses to open a handle in the process that made it, which is where
+// goroutine ranks are. They get the address itself.
+var (
+	exported sync.Map // gpu.Handle to word
+	imported sync.Map // the addresses that CUDA did map
+)
+
+func (d *device) Export(p unsafe.Pointer) (h gpu.Handle, err error) {
+	if err = d.cu.fill(d.in, "cuIpcGetMemHandle", h[:], address(p)); err == nil {
+		exported.Store(h, address(p))
+	}
+	return h, err
+}
+
+func (d *device) Import(h gpu.Handle) (unsafe.Pointer, error) {
+	if own, ok := exported.Load(h); ok {
+		return pointer(own.(word)), nil
+	}
+	const name = "cuIpcOpenMemHandle_v2"
+	r := C.cuda_ipc_open(d.in, d.cu.functions[name], unsafe.Pointer(&h))
+	if r.status == 0 {
+		imported.Store(r.value, nil)
+	}
+	return pointer(r.value), d.cu.check(name, r.status)
+}
+
+func (d *device) Unimport(p unsafe.Pointer) error {
+	if _, mapped := imported.LoadAndDelete(address(p)); !mapped {
+		return nil
+	}
+	return d.cu.call(d.in, "cuIpcCloseMemHandle", address(p))
+}
+
+func (d *device) NewRingID() (id gpu.RingID, err error) {
+	nccl, err := libnccl()
+	if err == nil {
+		err = nccl.fill(d.in, "ncclGetUniqueId", id[:])
+	}
+	return id, err
+}
+
+func (d *device) JoinRing(id gpu.RingID, size, rank int) (gpu.Ring, error) {
+	nccl, err := libnccl()
+	if err != nil {
+		return nil, err
+	}
+	const name = "ncclCommInitRank"
+	r := C.nccl_init(d.in, nccl.functions[name], C.int(size), unsafe.Pointer(&id), C.int(rank))
+	return &ring{d, nccl, r.value}, nccl.check(name, r.status)
+}
+
+// ring implements gpu.Ring.
+type ring struct {
+	device *device
+	nccl   *library
+	comm   word
+}
+
+func (r *ring) Exchange(s gpu.Stream, messages []gpu.RingMessage) error {
+	stream, err := r.device.stream(s)
+	if err != nil {
+		return err
+	}
+	runtime.LockOSThread() // a group belongs to a thread
+	defer runtime.UnlockOSThread()
+	err = r.nccl.call(r.device.in, "ncclGroupStart")
+	for _, m := range messages {
+		const bytes = 0 // ncclInt8
+		name := "ncclRecv"
+		if m.Send {
+			name = "ncclSend"
+		}
+		err = cmp.Or(err, r.nccl.call(r.device.in, name, address(m.Ptr), word(m.Bytes), bytes, word(m.Peer), r.comm, stream))
+	}
+	return cmp.Or(err, r.nccl.call(r.device.in, "ncclGroupEnd"))
+}
+
+func (r *ring) Err() error {
+	state := r.nccl.raw(C.scope{}, "ncclCommGetAsyncError", 1, r.comm)
+	return r.nccl.check("the NCCL communicator", cmp.Or(state.status, C.int(state.value)))
+}
+
+func (r *ring) Close() error { return r.nccl.call(r.device.in, "ncclCommDestroy", r.comm) }

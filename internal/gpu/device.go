@@ -1,0 +1,156 @@
+// Package gpu is the back end on a GPU and the transports between GPUs. It is
+// plain Go over [Device], which package cuda implements on real hardware and
+// package sim in host memory.
+package gpu
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dense"
+)
+
+// Driver finds and opens devices.
+type Driver interface {
+	// Devices lists the devices that this process sees. It creates no context.
+	Devices() ([]Info, error)
+	// Open opens a device by its place in that list.
+	Open(ordinal int) (Device, error)
+}
+
+// Info describes a device.
+type Info struct {
+	Name, UUID string
+	// Single and Double are the rates of a large GEMM, in flop/s.
+	Single, Double float64
+	// Bus is the rate of an upload or a download, in bytes/s.
+	Bus float64
+	// Cores is the number of multiprocessors.
+	Cores int
+}
+
+// Flops returns the rate of a large GEMM of a kind.
+func (i Info) Flops(kind dense.Kind) float64 {
+	if kind.Real() == dense.Float32 {
+		return i.Single
+	}
+	return i.Double
+}
+
+// Stream is a queue of work on a device, and Event a mark in one. Both are
+// small numbers, and come into being when first used.
+type (
+	Stream int
+	Event  int
+)
+
+// ErrOutOfMemory is wrapped by the error of an allocation that found no room.
+var ErrOutOfMemory = errors.New("out of GPU memory")
+
+// Handle lets another process map device memory.
+type Handle [64]byte
+
+// Device is an open GPU. The methods that take a Stream only queue their work.
+// Goroutines may use it at once, each with its own streams and events.
+type Device interface {
+	Info() Info
+	Close() error
+
+	Alloc(bytes int) (unsafe.Pointer, error)
+	Free(unsafe.Pointer) error
+	FreeBytes() (int, error)
+	// Holds reports whether an address lies in this device's memory.
+	Holds(unsafe.Pointer) bool
+
+	// Pin makes host memory fit for fast, asynchronous copies.
+	Pin(p unsafe.Pointer, bytes int) error
+	Unpin(unsafe.Pointer) error
+	// IsPinned reports whether a view lies within one pinned range.
+	IsPinned(dense.View) bool
+
+	// Copy copies between views of one size, of which at least one is on a device.
+	Copy(s Stream, dst, src dense.View) error
+	// Add computes dst = alpha·op(src) + beta·dst, on the device.
+	Add(s Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error
+	Gemm(s Stream, g dense.Gemm) error
+	// Split writes three packed real arrays, one after another: the real parts
+	// of a complex one, its imaginary parts (negated to conjugate), and their sums.
+	Split(s Stream, planes unsafe.Pointer, src dense.View, conjugate bool) error
+	// Merge computes dst = alpha·(P−Q + i(R−P−Q)) + beta·dst from three such arrays.
+	Merge(s Stream, alpha complex128, planes unsafe.Pointer, beta complex128, dst dense.View) error
+
+	// Record marks the work queued in s so far, and Await makes s wait for what
+	// the event marks at the time of the call.
+	Record(e Event, s Stream) error
+	Await(s Stream, e Event) error
+	// Sync and SyncEvent block, and IsDone does not.
+	Sync(s Stream) error
+	SyncEvent(e Event) error
+	IsDone(e Event) (bool, error)
+
+	// Export, Import and Unimport share an allocation between processes.
+	Export(unsafe.Pointer) (Handle, error)
+	Import(Handle) (unsafe.Pointer, error)
+	Unimport(unsafe.Pointer) error
+
+	// NewRingID begins a Ring, which all its members then join with that id.
+	// It fails if there is no NCCL.
+	NewRingID() (RingID, error)
+	JoinRing(id RingID, size, rank int) (Ring, error)
+}
+
+// RingID names a Ring.
+type RingID [128]byte
+
+// Ring is an NCCL communicator.
+type Ring interface {
+	// Exchange queues messages as one group. Those between two members match in order.
+	Exchange(s Stream, messages []RingMessage) error
+	// Err reports a failure of the network.
+	Err() error
+	Close() error
+}
+
+// RingMessage is a send or a receive of device memory.
+type RingMessage struct {
+	Send        bool
+	Peer, Bytes int
+	Ptr         unsafe.Pointer
+}
+
+// The streams.
+const (
+	uploads Stream = iota
+	downloads
+	copies // the engine's packing
+	transfers
+	ringStream
+	firstCompute
+)
+
+// The events. Those that are awaited as soon as they are recorded need only one.
+const (
+	uploaded Event = iota
+	computed
+	joined
+	firstRingEvent
+	firstBounceEvent = firstRingEvent + ringGroups
+	firstDrainEvent  = firstBounceEvent + 2*bounceChunks
+	firstSlotEvent   = firstDrainEvent + drainQueue + 2
+)
+
+// firstError keeps the first of a series of errors. Work that is queued after
+// a failure does no harm, so a pipeline checks once, at its end.
+type firstError struct{ err error }
+
+func (f *firstError) note(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
+func (f *firstError) take() error {
+	err := f.err
+	f.err = nil
+	return err
+}

@@ -1,0 +1,83 @@
+package sim
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/gpu"
+)
+
+// A route is one direction between two members of a ring.
+type route struct{ ring, from, to int }
+
+// A letter is a message of a group that has started.
+type letter struct {
+	gpu.RingMessage
+	done bool
+}
+
+// ring implements gpu.Ring. A group holds up its stream until all of its
+// messages have met their counterparts, as NCCL's do.
+type ring struct {
+	*device
+	id, rank int
+}
+
+func (d *device) NewRingID() (id gpu.RingID, err error) {
+	err = d.locked(func() error {
+		if d.NoNCCL {
+			return errors.New("sim: there is no NCCL")
+		}
+		d.rings++
+		binary.LittleEndian.PutUint64(id[:], uint64(d.rings))
+		return nil
+	})
+	return id, err
+}
+
+func (d *device) JoinRing(id gpu.RingID, _, rank int) (gpu.Ring, error) {
+	return &ring{d, int(binary.LittleEndian.Uint64(id[:])), rank}, nil
+}
+
+func (r *ring) Exchange(s gpu.Stream, messages []gpu.RingMessage) error {
+	letters := make([]*letter, len(messages))
+	for i, m := range messages {
+		letters[i] = &letter{RingMessage: m}
+	}
+	return r.locked(func() error {
+		q := r.queue(s)
+		q.items = append(q.items, func() bool {
+			for _, l := range letters {
+				q.err = errors.Join(q.err, r.post(l))
+			}
+			return true
+		}, func() bool { return !slices.ContainsFunc(letters, func(l *letter) bool { return !l.done }) })
+		return nil
+	})
+}
+
+func (r *ring) post(l *letter) error {
+	way := route{r.id, l.Peer, r.rank}
+	if l.Send {
+		way = route{r.id, r.rank, l.Peer}
+	}
+	waiting := r.mail[way]
+	if len(waiting) == 0 || waiting[0].Send == l.Send {
+		r.mail[way] = append(waiting, l)
+		return nil
+	}
+	send, recv := l, waiting[0]
+	if r.mail[way] = waiting[1:]; !l.Send {
+		send, recv = recv, send
+	}
+	if send.done, recv.done = true, true; send.Bytes != recv.Bytes {
+		return errors.New("sim: NCCL messages of different sizes met")
+	}
+	copy(unsafe.Slice((*byte)(recv.Ptr), recv.Bytes), unsafe.Slice((*byte)(send.Ptr), send.Bytes))
+	return nil
+}
+
+func (r *ring) Err() error   { return nil }
+func (r *ring) Close() error { return nil }

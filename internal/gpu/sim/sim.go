@@ -1,0 +1,234 @@
+// Package sim simulates GPUs in host memory, for tests. It runs queued work late
+// and in any order that streams and events allow, so that a missing wait gives a
+// wrong result, and it refuses addresses that real hardware would fault on.
+package sim
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/mem"
+)
+
+// Machine is a gpu.Driver that all the ranks of a test share.
+type Machine struct {
+	GPUs int
+	// Memory is the bytes of each GPU, and Claimed, if not zero, what it says is free.
+	Memory, Claimed int
+	Seed            uint64
+	NoIPC, NoNCCL   bool
+	// Fail, if not nil, is asked before each call that queues work.
+	Fail func(ordinal int, call string) error
+
+	mu     sync.Mutex
+	random *rand.Rand
+	blocks map[unsafe.Pointer]block
+	pins   map[unsafe.Pointer]int
+	queues []*queue
+	rings  int
+	mail   map[route][]*letter
+	count  Counts
+}
+
+// Counts says what a machine has done, and what it holds.
+type Counts struct {
+	Opened                  map[int]int // by ordinal
+	Open, Pinned            int         // devices and ranges
+	Allocated, Peak         int         // bytes
+	Uploaded, Downloaded    int         // bytes
+	PageableCopies, Imports int
+}
+
+type block struct {
+	region  mem.Region
+	ordinal int
+}
+
+// Counts returns the machine's counters.
+func (m *Machine) Counts() Counts {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.count.Pinned = len(m.pins)
+	return m.count
+}
+
+// Devices implements gpu.Driver. The rates are low, so that small products get
+// the pipelines of large ones.
+func (m *Machine) Devices() ([]gpu.Info, error) {
+	if m.GPUs == 0 {
+		return nil, errors.New("the simulated machine has no GPU")
+	}
+	infos := make([]gpu.Info, m.GPUs)
+	for i := range infos {
+		infos[i] = gpu.Info{Name: "simulated GPU", UUID: fmt.Sprint("sim-", i), Single: 1e9, Double: 1e9, Bus: 3e7}
+	}
+	return infos, nil
+}
+
+// Open implements gpu.Driver.
+func (m *Machine) Open(ordinal int) (gpu.Device, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.random == nil {
+		m.random, m.count.Opened = rand.New(rand.NewPCG(m.Seed, 0)), map[int]int{}
+		m.blocks, m.pins, m.mail = map[unsafe.Pointer]block{}, map[unsafe.Pointer]int{}, map[route][]*letter{}
+	}
+	m.count.Opened[ordinal]++
+	m.count.Open++
+	return &device{Machine: m, ordinal: ordinal, streams: map[gpu.Stream]*queue{}, events: map[gpu.Event]mark{}}, nil
+}
+
+// device implements gpu.Device.
+type device struct {
+	*Machine
+	ordinal int
+	streams map[gpu.Stream]*queue
+	events  map[gpu.Event]mark
+}
+
+// locked calls f with the machine to itself.
+func (d *device) locked(f func() error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return f()
+}
+
+func (d *device) Info() gpu.Info {
+	infos, _ := d.Devices()
+	return infos[d.ordinal]
+}
+
+func (d *device) Close() error { return d.locked(func() error { d.count.Open--; return nil }) }
+
+func (d *device) free() int {
+	free := d.Memory
+	for _, b := range d.blocks {
+		if b.ordinal == d.ordinal {
+			free -= b.region.Len()
+		}
+	}
+	return free
+}
+
+func (d *device) FreeBytes() (free int, err error) {
+	err = d.locked(func() error { free = max(d.free(), d.Claimed); return nil })
+	return free, err
+}
+
+// Alloc returns memory that is full of NaN.
+func (d *device) Alloc(bytes int) (p unsafe.Pointer, err error) {
+	err = d.locked(func() error {
+		if bytes > d.free() {
+			return gpu.ErrOutOfMemory
+		}
+		region, err := mem.Private(bytes)
+		for i := range region.Bytes() {
+			region.Bytes()[i] = 0xff
+		}
+		p, d.blocks[region.Ptr()] = region.Ptr(), block{region, d.ordinal}
+		d.count.Allocated += bytes
+		d.count.Peak = max(d.count.Peak, d.count.Allocated)
+		return err
+	})
+	return p, err
+}
+
+func (d *device) Free(p unsafe.Pointer) error {
+	return d.locked(func() error {
+		b, ok := d.blocks[p]
+		if !ok {
+			return errors.New("sim: freeing what was not allocated")
+		}
+		delete(d.blocks, p)
+		d.count.Allocated -= b.region.Len()
+		return b.region.Free()
+	})
+}
+
+func within(v dense.View, start unsafe.Pointer, bytes int) bool {
+	return uintptr(v.Ptr) >= uintptr(start) && uintptr(v.Ptr)+uintptr(v.Span()*v.Kind.Size()) <= uintptr(start)+uintptr(bytes)
+}
+
+func (m *Machine) holds(v dense.View) bool {
+	for p, b := range m.blocks {
+		if within(v, p, b.region.Len()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Machine) isPinned(v dense.View) bool {
+	for p, bytes := range m.pins {
+		if within(v, p, bytes) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *device) Holds(p unsafe.Pointer) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.holds(dense.View{Ptr: p, Rows: 1, Cols: 1})
+}
+
+func (d *device) IsPinned(v dense.View) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.isPinned(v)
+}
+
+func (d *device) Pin(p unsafe.Pointer, bytes int) error {
+	return d.locked(func() error {
+		if d.pins[p] > 0 {
+			return errors.New("sim: already pinned")
+		}
+		d.pins[p] = bytes
+		return nil
+	})
+}
+
+func (d *device) Unpin(p unsafe.Pointer) error {
+	return d.locked(func() error {
+		if d.pins[p] == 0 {
+			return errors.New("sim: not pinned")
+		}
+		delete(d.pins, p)
+		return nil
+	})
+}
+
+func (d *device) Export(p unsafe.Pointer) (h gpu.Handle, err error) {
+	binary.LittleEndian.PutUint64(h[:], uint64(uintptr(p)))
+	return h, nil
+}
+
+func (d *device) Import(h gpu.Handle) (p unsafe.Pointer, err error) {
+	err = d.locked(func() error {
+		for p = range d.blocks {
+			if uint64(uintptr(p)) == binary.LittleEndian.Uint64(h[:]) && !d.NoIPC {
+				d.count.Imports++
+				return nil
+			}
+		}
+		return errors.New("sim: the handle cannot be opened")
+	})
+	return p, err
+}
+
+func (d *device) Unimport(p unsafe.Pointer) error {
+	return d.locked(func() error {
+		if _, ok := d.blocks[p]; !ok {
+			return errors.New("sim: memory was freed while it was imported")
+		}
+		d.count.Imports--
+		return nil
+	})
+}
