@@ -1,0 +1,203 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/bench/internal/report"
+	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/settings"
+)
+
+// options is a command line that has been read.
+type options struct {
+	suite, scaling string
+	given          sweep // the lists that were given
+	only           *regexp.Regexp
+	cases          []job.Case
+
+	reps, threads, block int
+	budget, timeout      time.Duration
+	launcher             launcher
+
+	scalapack, cosma, cosmaPxgemm string
+
+	model, list     bool
+	from            []string
+	json, csv, plot string
+
+	log     io.Writer
+	started time.Time
+}
+
+func parse(arguments []string, out, log io.Writer) (*options, error) {
+	o := &options{block: 128, budget: -1, timeout: 5 * time.Minute, launcher: findLauncher(), log: log, started: time.Now()}
+	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.Usage = func() {
+		fmt.Fprintf(out, "Usage: bench [flags]\n\nTimes every combination of the lists, which replace those of a suite.\n\n%s", flags.FlagUsagesWrapped(110))
+	}
+	o.sweepFlags(flags)
+	o.runFlags(flags)
+	if err := flags.Parse(arguments); err != nil {
+		return nil, err
+	}
+	if flags.NArg() > 0 {
+		return nil, fmt.Errorf("unexpected argument %q: separate the values of a list by commas", flags.Arg(0))
+	}
+	_, malformed := settings.FromEnv()
+	return o, cmp.Or(malformed, o.checkOutputs(), o.chooseCases())
+}
+
+func (o *options) sweepFlags(flags *pflag.FlagSet) {
+	s := &o.given
+	flags.Var(cli.Value(&o.suite, cli.Choice("cpu", "gpu", "quick"), "NAME"), "suite", "a named set of cases: cpu, gpu or quick")
+	listFlag(flags, &s.shapes, job.ParseShape, "shapes", "MxNxK, or one size for a cube (default 2048)")
+	listFlag(flags, &s.types, asText(cli.Kind), "types", "float, double, zfloat, zdouble (default double)")
+	listFlag(flags, &s.transposes, asText(cli.Transpose), "transposes", "pairs of N, T and C (default NN)")
+	listFlag(flags, &s.betas, parseBeta, "betas", "real factors of the old C (default 0)")
+	listFlag(flags, &s.ranks, cli.Range(1, 1<<24), "ranks", "rank counts (default 2)")
+	listFlag(flags, &s.backends, cli.Choice(settings.Backends...), "backends", "cpu, gpu, auto, gonum (default cpu)")
+	listFlag(flags, &s.layouts, cli.Choice(bothLayouts...), "layouts", "native, block-cyclic (default native)")
+	listFlag(flags, &s.variants, parseVariant, "variants", job.VariantNames+"; + joins them; X is a multiple of the operands' size")
+	listFlag(flags, &s.peers, cli.Choice(job.ScaLAPACK, job.CublasXt, job.COSMA, job.COSMAOverlap, "none"),
+		"peers", "scalapack, cublasxt, cosma, cosma-overlap, none (default the first three)")
+	flags.Var(cli.Value(&o.only, regexp.Compile, "REGEXP"), "only", "keep the cases whose heading matches")
+	flags.Var(cli.Value(&o.scaling, cli.Choice("strong", "weak"), "KIND"), "scaling", "plot against the ranks: strong keeps each shape, weak grows its volume with them")
+	flags.Var(cli.Value(&o.block, cli.Range(1, 1<<30), "N"), "block", "the block size of the block-cyclic layout")
+}
+
+func (o *options) runFlags(flags *pflag.FlagSet) {
+	flags.Var(cli.Value(&o.reps, cli.Count, "N"), "reps", "the fewest warm calls (default 3; 2 in the gpu suite)")
+	flags.Func("time", "repeat each case for at least this `DURATION` (default 3s; less in the gpu and quick suites)", func(s string) (err error) {
+		o.budget, err = parseDuration(s)
+		return err
+	})
+	flags.Var(cli.Value(&o.timeout, parseDuration, "DURATION"), "timeout", "give up on a half of a case, or a peer's program, after this long")
+	flags.Var(cli.Value(&o.threads, cli.Count, "N"), "threads", "BLAS threads of each rank (default 1 on the cpu back end)")
+	flags.Func("launcher", "the `COMMAND` that starts ranks, with any arguments, or none for goroutines (default srun in an allocation, else mpirun)", func(s string) error {
+		if o.launcher = strings.Fields(s); len(o.launcher) == 0 || s == "none" {
+			o.launcher = nil
+		}
+		return nil
+	})
+	flags.StringVar(&o.scalapack, "scalapack", "", "the `PATH` of the ScaLAPACK library (default a search)")
+	flags.StringVar(&o.cosma, "cosma", "", "the `PATH` of COSMA's cosma_miniapp")
+	flags.StringVar(&o.cosmaPxgemm, "cosma-pxgemm", "", "the `PATH` of COSMA's pxgemm_miniapp")
+	flags.BoolVar(&o.list, "list", false, "print the cases and stop")
+	flags.BoolVar(&o.model, "model", false, "compute planned words per rank instead of measuring (default 65536 on up to 2²⁰ ranks)")
+	flags.StringArrayVar(&o.from, "from", nil, "read a saved JSON `FILE` instead of measuring; may be repeated")
+	flags.StringVar(&o.json, "json", "", "write the results to a `FILE`, after every case")
+	flags.StringVar(&o.csv, "csv", "", "write the rows to a `FILE`, after every case")
+	flags.StringVar(&o.plot, "plot", "", "draw the results in an .svg, .png or .pdf `FILE`")
+}
+
+// listFlag adds a flag of values separated by commas. It may be repeated.
+func listFlag[V any](flags *pflag.FlagSet, values *[]V, parse func(string) (V, error), name, usage string) {
+	flags.Func(name, "a `LIST` of "+usage, func(s string) error {
+		for text := range strings.SplitSeq(strings.Trim(s, ", "), ",") {
+			v, err := parse(strings.TrimSpace(text))
+			if err != nil {
+				return err
+			}
+			*values = append(*values, v)
+		}
+		return nil
+	})
+}
+
+// asText makes a parser return the usual spelling of what it reads.
+func asText[V fmt.Stringer](parse func(string) (V, error)) func(string) (string, error) {
+	return func(s string) (string, error) {
+		v, err := parse(s)
+		return v.String(), err
+	}
+}
+
+func parseBeta(s string) (float64, error) {
+	z, err := cli.Scalar(s)
+	if err != nil || imag(z) != 0 {
+		return 0, errors.New("want a finite real number")
+	}
+	return real(z), nil
+}
+
+func parseVariant(s string) (string, error) {
+	s = strings.ToLower(s)
+	_, err := job.ParseVariant(s)
+	return s, err
+}
+
+func parseDuration(s string) (time.Duration, error) {
+	d, err := time.ParseDuration(s)
+	if err != nil || d < 0 {
+		return 0, errors.New("want a time with its unit, such as 500ms or 2m")
+	}
+	return d, nil
+}
+
+// checkOutputs finds now what would otherwise lose a finished sweep.
+func (o *options) checkOutputs() error {
+	if o.plot != "" && !slices.Contains(report.PlotFormats, plotFormat(o.plot)) {
+		return fmt.Errorf("--plot %s: the name must end in .svg, .png or .pdf", o.plot)
+	}
+	for _, path := range []string{o.json, o.csv, o.plot} {
+		if path == "" {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return fmt.Errorf("cannot write %s: it is not a regular file", path)
+		}
+		probe, err := os.CreateTemp(filepath.Dir(path), ".bench")
+		if err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		}
+		if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *options) chooseCases() error {
+	sweeps := slices.Clone(or(suites[o.suite], list(plain)))
+	for i := range sweeps {
+		s := &sweeps[i]
+		if o.model {
+			s.ranks = modelRanks()
+			if o.suite == "" {
+				s.shapes = cubes(65536)
+			}
+		}
+		*s = o.given.over(*s)
+		if s.effort.Reps = cmp.Or(o.reps, s.effort.Reps); o.budget >= 0 {
+			s.effort.Seconds = o.budget.Seconds()
+		}
+	}
+	o.cases = slices.DeleteFunc(expand(sweeps, o.scaling == "weak"), func(c job.Case) bool {
+		return o.only != nil && !o.only.MatchString(c.Product.String())
+	})
+	if len(o.cases) == 0 {
+		return fmt.Errorf("no case matches --only %q: --list shows their headings", o.only)
+	}
+	return nil
+}
+
+// modelRanks has the powers of two, and between them counts that factor less well.
+func modelRanks() (ranks []int) {
+	for p := 2; p < 1<<20; p *= 2 {
+		ranks = append(ranks, p, p+p/2+p/16)
+	}
+	return append(ranks, 1_000_000, 1<<20)
+}

@@ -1,0 +1,180 @@
+// Package report turns measurements into ratios, and writes them as a table,
+// CSV, JSON and plots.
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gocosma/gocosma/bench/internal/job"
+)
+
+// Format is the version of the JSON form. It changes when a field changes its meaning.
+const Format = 1
+
+// Results is the outcome of a sweep or of the model.
+type Results struct {
+	Format  int      `json:"format"`
+	Command []string `json:"command"`
+	Machine []string `json:"machine,omitempty"`
+	Scaling string   `json:"scaling,omitempty"` // strong or weak, if that was asked for
+	Rows    []Row    `json:"rows,omitempty"`
+	Model   []Point  `json:"model,omitempty"`
+}
+
+// Row is one entry measured on one product. A ratio divides two medians, and
+// is zero where there is nothing to compare with.
+type Row struct {
+	job.Product
+	job.Series
+	Median float64 `json:"median_ms,omitempty"`
+	Spread float64 `json:"spread,omitempty"` // the range of the middle half of the calls, over the median
+	GFlops float64 `json:"gflops,omitempty"`
+
+	OverFloor       float64 `json:"over_floor,omitempty"`
+	OverDefault     float64 `json:"over_default,omitempty"`      // a variant over the defaults in its layout
+	OverFewestRanks float64 `json:"over_fewest_ranks,omitempty"` // over the same entry on the fewest ranks
+	SpeedUp         float64 `json:"speed_up,omitempty"`          // the fastest peer in its layout over ours
+}
+
+// Add records a case and returns its rows.
+func (r *Results) Add(p job.Product, series []job.Series) []Row {
+	var rows []Row
+	for _, s := range withFloor(series) {
+		rows = append(rows, newRow(p, s))
+	}
+	for i := range rows {
+		rows[i].compare(rows, r.Rows)
+	}
+	r.Rows = append(r.Rows, rows...)
+	return rows
+}
+
+// Describe adds the lines about the machine that r lacks, and returns those.
+func (r *Results) Describe(machine []string) (added []string) {
+	for _, line := range machine {
+		if !slices.Contains(r.Machine, line) {
+			r.Machine, added = append(r.Machine, line), append(added, line)
+		}
+	}
+	return added
+}
+
+// Faults counts the rows that failed or are wrong.
+func (r *Results) Faults() (count int) {
+	for _, row := range r.Rows {
+		if row.Status == job.Failed || row.Status == job.Wrong {
+			count++
+		}
+	}
+	return count
+}
+
+// withFloor puts first the floor of a GPU, which is the slowest of its parts.
+func withFloor(series []job.Series) []job.Series {
+	var parts []job.Series
+	for _, s := range series {
+		if s.Name == job.Floor && s.Variant != "" && s.Status == job.Unchecked {
+			parts = append(parts, s)
+		}
+	}
+	if len(parts) < 3 {
+		return series
+	}
+	floor := slices.MaxFunc(parts, func(a, b job.Series) int { return cmp.Compare(Median(a.Times), Median(b.Times)) })
+	floor.Variant, floor.Note = "", "set by "+floor.Variant
+	return append([]job.Series{floor}, series...)
+}
+
+// Median returns the median of some times, or 0 if there are none.
+func Median(times []float64) float64 { return quantile(times, 0.5) }
+
+func quantile(times []float64, q float64) float64 {
+	if len(times) == 0 {
+		return 0
+	}
+	sorted, at := slices.Sorted(slices.Values(times)), q*float64(len(times)-1)
+	low := int(at)
+	return sorted[low] + (at-float64(low))*(sorted[min(low+1, len(sorted)-1)]-sorted[low])
+}
+
+func ratio(a, b float64) float64 {
+	if b == 0 {
+		return 0
+	}
+	return a / b
+}
+
+// newRow gives no figures to a series that is wrong or was cut short.
+func newRow(p job.Product, s job.Series) Row {
+	row := Row{Product: p, Series: s}
+	if s.Status == job.Correct || s.Status == job.Unchecked {
+		row.Median = Median(s.Times)
+		row.Spread = ratio(quantile(s.Times, 0.75)-quantile(s.Times, 0.25), row.Median)
+	}
+	if s.Variant != job.Upload && s.Variant != job.Download {
+		row.GFlops = ratio(p.Volume()*p.Kind().Flops()/1e6, row.Median)
+	}
+	return row
+}
+
+// compare fills in the ratios to the rows of r's case and of earlier cases.
+func (r *Row) compare(same, earlier []Row) {
+	floor := job.Entry{Name: job.Floor}
+	if variant, _ := job.ParseVariant(r.Variant); variant.Resident {
+		floor.Variant = job.Gemm
+	}
+	r.OverFloor = ratio(r.Median, fastest(same, func(o Row) bool { return o.Entry == floor }))
+	if r.Name == job.Floor {
+		return
+	}
+	fewest := r.Ranks
+	for _, o := range earlier {
+		if o.series() == r.series() && o.Ranks < fewest && o.Median > 0 {
+			fewest, r.OverFewestRanks = o.Ranks, r.Median/o.Median
+		}
+	}
+	if r.Name != job.Ours {
+		return
+	}
+	isPeer := func(o Row) bool { return o.Name != job.Ours && o.Name != job.Floor && o.Layout == r.Layout }
+	r.SpeedUp = ratio(fastest(same, isPeer), r.Median)
+	if r.Variant != "" {
+		r.OverDefault = ratio(r.Median, fastest(same, func(o Row) bool { return o.Entry == job.Entry{Name: job.Ours, Layout: r.Layout} }))
+	}
+}
+
+// fastest returns the least median of the matching rows, or 0.
+func fastest(rows []Row, match func(Row) bool) (least float64) {
+	for _, row := range rows {
+		if match(row) && row.Median > 0 && (least == 0 || row.Median < least) {
+			least = row.Median
+		}
+	}
+	return least
+}
+
+// seriesKey is what the rows of one scaling curve have in common.
+type seriesKey struct {
+	job.Product
+	job.Entry
+}
+
+func (r *Row) series() seriesKey {
+	p := r.Product
+	p.Shape, p.Ranks = p.Base, 0
+	return seriesKey{p, r.Entry}
+}
+
+// groupBy collects the items with equal keys, in order of first appearance.
+func groupBy[V any, K comparable](items []V, key func(V) K) (groups [][]V) {
+	index := map[K]int{}
+	for _, item := range items {
+		i, seen := index[key(item)]
+		if !seen {
+			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}

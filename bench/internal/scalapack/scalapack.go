@@ -1,0 +1,104 @@
+// Package scalapack calls the p?gemm of a ScaLAPACK that is opened at run time.
+package scalapack
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/bench/internal/ccall"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/dl"
+)
+
+// Library is a ScaLAPACK on the MPI of this process.
+type Library struct{ lib *dl.Lib }
+
+var sonames = []string{
+	"libscalapack-openmpi.so.2.2", "libscalapack-mpich.so.2.2", "libscalapack-openmpi.so", "libscalapack-mpich.so",
+	"libscalapack.so.2.2", "libscalapack.so.2", "libscalapack.so",
+}
+
+// Open loads the library at a path, or searches if the path is empty. MPI must
+// have been started. The library is bound to the BLAS at blasPath, whichever it
+// was linked with.
+func Open(path, blasPath string) (*Library, error) {
+	if _, err := dl.Open(blasPath, true); err != nil {
+		return nil, err
+	}
+	if path != "" {
+		return open(path)
+	}
+	for _, name := range sonames {
+		if l, err := open(name); err == nil {
+			return l, nil
+		}
+	}
+	return nil, errors.New("no ScaLAPACK for this MPI was found: give its path with --scalapack")
+}
+
+func open(name string) (*Library, error) {
+	lib, err := dl.Open(name, false)
+	if err != nil {
+		return nil, err
+	}
+	if lib.Sym("pdgemm_") == nil || lib.Sym("Cblacs_gridinit") == nil {
+		return nil, fmt.Errorf("%s is not a ScaLAPACK with BLACS", name)
+	}
+	theirs, ours := dl.PathOf(lib.Sym("PMPI_Init")), dl.PathOf(dl.Process().Sym("PMPI_Init"))
+	if theirs != ours {
+		return nil, fmt.Errorf("%s needs the MPI in %s, but %s is running", name, theirs, ours)
+	}
+	return &Library{lib}, nil
+}
+
+// Path returns the file that l was loaded from.
+func (l *Library) Path() string { return l.lib.Path() }
+
+// Grid is a BLACS grid of all ranks, in row-major order.
+type Grid struct {
+	lib     *dl.Lib
+	context int32
+}
+
+// NewGrid makes a grid. It is collective.
+func (l *Library) NewGrid(rows, cols int) (*Grid, error) {
+	g, order := &Grid{lib: l.lib}, [2]byte{'R'}
+	const defaultContext = 0
+	if _, err := ccall.Call(g.lib, "Cblacs_get", 0, defaultContext, uintptr(unsafe.Pointer(&g.context))); err != nil {
+		return nil, err
+	}
+	_, err := ccall.Call(g.lib, "Cblacs_gridinit",
+		uintptr(unsafe.Pointer(&g.context)), uintptr(unsafe.Pointer(&order)), uintptr(rows), uintptr(cols))
+	return g, err
+}
+
+// Close frees the grid. It is collective.
+func (g *Grid) Close() error {
+	_, err := ccall.Call(g.lib, "Cblacs_gridexit", uintptr(g.context))
+	return err
+}
+
+// Gemm multiplies m×n×k matrices that lie in square blocks from the grid's first
+// rank on. The views of local are this rank's parts. It is collective.
+func (g *Grid) Gemm(local *dense.Gemm, m, n, k, block int) error {
+	describe := func(op dense.Op, rows, cols int, v dense.View) unsafe.Pointer {
+		rows, cols = dense.Orient(op, rows, cols)
+		return unsafe.Pointer(&[9]int32{1, g.context, int32(rows), int32(cols), int32(block), int32(block), 0, 0, int32(v.Stride)})
+	}
+	integer := func(i int) unsafe.Pointer { return unsafe.Pointer(&[1]int32{int32(i)}) }
+	letter := func(op dense.Op) unsafe.Pointer { return unsafe.Pointer(&[2]byte{"NT?C"[op]}) }
+	kind, one := local.C.Kind, integer(1)
+	_, err := ccall.Call(g.lib, routines[kind],
+		uintptr(letter(local.OpA)), uintptr(letter(local.OpB)), uintptr(integer(m)), uintptr(integer(n)), uintptr(integer(k)),
+		uintptr(ccall.Scalar(kind, local.Alpha)),
+		uintptr(local.A.Ptr), uintptr(one), uintptr(one), uintptr(describe(local.OpA, m, k, local.A)),
+		uintptr(local.B.Ptr), uintptr(one), uintptr(one), uintptr(describe(local.OpB, k, n, local.B)),
+		uintptr(ccall.Scalar(kind, local.Beta)),
+		uintptr(local.C.Ptr), uintptr(one), uintptr(one), uintptr(describe(dense.NoTrans, m, n, local.C)))
+	return err
+}
+
+var routines = [...]string{
+	dense.Float32: "psgemm_", dense.Float64: "pdgemm_", dense.Complex64: "pcgemm_", dense.Complex128: "pzgemm_",
+}

@@ -1,0 +1,142 @@
+// Bench measures the library beside the hardware's floor and its peers, over
+// shapes, types, layouts, rank counts and back ends. It starts the ranks itself.
+//
+//	bench --suite quick
+//	bench --shapes 4096 --ranks 1,2,4,8 --scaling strong --plot scaling.svg
+//	bench --model --shapes 65536 --plot model.svg
+//
+// See docs/bench.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/pflag"
+
+	"github.com/gocosma/gocosma/bench/internal/report"
+	"github.com/gocosma/gocosma/bench/internal/worker"
+	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/comm/mpi"
+)
+
+// workerArgument starts bench as one of its own ranks. It is followed by the
+// number of goroutine ranks, or 0 for MPI.
+const workerArgument = "internal-worker"
+
+func main() {
+	if len(os.Args) == 3 && os.Args[1] == workerArgument {
+		if err := work(os.Args[2]); err != nil {
+			fmt.Fprintln(os.Stderr, "bench:", err)
+			mpi.Abort(1)
+		}
+		return
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil && !errors.Is(err, pflag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func work(goroutines string) error {
+	serve := func(c comm.Comm) error { return worker.Serve(c, os.Stdin, os.Stdout) }
+	if ranks, _ := strconv.Atoi(goroutines); ranks > 0 {
+		return comm.Run(ranks, serve)
+	}
+	world, err := mpi.Init()
+	if err != nil {
+		return err
+	}
+	if err := serve(world); err != nil {
+		return err
+	}
+	return mpi.Finalize()
+}
+
+func run(ctx context.Context, arguments []string, out, log io.Writer) error {
+	o, err := parse(arguments, out, log)
+	if err != nil {
+		return err
+	}
+	results := &report.Results{Format: report.Format, Command: append([]string{"bench"}, arguments...), Scaling: o.scaling}
+	switch {
+	case o.list:
+		for _, c := range o.cases {
+			fmt.Fprintf(out, "%v: %s\n", c.Product, join(c.Entries))
+		}
+		return nil
+	case o.from != nil:
+		results, err = report.Read(o.from...)
+	case o.model:
+		err = o.addModel(results)
+	case mpi.Launched():
+		return errors.New("bench starts its ranks itself: run it directly, with --ranks and --launcher")
+	default:
+		return errors.Join(o.measure(ctx, results, out), o.savePlot(results))
+	}
+	if err != nil {
+		return err
+	}
+	results.Print(out)
+	return errors.Join(o.saveData(results), o.savePlot(results))
+}
+
+func join[V fmt.Stringer](values []V) string {
+	var texts []string
+	for _, v := range values {
+		texts = append(texts, v.String())
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (o *options) addModel(results *report.Results) error {
+	for _, c := range o.cases {
+		point, err := report.Model(c.Product)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(results.Model, point) { // cases may differ only in what the model ignores
+			results.Model = append(results.Model, point)
+		}
+	}
+	return nil
+}
+
+func (o *options) saveData(results *report.Results) error {
+	return errors.Join(save(o.json, results.JSON), save(o.csv, results.CSV))
+}
+
+func (o *options) savePlot(results *report.Results) error {
+	return save(o.plot, func() ([]byte, error) { return results.Plot(plotFormat(o.plot)) })
+}
+
+func plotFormat(path string) string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+}
+
+// save replaces a file whole or not at all. An empty path asks for none.
+func save(path string, encode func() ([]byte, error)) error {
+	if path == "" {
+		return nil
+	}
+	data, err := encode()
+	if err == nil {
+		err = renameio.WriteFile(path, data, 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
