@@ -1,10 +1,13 @@
 # make test     install the Debian packages that are missing, then run every check
 # make lib      build libcosma.so and libcosma_pxgemm.so into build/
 # make install  install them, cosma.h and the pkg-config files under PREFIX
+# make build/pxgemm-speed  build the benchmark of the drop-in, with MPICC and SCALAPACK
 
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -Wall -Wextra
+MPICC ?= mpicc
+SCALAPACK ?= -lscalapack-openmpi
 VERSION = 0.1.0
 
 PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
@@ -35,7 +38,7 @@ lib: $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so
 # Go knows what is out of date.
 $(BUILD)/libcosma.so: FORCE
 	CGO_ENABLED=1 go build -buildmode=c-shared -o $@ \
-		-ldflags='"-extldflags=-Wl,-soname,libcosma.so,--version-script=$(CURDIR)/capi/exports.map"' ./capi
+		-ldflags='-extldflags "-Wl,-soname,libcosma.so,--version-script=$(CURDIR)/capi/exports.map"' ./capi
 	@rm -f $(BUILD)/libcosma.h
 
 # Binding is lazy, because a preloaded library also enters programs that have no BLACS.
@@ -44,10 +47,8 @@ $(BUILD)/libcosma_pxgemm.so: capi/shim/shim.c capi/pgemm.c capi/check.c capi/pge
 	$(CC) $(CFLAGS) -DCOSMA_SHIM -shared -fPIC -fplt -Wl,-z,lazy,-soname,libcosma_pxgemm.so \
 		-o $@ $(filter %.c,$^) -ldl -lm -pthread
 
-$(BUILD)/pxgemm-speed: capi/speed/speed.c
-	@mkdir -p $(BUILD)
-	mpicc $(CFLAGS) -o $@ $< $(SCALAPACK) -ldl -lm
-SCALAPACK ?= -lscalapack-openmpi
+$(BUILD)/pxgemm-speed: capi/speed/speed.c lib
+	$(MPICC) $(CFLAGS) -DCOSMA_SHIM -rdynamic -o $@ $< -L$(BUILD) -Wl,-rpath,'$$ORIGIN',--no-as-needed -lcosma_pxgemm $(SCALAPACK) -ldl -lm
 
 # pkg-config needs an absolute path, and not every shell expands the ~ in PREFIX=~/dir.
 ROOT = $(abspath $(PREFIX:~/%=$(HOME)/%))
