@@ -1,0 +1,15 @@
+package cosma
+
+import "github.com/gocosma/gocosma/internal/gpu"
+
+// WithDriver replaces the CUDA driver.
+func WithDriver(d gpu.Driver) Option { return func(c *config) { c.driver = d } }
+
+// Schedules returns the number of cached schedules.
+func (c *Context) Schedules() int { return c.cache.Len() }
+
+// OnGPU returns a matrix's own array in GPU memory, for a layout with one on each rank.
+func (m *Matrix[T]) OnGPU() []DeviceArray {
+	v := m.cells[m.stored.Index(m.own[0])]
+	return []DeviceArray{{v.Ptr, v.Stride}}
+}
