@@ -4,6 +4,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -21,8 +22,11 @@ type Machine struct {
 	GPUs int
 	// Memory is the bytes of each GPU, and Claimed, if not zero, what it says is free.
 	Memory, Claimed int
-	Seed            uint64
-	NoIPC, NoNCCL   bool
+	// Flops and Bus are its rates. By default they are low, so that small
+	// products get the pipelines of large ones.
+	Flops, Bus    float64
+	Seed          uint64
+	NoIPC, NoNCCL bool
 	// Fail, if not nil, is asked before each call that queues work.
 	Fail func(ordinal int, call string) error
 
@@ -58,15 +62,14 @@ func (m *Machine) Counts() Counts {
 	return m.count
 }
 
-// Devices implements gpu.Driver. The rates are low, so that small products get
-// the pipelines of large ones.
+// Devices implements gpu.Driver.
 func (m *Machine) Devices() ([]gpu.Info, error) {
 	if m.GPUs == 0 {
 		return nil, errors.New("the simulated machine has no GPU")
 	}
-	infos := make([]gpu.Info, m.GPUs)
+	infos, flops := make([]gpu.Info, m.GPUs), cmp.Or(m.Flops, 1e9)
 	for i := range infos {
-		infos[i] = gpu.Info{Name: "simulated GPU", UUID: fmt.Sprint("sim-", i), Single: 1e9, Double: 1e9, Bus: 3e7}
+		infos[i] = gpu.Info{Name: "simulated GPU", UUID: fmt.Sprint("sim-", i), Single: flops, Double: flops, Bus: cmp.Or(m.Bus, 3e7)}
 	}
 	return infos, nil
 }

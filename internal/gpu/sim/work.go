@@ -2,12 +2,21 @@ package sim
 
 import (
 	"errors"
+	"sync"
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/blas"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/gpu"
 )
+
+// cpu does the simulated GPUs' products.
+var cpu = sync.OnceValue(func() *blas.CPU {
+	if vendor, err := blas.Vendor(""); err == nil {
+		return vendor
+	}
+	return blas.Gonum()
+})
 
 func update(alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) {
 	c := dense.Copy{Dst: dst, Src: src, Rows: []dense.Run{{Len: dst.Rows}}, Cols: []dense.Run{{Len: dst.Cols}}, Op: op, Alpha: alpha, Beta: beta}
@@ -44,7 +53,7 @@ func (d *device) Add(s gpu.Stream, alpha complex128, op dense.Op, src dense.View
 func (d *device) Gemm(s gpu.Stream, g dense.Gemm) error {
 	return d.submit(s, "Gemm", func() {
 		g.A.OnDevice, g.B.OnDevice, g.C.OnDevice = false, false, false
-		if err := blas.Gonum().Accumulate(&blas.Panel{Gemm: g, First: true, Last: true}); err != nil {
+		if err := cpu().Accumulate(&blas.Panel{Gemm: g, First: true, Last: true}); err != nil {
 			d.queue(s).err = err
 		}
 	}, g.A, g.B, g.C)
