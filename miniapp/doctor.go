@@ -79,19 +79,18 @@ func (j *job) diagnose() error {
 		d.Notes = append(d.Notes, name+" is set but means nothing: compare its spelling with the settings above")
 	}
 	if d.found(ctxErr); ctxErr == nil {
-		if err := j.examine(ctx, d); err != nil {
-			return err
-		}
+		j.examine(ctx, d)
 	}
 	return cmp.Or(j.onRoot(func() error { return emit(j.json, d, d.text()) }), d.verdict())
 }
 
-func (j *job) examine(ctx *cosma.Context, d *diagnosis) error {
+func (j *job) examine(ctx *cosma.Context, d *diagnosis) {
 	info := ctx.Info()
 	d.Nodes, d.Transport, d.BLAS, d.GPUs = info.Nodes, info.Transport, info.BLAS, info.GPUs
 	d.SharedMemory, d.Settings = info.SharedMemory, info.Settings
 	var blasErr error
-	if cmp.Or(j.backend, j.env.Backend) != "gonum" {
+	backend := cmp.Or(j.backend, j.env.Backend)
+	if backend != "gonum" {
 		var vendor *blas.CPU
 		if vendor, blasErr = blas.Vendor(j.env.BLASLib); blasErr == nil {
 			d.BLASPath = vendor.Info().Path
@@ -103,13 +102,17 @@ func (j *job) examine(ctx *cosma.Context, d *diagnosis) error {
 			d.Notes = append(d.Notes, note)
 		}
 	}
-	if !j.tryProducts(ctx, d) {
-		return j.conn.Broken()
+	// Left to choose, the library would keep such small products off the GPU.
+	if j.tryProducts(ctx, d) && len(info.GPUs) > 0 && backend == "auto" {
+		onGPU, err := j.newContext(cosma.WithBackend(cosma.GPU))
+		if d.found(err); err == nil {
+			j.tryProducts(onGPU, d)
+		}
 	}
-	return ctx.Close()
 }
 
-// tryProducts runs a small checked product in each type, and reports whether all worked.
+// tryProducts runs a small checked product in each type. If all work, it closes
+// the context and returns true.
 func (j *job) tryProducts(ctx *cosma.Context, d *diagnosis) bool {
 	passed := true
 	for _, kind := range []dense.Kind{dense.Float32, dense.Float64, dense.Complex64, dense.Complex128} {
@@ -124,6 +127,9 @@ func (j *job) tryProducts(ctx *cosma.Context, d *diagnosis) bool {
 			continue
 		}
 		d.Products = append(d.Products, fmt.Sprintf("%v: correct on %s", kind, r.Backend))
+	}
+	if passed {
+		d.found(ctx.Close())
 	}
 	return passed
 }

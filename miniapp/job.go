@@ -91,7 +91,7 @@ func (j *job) solve() error {
 	return ctx.Close()
 }
 
-func (j *job) newContext() (*cosma.Context, error) {
+func (j *job) newContext(overrides ...cosma.Option) (*cosma.Context, error) {
 	var options []cosma.Option
 	if j.backend != "" {
 		options = append(options, cosma.WithBackend(cosma.Backend(j.backend)))
@@ -102,7 +102,7 @@ func (j *job) newContext() (*cosma.Context, error) {
 	if j.given("3m") {
 		options = append(options, cosma.With3M(j.threeM))
 	}
-	return cosma.New(j.world, options...)
+	return cosma.New(j.world, append(options, overrides...)...)
 }
 
 // planOnPaper plans for a machine that need not exist, with a node for each rank.

@@ -58,7 +58,7 @@ func TestErrorsComeOnce(t *testing.T) {
 		launch(t, l, 4, "", "COSMA_LOG=loud").fails("COSMA_LOG")
 		launch(t, l, 2, "-m 90 -n 90 -k 90 -s pm2 --test", faulty(t, "nan", "1")...).fails("wrong result")
 
-		differ := []string{"sh", "-c", `exec "$0" -m "1$OMPI_COMM_WORLD_RANK$PMI_RANK"`, testenv.Build(t, ".")}
+		differ := []string{"sh", "-c", `exec "$0" -m "1$OMPI_COMM_WORLD_RANK$PMI_RANK"`, argv(t, "")[0]}
 		finish(t, l.Command(t, 3, nil, differ...)).fails("rank 1 has --m_dim=11", "rank 0 has --m_dim=10")
 	})
 }

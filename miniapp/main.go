@@ -13,6 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -60,13 +62,21 @@ func onGoroutines(o *options, flagErr error) int {
 		mpiErr = tryMPI()
 		defer mpi.Finalize() // nothing rests on it
 	}
-	return complain(comm.Run(ranks, func(world comm.Comm) error {
+	var once sync.Once
+	finish := func(err error) int {
+		once.Do(func() { complain(err) })
+		return status(err)
+	}
+	return finish(comm.Run(ranks, func(world comm.Comm) error {
 		j, err := newJob(world, o)
 		if err != nil {
 			return err
 		}
 		j.mpiErr = mpiErr
-		return j.run(nil)
+		if err = j.run(nil); err != nil {
+			time.AfterFunc(grace, func() { os.Exit(finish(err)) }) // a rank that is stuck never returns
+		}
+		return err
 	}))
 }
 

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,8 +17,22 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/testenv"
 )
+
+// TestMain lets the test binary stand in for the miniapp, so that the tests also
+// run on a GPU machine that has no Go.
+func TestMain(m *testing.M) {
+	const variable = "MINIAPP_TEST_CHILD"
+	if os.Getenv(variable) != "" {
+		main()
+	}
+	if err := os.Setenv(variable, "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // outcome is how a command ended.
 type outcome struct {
@@ -34,7 +51,9 @@ func finish(t *testing.T, cmd *exec.Cmd) outcome {
 }
 
 func argv(t *testing.T, flags string) []string {
-	return append([]string{testenv.Build(t, ".")}, strings.Fields(flags)...)
+	self, err := os.Executable()
+	require.NoError(t, err)
+	return append([]string{self}, strings.Fields(flags)...)
 }
 
 // alone runs the miniapp with no launcher.
@@ -142,11 +161,34 @@ func Test3M(t *testing.T) {
 	alone(t, flags).correct()
 }
 
+func TestOnGPU(t *testing.T) {
+	if o := alone(t, "--backend gpu --plan"); strings.Contains(o.stderr, "no GPU is available") {
+		t.Skip(o.stderr)
+	}
+	for _, flags := range []string{
+		"-m 746 -n 746 -k 746 -t zdouble --ranks 4",
+		"-m 746 -n 746 -k 746 -t float --on_device",
+		"-m 301 -n 202 -k 403 --beta 2 --ranks 3 --on_device",
+		"-m 301 -n 202 -k 403 -t zfloat --transpose CT -p 2,2 --ranks 4 --on_device",
+		files("--a @c16.npy --b @f4.npy --transpose CN --ranks 2 --on_device --out ") + t.TempDir() + "/c.npy",
+	} {
+		assert.Equal(t, "gpu", alone(t, flags+" --backend gpu --test --json").correct().Backend)
+	}
+}
+
 func TestAWrongResultFails(t *testing.T) {
 	const flags = "-m 60 -n 50 -k 40 --ranks 2 --test"
 	alone(t, flags+" --json", faulty(t, "none", "")...).correct()
 	assert.Contains(t, alone(t, flags+" --json", faulty(t, "nan", "")...).fails("wrong result", "NaN").stdout, `"correct":false`)
 	assert.Contains(t, alone(t, flags, faulty(t, "wrong", "")...).fails("wrong result: C(").stdout, "FAILED")
+}
+
+func TestATimeOutEndsGoroutineRanks(t *testing.T) {
+	if runtime.NumCPU() < 2 {
+		t.Skip("on one CPU the other rank queues behind the stuck one, inside the BLAS")
+	}
+	t.Parallel()
+	alone(t, smallProduct+" --ranks 2", append(faulty(t, "hang", ""), "COSMA_TIMEOUT=2s")...).fails("timed out")
 }
 
 func TestPlansForLargeMachines(t *testing.T) {
@@ -210,13 +252,17 @@ func TestWhatCannotFitIsRefused(t *testing.T) {
 		assert.Less(t, o.peak(), int64(256<<20))
 		alone(t, "-m 2000 -n 2000 -k 2000 --ranks 4 --memory 10MiB "+layout).fails("10 MiB")
 	}
+	// Each of these matrices would fit alone.
+	n := int(math.Sqrt(float64(host.AvailableMemory()) / 16))
+	alone(t, fmt.Sprintf("-m %d -n %[1]d -k %[1]d -p 1,1 --plan", n)).fails("is missing")
+
 	limited := func(flags string) outcome {
 		return finish(t, testenv.Command(t, []string{"OMP_NUM_THREADS=1", "GOMAXPROCS=2", "CUDA_VISIBLE_DEVICES=-1"},
 			append([]string{"sh", "-c", `ulimit -v 3500000; exec "$@"`, "sh"}, argv(t, flags)...)...))
 	}
 	limited("-m 13000 -n 13000 -k 13000").fails("GiB", "ulimit -v")
 	limited("-m 13000 -n 13000 -k 13000 --ranks 4").fails("ulimit -v")
-	limited("-m 300 -n 300 -k 300 --test --json").correct()
+	limited("-m 300 -n 300 -k 300 --ranks 2 --test --json").correct()
 }
 
 // covers requires that a stated peak covers the measured one, with the

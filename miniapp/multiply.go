@@ -59,14 +59,11 @@ func multiply[T dense.Scalar](j *job, ctx *cosma.Context, problem *problem, r *r
 
 func (p *product[T]) makePlan(r *report) (err error) {
 	p.job.progress.show("planning")
-	options := []cosma.PlanOption{cosma.WithSteps(p.job.steps)}
 	if p.blockCyclic() {
-		p.planned, err = p.planBlockCyclic(options)
+		p.planned, err = p.planBlockCyclic()
 	} else {
-		if p.A.readOp, p.B.readOp = p.ops.A, p.ops.B; p.job.onDevice {
-			options = append(options, cosma.OnDevice())
-		}
-		p.planned, err = cosma.NewPlan[T](p.ctx, p.m, p.n, p.k, options...)
+		p.A.readOp, p.B.readOp = p.ops.A, p.ops.B
+		p.planned, err = p.planNative(p.job.steps)
 	}
 	if err == nil {
 		r.addPlan(p.planned.Report())
@@ -75,8 +72,23 @@ func (p *product[T]) makePlan(r *report) (err error) {
 	return err
 }
 
-// planBlockCyclic makes the matrices first, since this plan follows them.
-func (p *product[T]) planBlockCyclic(options []cosma.PlanOption) (plan *cosma.Plan[T], err error) {
+func (p *product[T]) planNative(steps string) (*cosma.Plan[T], error) {
+	options := []cosma.PlanOption{cosma.WithSteps(steps)}
+	if p.job.onDevice {
+		options = append(options, cosma.OnDevice())
+	}
+	return cosma.NewPlan[T](p.ctx, p.m, p.n, p.k, options...)
+}
+
+// planBlockCyclic makes the matrices first, since this plan follows them. The
+// native plan can refuse earlier what would fit in no layout.
+func (p *product[T]) planBlockCyclic() (plan *cosma.Plan[T], err error) {
+	if _, err := p.planNative(""); err != nil {
+		return nil, err
+	}
+	if err := p.ctx.Trim(); err != nil {
+		return nil, err
+	}
 	newMatrix := cosma.NewMatrix[T]
 	if p.job.onDevice {
 		newMatrix = cosma.NewDeviceMatrix[T]
@@ -93,7 +105,7 @@ func (p *product[T]) planBlockCyclic(options []cosma.PlanOption) (plan *cosma.Pl
 			return nil, err
 		}
 	}
-	return cosma.PlanFor(p.ctx, p.A.view(), p.B.view(), p.C.Matrix, options...)
+	return cosma.PlanFor(p.ctx, p.A.view(), p.B.view(), p.C.Matrix, cosma.WithSteps(p.job.steps))
 }
 
 func (p *product[T]) allocate(*report) (err error) {

@@ -136,9 +136,9 @@ func (r *report) plan() string {
 		t.addf("Idle ranks", "%d%s", idle, prefixed(": ", r.IdleReason))
 	}
 	t.add("Words per rank", r.words())
-	t.addf("Peak memory", "%s per rank", mem.Format(r.Memory))
+	t.addf("Peak memory", "%s per rank, on the host", mem.Format(r.Memory))
 	if r.Backend != "" {
-		t.add("Back end", r.Backend+prefixed(": ", r.Device)+prefixed("; device transport ", r.DeviceTransport))
+		t.add("Back end", r.Backend+prefixed(": ", strings.TrimPrefix(r.Device, r.Backend+", "))+prefixed("; device transport ", r.DeviceTransport))
 	}
 	t.add("Note", r.Notes...)
 	return t.String()

@@ -38,6 +38,7 @@ func newLibrary(path string, sym symbols) (*library, error) {
 			lib.threeM[kind] = sym(prefix + "gemm3m_")
 		}
 	}
+	lib.threads.left.L = &lib.threads.mu
 	// More callers than CPUs gain nothing, and each holds a large buffer.
 	lib.callers = make(chan struct{}, runtime.NumCPU())
 	switch {

@@ -23,9 +23,10 @@ type threadControl struct {
 	buffer    int64           // address space that each thread must be able to map
 
 	mu       sync.Mutex
-	busy     int // the threads of all calls in progress
-	reserved int // the threads whose buffers are known to fit
-	hosts    int // the process-wide count before those calls
+	left     sync.Cond // signalled when a call ends
+	busy     int       // the threads of all calls in progress
+	reserved int       // the threads whose buffers are known to fit
+	hosts    int       // the process-wide count before those calls
 }
 
 // openBLASBuffer covers a thread's buffer, stack and malloc arena. OpenBLAS
@@ -73,7 +74,10 @@ func (t *threadControl) effective(n int) int {
 func (t *threadControl) enter(n int) (old int, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err := t.reserve(t.busy + n); err != nil {
+	for err = t.reserve(t.busy + n); err != nil && t.busy > 0; err = t.reserve(t.busy + n) {
+		t.left.Wait() // for another call's buffers
+	}
+	if err != nil {
 		return 0, err
 	}
 	first := t.busy == 0
@@ -92,6 +96,7 @@ func (t *threadControl) enter(n int) (old int, err error) {
 func (t *threadControl) leave(n, old int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.left.Broadcast()
 	switch t.busy -= n; {
 	case t.swap == nil:
 	case t.perThread:

@@ -26,7 +26,8 @@ void dgemm_(char *opa, char *opb, int *m, int *n, int *k, double *alpha, double 
 		*last = NAN;
 	if (has_fault("wrong"))
 		*last += 1e-8;
-	if (has_fault("hang")) {
+	static _Atomic int calls;
+	if (has_fault("hang") && calls++ == 0) {
 		printf("hanging in process %d\n", getpid());
 		fflush(stdout);
 		for (;;)
