@@ -1,4 +1,5 @@
 # make test     install the Debian packages that are missing, then run every check
+# make test-gpu run the GPU tests, on a machine that has one
 # make lib      build libcosma.so and libcosma_pxgemm.so into build/
 # make install  install them, cosma.h and the pkg-config files under PREFIX
 # make build/pxgemm-speed  build the benchmark of the drop-in, with MPICC and SCALAPACK
@@ -17,13 +18,16 @@ PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 # The packages whose ranks are goroutines, which the race detector can watch.
 RACE = $(shell go list ./... | grep -E '/(comm|cosma|layout|internal/(wire|engine|gpu|verify))$$')
 
-.PHONY: test packages lint lib install clean FORCE
+.PHONY: test test-gpu packages lint lib install clean FORCE
 
 test: packages
 	$(MAKE) lint
 	CGO_ENABLED=0 go build ./...
 	go test $(filter-out $(RACE),$(shell go list ./...))
 	go test -race $(RACE)
+
+test-gpu:
+	GOCOSMA_TEST_GPU=1 go test ./internal/gpu/... ./cosma -run GPU
 
 packages:
 	@.ci/install-packages $(PACKAGES)

@@ -87,6 +87,7 @@ int pgemm_is_legal(const pgemm_call *call) {
 		pgemm_abort(call, cause);
 	}
 	PB_Cwarn(call->a.desc.context, -1, pgemm_name(call->kind), "%s: %s", f.subject, f.cause);
+	pgemm_await_reader();
 	PB_Cabort(call->a.desc.context, pgemm_name(call->kind), -number);
 	return 0;
 }

@@ -66,7 +66,7 @@ func TestDrivers(t *testing.T) {
 		for _, driver := range []struct {
 			name, input string
 			leastCalls  int
-		}{{"xdlu", "LU", 50}, {"xzllt", "LLT", 0}, {"xdinv", "INV", 50}, {"xzqr", "QR", 0}, {"xdls", "LS", 50}} {
+		}{{"xdlu", "LU", 50}, {"xzllt", "LLT", 0}, {"xdinv", "INV", 50}, {"xzqr", "QR", 0}, {"xdls", "LS", 50}, {"xzlu", "LU", 50}} {
 			t.Run(driver.name, func(t *testing.T) {
 				dir := t.TempDir()
 				copyFile(t, filepath.Join(s.testers, driver.input+".dat"), dir)

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 const char *pgemm_name(cosma_kind kind) {
 	static const char *const names[] = {"PSGEMM", "PDGEMM", "PCGEMM", "PZGEMM"};
@@ -50,8 +53,15 @@ int pgemm_run(pgemm_function *engine, pgemm_call *call, pgemm_latitude latitude)
 	return computed;
 }
 
+void pgemm_await_reader(void) {
+	struct stat file;
+	if (fstat(STDERR_FILENO, &file) != 0 || !S_ISFIFO(file.st_mode)) return;
+	for (int ms = 0, unread; ms < 1000 && ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0; ms++) usleep(1000);
+}
+
 void pgemm_abort(const pgemm_call *call, const char *cause) {
 	fprintf(stderr, "cosma: %s: %s\n", pgemm_name(call->kind), cause);
+	pgemm_await_reader();
 	if (call->grid.rows > 0) Cblacs_abort(call->a.desc.context, 1);
 	exit(1);
 }

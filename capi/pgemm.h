@@ -70,6 +70,8 @@ pgemm_call pgemm_describe(cosma_kind kind, PGEMM_PARAMETERS(void));
 // Reports an illegal argument as PBLAS does, which normally ends the job.
 int pgemm_is_legal(const pgemm_call *call);
 int pgemm_run(pgemm_function *engine, pgemm_call *call, pgemm_latitude latitude);
+// Lets the launcher read standard error. MPICH's drops what is unread at an abort.
+void pgemm_await_reader(void);
 _Noreturn void pgemm_abort(const pgemm_call *call, const char *cause);
 const char *pgemm_name(cosma_kind kind);
 

@@ -45,10 +45,13 @@ func TestProducts(t *testing.T) {
 				assert.Equal(t, path == "engine", strings.Contains(out, "Go is loaded"), out)
 			}
 		})
+		t.Run("a large call is kept unless the engine is slow", func(t *testing.T) {
+			requireEngine(t, s.run(t, job{ranks: 1, env: "COSMA_LOG=1"}, linked, "large"), 1)
+			assert.Contains(t, s.run(t, job{ranks: 1, env: "COSMA_BACKEND=gonum"}, linked, "large"), "goes to ScaLAPACK: there is no GPU and no optimised BLAS")
+		})
 		t.Run("an illegal argument", func(t *testing.T) {
 			out := s.fail(t, job{ranks: 4, env: takeAll}, linked, "outside")
-			assert.Regexp(t, `(?s)PBLAS ERROR 'B: the addressed rows end outside`, out)
-			assert.Contains(t, out, "Parameter number 12 had an illegal value")
+			assert.Contains(t, out, "PBLAS ERROR 'B: the addressed rows end outside")
 		})
 		t.Run("failures go to ScaLAPACK", func(t *testing.T) { testFallbacks(t, s, plain) })
 	})

@@ -51,8 +51,8 @@ static void set_up(void) {
 
 // By default a call is kept only if it gains even as the first one, which loads
 // the engine, sets up a context, plans, and touches fresh workspace.
-static const int least_dimension = 128;
-static const double least_flops_per_rank = 2e9;
+static const int least_dimension = 256;
+static const double least_flops_per_rank = 4e9;
 
 // The choice rests on global arguments alone, so all ranks make it alike.
 static int is_worth_keeping(const pgemm_call *call) {

@@ -20,7 +20,7 @@ void pdpotrf_(const char *uplo, const int *n, double *a, const int *i, const int
 void pdpotri_(const char *uplo, const int *n, double *a, const int *i, const int *j, const int *desc, int *info, size_t);
 
 enum { STOCK, DROP_IN, MOST_ROUNDS = 101 };
-static const double seconds_per_problem = 1.5, shortest_sample = 0.005;
+static const double seconds_per_problem = 1.2, shortest_sample = 0.005;
 
 typedef void gemm(PGEMM_PARAMETERS(double));
 static gemm *real_gemm[2], *complex_gemm[2];
@@ -155,8 +155,8 @@ int main(int argc, char **argv) {
 	Cblacs_gridinfo(context, &grid.rows, &grid.cols, &grid.row, &grid.col);
 
 	// The edge shapes are the smallest that the drop-in keeps. The first of them also pays for loading the engine.
-	double terms = 1e9 * ranks;
-	int cube = ceil(cbrt(terms)), side128 = ceil(sqrt(terms / 128)), large = 4096 * cbrt(ranks / 16.0), wide = 4096 * sqrt(ranks);
+	double terms = 2e9 * ranks;
+	int cube = ceil(cbrt(terms)), breadth = ceil(sqrt(terms / 256)), large = 4096 * cbrt(ranks / 16.0), wide = 4096 * sqrt(ranks);
 	const problem problems[] = {
 		{"tiny", 'd', "NN", 64, 64, 64, 32, 0},
 		{"small", 'd', "NN", 512, 512, 512, 64, 0},
@@ -166,8 +166,8 @@ int main(int argc, char **argv) {
 		{"thin", 'd', "NN", large, 8, large, 64, 0},
 		{"pdpotrf + pdpotri", 'i', "NN", large / 2, large / 2, 0, 32, 0},
 		{"edge: cube", 'd', "NN", cube, cube, cube, 128, 0},
-		{"edge: 128-wide update", 'd', "NT", side128, side128, 128, 128, 1},
-		{"edge: 128-wide panel", 'd', "NN", side128, 128, side128, 128, 0},
+		{"edge: 256-wide update", 'd', "NT", breadth, breadth, 256, 128, 1},
+		{"edge: 256-wide panel", 'd', "NN", breadth, 256, breadth, 128, 0},
 		{"large", 'd', "NN", large, large, large, 128, 0},
 		{"large", 'z', "CN", large / 2, large / 2, large / 2, 32, 0},
 		{"large k", 'd', "TN", 1088, 1088, 2048 * ranks, 128, 0},

@@ -1,6 +1,6 @@
 // Checks p?gemm against a triple loop. The data are small integers,
 // so every correct implementation gives exactly the same result.
-// The argument names a scenario: "layouts" takes 16 ranks and the others 4.
+// The argument names a scenario: "layouts" takes 16 ranks, "large" 1 and the others 4.
 // With PREFIXED it calls cosma_p?gemm.
 #define _GNU_SOURCE
 #include <complex.h>
@@ -215,6 +215,7 @@ int main(int argc, char **argv) {
 	if (strcmp(scenario, "layouts") == 0) layouts();
 	else if (strcmp(scenario, "repetition") == 0) repetition();
 	else if (strcmp(scenario, "host") == 0) host();
+	else if (strcmp(scenario, "large") == 0) check((product){'z', "NN", 800, 800, 800, 0, 2, 64, {1, 1}});
 	else if (strcmp(scenario, "overlap") == 0) check((product){'d', "NN", 8, 8, 8, 1, 1, 3, {2, 2}, 16, .alias = 1});
 	else if (strcmp(scenario, "outside") == 0) check((product){'d', "NN", 8, 8, 8, 1, 1, 3, {2, 2}, 16, {{0}, {9, 0}}});
 	else {

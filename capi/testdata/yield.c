@@ -6,7 +6,7 @@
 
 unsigned ucp_worker_progress(void *worker) {
 	static unsigned (*next)(void *);
-	if (!next) next = dlsym(RTLD_NEXT, "ucp_worker_progress");
+	if (!next) next = dlsym(dlopen("libucp.so.0", RTLD_LAZY), "ucp_worker_progress");
 	unsigned events = next(worker);
 	if (events == 0) sched_yield();
 	return events;

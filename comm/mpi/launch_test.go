@@ -104,7 +104,9 @@ func TestANamedLibraryMustBeAnMPI(t *testing.T) {
 func TestAbortEndsEveryRank(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, launcher launcherFunc) {
 		var exit *exec.ExitError
-		require.ErrorAs(t, launcher(t).Command(t, 2, nil, hello(t), "abort").Run(), &exit)
+		out, err := launcher(t).Command(t, 2, nil, hello(t), "abort").CombinedOutput()
+		require.ErrorAs(t, err, &exit)
+		assert.Contains(t, string(out), "giving up")
 		assert.Equal(t, 7, exit.ExitCode())
 	})
 }

@@ -53,12 +53,6 @@ static result probe(word finalized, word f, int any_source, int tag, word comm, 
 */
 import "C"
 
-import (
-	"time"
-
-	"golang.org/x/sys/unix"
-)
-
 func callC(f uintptr, a [7]uintptr) uintptr {
 	return uintptr(C.call(C.word(f), C.word(a[0]), C.word(a[1]), C.word(a[2]), C.word(a[3]), C.word(a[4]), C.word(a[5]), C.word(a[6])))
 }
@@ -76,14 +70,4 @@ func (l *Library) test(request handle) (done bool, code int32) {
 func (l *Library) probe(tag int, comm handle) (peer int, code int32) {
 	r := C.probe(C.word(l.hot.finalized), C.word(l.hot.iprobe), C.int(l.anySource), C.int(tag), C.word(comm), C.int(l.sourceIndex))
 	return int(r.value), int32(r.code)
-}
-
-// idle asks the kernel itself, since time.Sleep takes a millisecond at least.
-func idle(d time.Duration) {
-	if d <= 0 {
-		_, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
-		return
-	}
-	nap := unix.NsecToTimespec(d.Nanoseconds())
-	_ = unix.Nanosleep(&nap, nil) // a signal only shortens it
 }

@@ -2,7 +2,10 @@
 
 package libmpi
 
-import "time"
+import (
+	"os"
+	"time"
+)
 
 // No library can be loaded in this build, so there is nothing to call and no
 // signal handler to guard.
@@ -15,6 +18,7 @@ func (*Library) post(_, _ uintptr, _ int, _ handle, _, _ int, _ handle) (handle,
 func (*Library) test(handle) (bool, int32)      { return false, codeFinalized }
 func (*Library) probe(int, handle) (int, int32) { return -1, codeFinalized }
 
+func awaitReader(*os.File)           {}
 func idle(d time.Duration)           { time.Sleep(d) }
 func guardSignals() (restore func()) { return func() {} }
 func reclaimSignals()                {}

@@ -149,6 +149,8 @@ func finalize() (err error) {
 // Abort ends all ranks of the job, or this process if MPI does not run.
 func Abort(status int) {
 	time.AfterFunc(5*time.Second, func() { os.Exit(status) }) // in case MPI is stuck
+	awaitReader(os.Stdout)
+	awaitReader(os.Stderr)
 	mu.Lock()
 	if process.lib != nil && running() == nil {
 		_ = call("MPI_Abort", process.lib.world, uintptr(status))

@@ -7,7 +7,6 @@ import (
 	"log"
 	"log/slog"
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/gocosma/gocosma/comm/mpi"
@@ -21,11 +20,11 @@ func main() {
 		if os.Args[1] == "stall" {
 			time.Sleep(time.Hour)
 		}
+		log.Print("giving up")
 		mpi.Abort(7)
 	}
 	conn := must(wire.NewConn(must(world.Open()), slog.Default(), 0))
 	ranks := must(wire.Gather(conn, "gather", world.Rank()))
-	runtime.GC()
 	d := libmpi.Describe()
 	fmt.Printf("ranks %v, launched %v by %q on %s\n", ranks, mpi.Launched(), d.Launcher, d.ABI)
 	must(0, conn.Close())
