@@ -9,6 +9,7 @@ import (
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/layout"
+	"github.com/gocosma/gocosma/strategy"
 )
 
 // NewMatrix returns a matrix of zeros in the library's own memory, which a GPU
@@ -65,7 +66,7 @@ func (c *Context) store(kind dense.Kind, d *engine.Distribution, onDevice bool) 
 	if err := c.conn.Check(allocateStep, err); err != nil {
 		return view{}, err
 	}
-	s := &storage{ctx: c, kind: kind, order: columnMajor, stored: d, own: d.OwnedBy(c.Rank())}
+	s := &storage{ctx: c, kind: kind, order: columnMajor, stored: d, own: d.OwnedBy(c.Rank()), onDevice: onDevice}
 	if s.memory, err = c.allocate(space, cells.Elements*kind.Size()); err != nil {
 		return view{}, err
 	}
@@ -79,22 +80,34 @@ func (c *Context) store(kind dense.Kind, d *engine.Distribution, onDevice bool) 
 	return newView(s, d, onDevice), nil
 }
 
-// checkRoom refuses a matrix that the node cannot hold. The system would grant
-// the address space, and kill the job later.
-func (c *Context) checkRoom(kind dense.Kind, d *engine.Distribution) error {
-	var need int64
+// bytesOnHost returns what the ranks of this host hold of a matrix.
+func (c *Context) bytesOnHost(kind dense.Kind, d *engine.Distribution) (bytes int64) {
 	for cell, owner := range d.All() {
 		if rows, cols := d.Dims(cell); c.seats[owner].Host == c.seats[c.Rank()].Host {
-			need += int64(rows * cols * kind.Size())
+			bytes += int64(rows * cols * kind.Size())
 		}
 	}
+	return bytes
+}
+
+// checkRoom refuses a matrix that the host cannot hold. The system would grant
+// the address space, and kill the job later. For the same reason, what it says is
+// free takes no account of the matrices that have not been filled yet.
+func (c *Context) checkRoom(kind dense.Kind, d *engine.Distribution) error {
 	const worthAsking = 64 << 20
-	if need < worthAsking {
+	need := c.bytesOnHost(kind, d)
+	if need < worthAsking || c.seats[c.Rank()].Memory == 0 {
 		return nil
 	}
-	if free := host.AvailableMemory(); free > 0 && need > free {
-		return fmt.Errorf("a %d×%d matrix needs %s on this node, which has %s available: %s is missing",
-			d.Rows.Len, d.Cols.Len, mem.Format(need), mem.Format(free), mem.Format(need-free))
+	unclaimed := c.seats[c.Rank()].Memory
+	for s := range c.matrices {
+		if !s.onDevice {
+			unclaimed -= c.bytesOnHost(s.kind, s.stored)
+		}
+	}
+	if free := max(0, min(unclaimed, host.AvailableMemory())); need > free {
+		return fmt.Errorf("%w: a %d×%d matrix needs %s on this node, which has %s available: %s is missing",
+			strategy.ErrMemory, d.Rows.Len, d.Cols.Len, mem.Format(need), mem.Format(free), mem.Format(need-free))
 	}
 	return nil
 }

@@ -35,7 +35,8 @@ type storage struct {
 	cells  []dense.View
 	own    []engine.Cell
 	memory allocation // empty if the memory is the caller's
-	closed bool
+	// onDevice is set for the library's own matrices in GPU memory.
+	onDevice, closed bool
 }
 
 // order is how the arrays of a matrix are stored. A rank that has no element

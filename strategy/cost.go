@@ -10,8 +10,8 @@ import (
 // Times, in units of one multiply-add on a core, about 0.05 ns. Only their
 // ratios matter, and those are similar for the four types.
 const (
-	networkWord = 100    // a word from another node
-	copiedWord  = 25     // a word by message within a node
+	networkWord = 150    // a word from another node
+	copiedWord  = 100    // a word by message within a node
 	packedWord  = 20     // a word of a panel, which BLAS repacks
 	addedWord   = 40     // a word of a partial C, written, read and added
 	latency     = 20_000 // a message

@@ -85,8 +85,8 @@ func New(p Problem) (Strategy, error) {
 	best := search(p, given)
 	if best.missing > 0 {
 		need := int64(math.Ceil(best.memory))
-		return Strategy{}, fmt.Errorf("%w: a %d×%d×%d product on %d ranks needs %s per rank, but the limit is %s: %s is missing",
-			ErrMemory, p.M, p.N, p.K, p.Ranks, mem.Format(need), mem.Format(p.Memory), mem.Format(need-p.Memory))
+		return Strategy{}, fmt.Errorf("%w: a %d×%d×%d product needs %s per rank, but the limit is %s: %s is missing",
+			ErrMemory, p.M, p.N, p.K, mem.Format(need), mem.Format(p.Memory), mem.Format(need-p.Memory))
 	}
 	return Strategy{
 		M: p.M, N: p.N, K: p.K, Ranks: p.Ranks,

@@ -66,8 +66,8 @@ func stationary(p *Product, x int, mayWork map[int]bool) *Assignment {
 
 // Times, in multiply-adds of one core, as in package strategy.
 const (
-	distantWord = 100
-	copiedWord  = 25
+	distantWord = 150
+	copiedWord  = 60
 	packedWord  = 20
 	latency     = 20_000
 )

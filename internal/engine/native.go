@@ -26,7 +26,8 @@ func Native(m, n, k int, a *Assignment, crews map[int][]int, cluster Cluster) (d
 		rows, cols := dense.Orient(op, fine, coarse)
 
 		owners, arrays, array := make([]int, fine.Classes*coarse.Classes), []int(nil), 0
-		if cluster.Sharing {
+		// What only its owner touches is better off in private memory, which is not rationed.
+		if cluster.Sharing && (crew > 1 || x != opC && grid[across] > 1) {
 			arrays = make([]int, len(owners))
 		}
 		for j := range coarse.Classes {

@@ -8,23 +8,25 @@ import (
 	"github.com/gocosma/gocosma/internal/tiling"
 )
 
-// Overheads, in seconds, and device memory's speed relative to the bus.
+// The overheads of the model, as measured on an H100.
 const (
-	copyLatency  = 8e-6
-	gemmLatency  = 10e-6
-	memoryPerBus = 40
-	pageableRate = 0.7 // of the bus, through the bounce buffers
+	copyLatency  = 5e-6   // seconds
+	gemmLatency  = 10e-6  // seconds
+	pieceLatency = 130e-9 // seconds, for each column of which a copy takes only a piece
+	memoryPerBus = 40     // the rate of device memory, relative to the bus
+	pageableRate = 0.6    // of the bus, for both directions together
 )
 
 // bestTasks returns the tasks of the recipe that the model finds fastest.
-func bestTasks(job job, device Info) []task {
-	j := &job
-	var best, list []task
+func bestTasks(j job, device Info) []task { return bestRecipe(&j, device).tasks(nil, &j) }
+
+func bestRecipe(j *job, device Info) (best recipe) {
+	var list []task
 	least := math.Inf(1)
 	for r := range recipes(j, device) {
 		list = r.tasks(list[:0], j)
 		if time := predict(list, j, device); time < least {
-			best, list, least = list, best, time
+			best, least = r, time
 		}
 	}
 	return best
@@ -33,27 +35,29 @@ func bestTasks(job job, device Info) []task {
 // recipes yields the recipes that are worth a look.
 func recipes(j *job, device Info) iter.Seq[recipe] {
 	m, n, k := j.size.M, j.size.N, j.size.K
-	whole := task{multiply, 0, 0, 0, m, n, k}
-	// Panels can grow as fast as the arithmetic outlasts their upload.
-	growth := max(1, min(2, j.gemmTime(whole, device)/(j.copyTime(m+n, k, device))))
+	share := func(size, of32 int) int { return min(size, tiling.Ceil(size*of32/32, granule)*granule) }
 	return func(yield func(recipe) bool) {
-		if !yield(recipe{tail: k, strip: max(m, n)}) {
-			return
-		}
-		for strip := 2 * granule; strip <= widestPanel/2; strip *= 2 {
-			for _, share := range []int{64, 56, 48, 40, 32, 24, 16, 12, 8, 4, 2, 1, 0} {
-				r := recipe{tail: min(k, tiling.Ceil(k*share/64, granule)*granule), strip: strip, growth: growth}
-				if r.tail > 0 && !j.downC && !j.upC || (m+n+k-r.tail)/strip > 1024 {
-					continue
+		more := yield(recipe{lead: n, strip: max(m, n, k), growth: 1})
+		longest := max(m, n, k)
+		for strip := 2 * granule; strip < longest; strip *= 2 {
+			try := func(r recipe) {
+				// Panels can change as fast as the arithmetic outlasts their upload.
+				upload := j.copyTime(m, k, false, device)
+				if !r.wholeB {
+					upload += j.copyTime(r.lead, k, false, device)
 				}
-				if j.upC {
-					r.head = k - r.tail
+				r.strip, r.growth = strip, max(0.5, min(2, j.gemmTime(m, r.lead, k, device)/upload))
+				const mostTasks = 512
+				if more && (n-r.lead)/strip < mostTasks && (r.tail == 0 || (m+n)/strip < mostTasks) && (k/strip < mostTasks || math.Abs(r.growth-1) > 0.1) {
+					more = yield(r)
 				}
-				for _, r.columns = range []bool{true, false} {
-					if !yield(r) {
-						return
-					}
-				}
+			}
+			for _, lead := range []int{1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 32} {
+				try(recipe{lead: max(1, share(n, lead)), wholeB: true})
+				try(recipe{lead: max(1, share(n, lead))})
+			}
+			for _, tail := range []int{1, 4, 8, 16, 24, 32} {
+				try(recipe{lead: n, tail: share(k, tail)})
 			}
 		}
 	}
@@ -62,41 +66,57 @@ func recipes(j *job, device Info) iter.Seq[recipe] {
 // predict returns when the last of some tasks ends, given one engine each for
 // uploads, arithmetic and downloads.
 func predict(tasks []task, j *job, device Info) float64 {
-	var up, compute, down float64
+	var up, compute, down, copying float64
 	if j.busy {
-		compute = j.gemmTime(task{m: j.size.M, n: j.size.N, k: j.size.K}, device)
+		compute = j.gemmTime(j.size.M, j.size.N, j.size.K, device)
 	}
 	for _, t := range tasks {
+		var time float64
 		switch t.do {
 		case uploadA:
-			up += j.copyTime(t.m, t.k, device)
+			time = j.partTime(j.opA, t.m, t.k, j.size.M, j.size.K, device)
 		case uploadB:
-			up += j.copyTime(t.k, t.n, device)
-		case uploadC:
-			up += j.copyTime(t.m, t.n, device)
+			time = j.partTime(j.opB, t.k, t.n, j.size.K, j.size.N, device)
+		case uploadC, download:
+			time = j.partTime(dense.NoTrans, t.m, t.n, j.size.M, j.size.N, device)
 		case multiply:
-			compute = max(compute, up) + j.gemmTime(t, device)
-		case download:
-			down = max(down, compute) + j.copyTime(t.m, t.n, device)
+			compute = max(compute, up) + j.gemmTime(t.m, t.n, t.k, device)
 		}
+		if copying += time; t.do == download {
+			down = max(down, compute) + time
+		} else {
+			up += time
+		}
+	}
+	if j.pageable {
+		return max(compute, down, copying) + max(compute, down)/16 // the second term breaks ties
 	}
 	return max(compute, down)
 }
 
-func (j *job) copyTime(rows, cols int, device Info) float64 {
-	rate := device.Bus
+// partTime returns the time to copy a rows×cols part of op(X), which is m×n.
+func (j *job) partTime(op dense.Op, rows, cols, m, n int, device Info) float64 {
+	rows, cols = dense.Orient(op, rows, cols)
+	m, _ = dense.Orient(op, m, n)
+	return j.copyTime(rows, cols, rows < m, device)
+}
+
+func (j *job) copyTime(rows, cols int, inPieces bool, device Info) float64 {
+	time := float64(rows) * float64(cols) * float64(j.kind.Size()) / device.Bus
 	if j.pageable {
-		rate *= pageableRate
+		time /= pageableRate
+	} else if inPieces {
+		time += pieceLatency * float64(cols)
 	}
-	return copyLatency + float64(rows)*float64(cols)*float64(j.kind.Size())/rate
+	return copyLatency + time
 }
 
 // gemmTime counts the arithmetic, the passes over device memory, and the cores
 // that idle in the last wave of thread blocks.
-func (j *job) gemmTime(t task, device Info) float64 {
-	m, n, k := float64(t.m), float64(t.n), float64(t.k)
-	idle := 0.15 * float64(device.Cores) * 128 * 128 * 8 / float64(j.kind.Size())
-	flops, words := j.kind.Flops()*(m*n+idle)*k, m*k+k*n+m*n
+func (j *job) gemmTime(rows, cols, depth int, device Info) float64 {
+	m, n, k := float64(rows), float64(cols), float64(depth)
+	idle := 0.03 * float64(device.Cores) * 128 * 128 * 8 / float64(j.kind.Size())
+	flops, words := j.kind.Flops()*(m*n+idle)*k, 0.5*(m*k+k*n)+m*n
 	if j.threeM {
 		flops, words = 0.75*flops, 5*words
 	}
@@ -106,6 +126,6 @@ func (j *job) gemmTime(t task, device Info) float64 {
 // Estimate returns about how many seconds a device takes for a product in host memory.
 func Estimate(size tiling.Split, kind dense.Kind, device Info) float64 {
 	j := job{size: size, kind: kind}
-	bus := j.copyTime(size.M+size.N, size.K, device) + j.copyTime(size.M, size.N, device)
-	return 5*gemmLatency + max(bus, j.gemmTime(task{m: size.M, n: size.N, k: size.K}, device))
+	bus := j.copyTime(size.M+size.N, size.K, false, device) + j.copyTime(size.M, size.N, false, device)
+	return 5*gemmLatency + max(bus, j.gemmTime(size.M, size.N, size.K, device))
 }

@@ -32,7 +32,7 @@ func (b *Backend) queueBox(host dense.Gemm, opens, closes bool) {
 	}
 	m, n, k := host.Dims()
 	b.queueTasks(b.pipeline(job{
-		size: tiling.Split{M: m, N: n, K: k}, kind: p.kind, threeM: p.threeM, busy: b.inputs > 0,
+		size: tiling.Split{M: m, N: n, K: k}, kind: p.kind, opA: host.OpA, opB: host.OpB, threeM: p.threeM, busy: b.inputs > 0,
 		upA: p.hostA, upB: p.hostB, upC: p.hostC && opens && host.Beta != 0, downC: p.hostC && closes,
 		pageable: b.pageable != [3]bool{},
 	}), &host, &device)

@@ -1,6 +1,8 @@
 package gpu
 
 import (
+	"slices"
+
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/tiling"
 )
@@ -9,6 +11,7 @@ import (
 type job struct {
 	size                   tiling.Split
 	kind                   dense.Kind
+	opA, opB               dense.Op
 	upA, upB, upC, downC   bool
 	threeM, pageable, busy bool // busy: the device has earlier work to get on with
 }
@@ -32,61 +35,72 @@ const (
 
 // A recipe orders the work of a job so that the bus and the arithmetic overlap.
 //
-// Thin panels of k over all of C give the most arithmetic for each byte that is
-// uploaded, so the device starts at once; but they finish no part of C. So the
-// tail of k is done on a corner of C that grows by strips, each of which is
-// downloaded while the next is multiplied. If C must be uploaded, the head of k
-// is done on a growing corner too.
+// While A is uploaded, panel by panel of k, the device works on the leading
+// columns of C. After that, each further strip of columns needs only its own
+// part of B, and is downloaded while the next is multiplied. These copies are of
+// whole columns, which the bus carries twice as fast as short pieces of them.
+//
+// Panels finish no part of C until the last. Where that starts the downloads too
+// late, the tail of k is done on a corner of C that grows strip by strip.
 type recipe struct {
-	head, tail int     // depths in k; panels fill the middle
-	strip      int     // the width of the strips and of the first panel
+	lead, tail int     // columns, and depth in k
+	strip      int     // the width of the strips and of the thinnest panel
 	growth     float64 // of one panel over the last
-	columns    bool    // strips take whole columns of C
+	wholeB     bool    // the leading columns of B go up first, not panel by panel
 }
+
+// granule is a size that GEMM kernels like.
+const granule = 64
 
 // tasks appends a job's tasks to a list.
 func (r recipe) tasks(list []task, j *job) []task {
 	m, n, k := j.size.M, j.size.N, j.size.K
-	if r.head > 0 {
-		list = r.corner(list, j, 0, r.head)
+	if r.wholeB && j.upB {
+		list = append(list, task{uploadB, 0, 0, 0, m, r.lead, k})
 	}
-	width := float64(r.strip)
-	for l := r.head; l < k-r.tail; width = min(width*r.growth, widestPanel) {
-		depth := int(width) / granule * granule
-		if left := k - r.tail - l; depth == 0 || left < depth*3/2 {
-			depth = left
-		}
-		list = j.add(append(list, task{do: layer}), true, true, task{multiply, 0, 0, l, m, n, depth})
+	l := 0
+	for _, depth := range r.panels(k - r.tail) {
+		list = j.add(append(list, task{do: layer}), true, !r.wholeB, task{multiply, 0, 0, l, m, r.lead, depth})
 		l += depth
 	}
 	if r.tail > 0 {
-		list = r.corner(list, j, k-r.tail, r.tail)
+		list = r.corner(append(list, task{do: layer}), j)
+	}
+	for cols := r.lead; cols < n; cols += r.next(cols, n) {
+		list = j.add(list, false, true, task{multiply, 0, cols, 0, m, r.next(cols, n), k})
 	}
 	return list
 }
 
-const (
-	granule     = 64   // sizes that GEMM kernels like
-	widestPanel = 8192 // wider ones gain nothing
-)
-
-// corner appends the strips of one layer of k.
-func (r recipe) corner(list []task, j *job, l, depth int) []task {
-	list = append(list, task{do: layer})
-	m, n := j.size.M, j.size.N
-	rows, cols := r.next(0, m), r.next(0, n)
-	if r.columns {
-		rows = m
+// panels divides a depth. If the arithmetic is the slower, panels start thin, so
+// that it starts soon. If the bus is, they end thin, so that little is left to do.
+func (r recipe) panels(depth int) (widths []int) {
+	for width := float64(r.strip); depth > 0; width *= max(r.growth, 1/r.growth) {
+		next := int(width) / granule * granule
+		if depth < next*3/2 || next == 0 {
+			next = depth
+		}
+		widths, depth = append(widths, next), depth-next
 	}
-	list = j.add(list, true, true, task{multiply, 0, 0, l, rows, cols, depth})
+	if r.growth < 1 {
+		slices.Reverse(widths)
+	}
+	return widths
+}
+
+// corner appends the strips of the tail.
+func (r recipe) corner(list []task, j *job) []task {
+	m, n, l := j.size.M, r.lead, j.size.K-r.tail
+	rows, cols := r.next(0, m), r.next(0, n)
+	list = j.add(list, true, !r.wholeB, task{multiply, 0, 0, l, rows, cols, r.tail})
 	for rows < m || cols < n {
 		if cols == n || rows < m && rows <= cols {
 			width := r.next(rows, m)
-			list = j.add(list, true, false, task{multiply, rows, 0, l, width, cols, depth})
+			list = j.add(list, true, false, task{multiply, rows, 0, l, width, cols, r.tail})
 			rows += width
 		} else {
 			width := r.next(cols, n)
-			list = j.add(list, false, true, task{multiply, 0, cols, l, rows, width, depth})
+			list = j.add(list, false, !r.wholeB, task{multiply, 0, cols, l, rows, width, r.tail})
 			cols += width
 		}
 	}
@@ -97,7 +111,7 @@ func (r recipe) corner(list []task, j *job, l, depth int) []task {
 // taper, because nothing hides the last multiply and the last download.
 func (r recipe) next(done, all int) int {
 	left := all - done
-	if r.strip >= all || left <= max(r.strip/4, granule)*3/2 {
+	if r.strip >= all || left <= max(r.strip/4, 2*granule)*3/2 {
 		return left
 	}
 	return min(r.strip, tiling.Ceil(left/2, granule)*granule)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -44,21 +45,53 @@ func Attach(h Handle, part, parts int) (Region, error) {
 		return Region{}, err
 	}
 	defer f.Close()
-	each := (h.Size + parts - 1) / parts
-	if from := part * each; from < h.Size {
-		for err = unix.EINTR; err == unix.EINTR; {
-			err = unix.Fallocate(int(f.Fd()), 0, int64(from), int64(min(each, h.Size-from)))
-		}
-		if err != nil {
-			return Region{}, fmt.Errorf("%s cannot hold %s: %w", dir, Format(int64(h.Size)), err)
-		}
-	}
-	data, err := unix.Mmap(int(f.Fd()), 0, h.Size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	r, err := mapAligned(f, h.Size)
 	if err != nil {
 		return Region{}, fmt.Errorf("cannot map %s: %w", Format(int64(h.Size)), err)
 	}
+	pages := (h.Size + hugePage - 1) / hugePage
+	if err := reserve(f, r.data, pages*part/parts*hugePage, min(h.Size, pages*(part+1)/parts*hugePage)); err != nil {
+		return Region{}, errors.Join(fmt.Errorf("%s cannot hold %s: %w", dir, Format(int64(h.Size)), err), r.Free())
+	}
+	return r, nil
+}
+
+// Huge pages make BLAS up to a tenth faster, and pinning several times so.
+const hugePage = 2 << 20
+
+// mapAligned maps a file at the start of a huge page.
+func mapAligned(f *os.File, size int) (Region, error) {
+	room, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return Region{}, err
+	}
+	data := room[-uintptr(unsafe.Pointer(&room[0]))%hugePage:][:size]
+	_, err = unix.MmapPtr(int(f.Fd()), 0, unsafe.Pointer(&data[0]), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED)
+	if err != nil {
+		return Region{}, errors.Join(err, unix.Munmap(room))
+	}
 	preferHugePages(data)
-	return Region{data, unix.Munmap}, nil
+	return Region{data, func([]byte) error { return unix.Munmap(room) }}, nil
+}
+
+// reserve backs a range of a mapped file with memory. Shared memory gets huge
+// pages only on request, and only around a page that it already has.
+func reserve(f *os.File, data []byte, from, to int) error {
+	allocate := func(at, size int) (err error) {
+		for err = unix.EINTR; err == unix.EINTR; {
+			err = unix.Fallocate(int(f.Fd()), 0, int64(at), int64(size))
+		}
+		return err
+	}
+	if from >= to {
+		return nil
+	}
+	for at := from; at+hugePage <= to; at += hugePage {
+		if allocate(at, 1) != nil || unix.Madvise(data[at:at+hugePage], unix.MADV_COLLAPSE) != nil {
+			break
+		}
+	}
+	return allocate(from, to-from)
 }
 
 // preferHugePages is only advice: the kernel may have no huge pages.

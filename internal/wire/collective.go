@@ -78,7 +78,7 @@ func (c *Conn) reduce(step Step, own vote) (vote, error) {
 		c.PostSend(&c.batch, c.parent(), tagUp, total.buffer())
 		total = &votes[0]
 		c.PostRecv(&c.batch, c.parent(), tagDown, total.buffer())
-		if c.Wait(&c.batch, step) != nil {
+		if c.waitForRelay(&c.batch, step) != nil {
 			return own, c.broken
 		}
 	}

@@ -134,9 +134,17 @@ const (
 )
 
 // Wait completes a batch and empties it.
-func (c *Conn) Wait(b *Batch, step Step) error {
+func (c *Conn) Wait(b *Batch, step Step) error { return c.wait(b, step, c.Timeout, c.Patience) }
+
+// waitForRelay is Wait for a rank that may itself be waiting for another. It is
+// more patient, so that the rank which knows who is late speaks first.
+func (c *Conn) waitForRelay(b *Batch, step Step) error {
+	return c.wait(b, step, c.Timeout*3/2, c.Patience*3/2)
+}
+
+func (c *Conn) wait(b *Batch, step Step, timeout, patience time.Duration) error {
 	var since time.Time
-	done, patience := -1, c.Patience
+	done := -1
 	for !c.Poll(b) {
 		if done != b.done {
 			done, since = b.done, time.Now()
@@ -147,8 +155,8 @@ func (c *Conn) Wait(b *Batch, step Step) error {
 			continue
 		}
 		switch c.hearFailure(); {
-		case c.Timeout > 0 && waited > c.Timeout:
-			c.check(fmt.Errorf("timed out after %v waiting for rank %d in %v (COSMA_TIMEOUT)", c.Timeout, peer, step))
+		case timeout > 0 && waited > timeout:
+			c.check(fmt.Errorf("timed out after %v waiting for rank %d in %v (COSMA_TIMEOUT)", timeout, peer, step))
 		case waited > patience:
 			c.log.Warn(fmt.Sprintf("still waiting for rank %d in %v", peer, step), "waited", waited.Round(time.Second))
 			patience *= 2
