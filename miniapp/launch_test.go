@@ -64,6 +64,7 @@ func TestErrorsComeOnce(t *testing.T) {
 }
 
 func diagnose(t *testing.T, l testenv.Launcher) (d diagnosis) {
+	needBLAS(t)
 	require.NoError(t, json.Unmarshal([]byte(launch(t, l, 2, "--doctor --json").text()), &d))
 	return d
 }
@@ -109,7 +110,8 @@ func TestFilesOverMPI(t *testing.T) {
 }
 
 func TestStatedMemoryCoversARank(t *testing.T) {
-	o := launch(t, testenv.OpenMPI(t), 2, "-m 4000 -n 4000 -k 64 -s pk2 -r 1 --backend cpu --json", "COSMA_SHARED_MEMORY=OFF")
+	o := launch(t, testenv.OpenMPI(t), 2, "-m 4000 -n 4000 -k 64 -s pk2 -r 1 --json",
+		"OMP_NUM_THREADS=1", "CUDA_VISIBLE_DEVICES=-1", "COSMA_SHARED_MEMORY=OFF")
 	covers(t, o.report().Memory, o.peak())
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gocosma/gocosma/internal/gpu/gputest"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/testenv"
 )
@@ -105,6 +106,12 @@ func faulty(t *testing.T, fault, rank string) []string {
 	return []string{"COSMA_BACKEND=cpu", "COSMA_BLAS_LIB=" + lib, "FAULT=" + fault, "FAULT_RANK=" + rank}
 }
 
+func needBLAS(t *testing.T) {
+	if !alone(t, "--backend cpu --plan").state.Success() {
+		testenv.Missing(t, "a vendor BLAS")
+	}
+}
+
 func TestTextReport(t *testing.T) {
 	text := alone(t, "--m_dim 200 --n_dim=300 -k 100 -t ZDouble --n_rep 3 --steps=sm2,pn2,pk2 --ranks 5 --test").text()
 	for _, pattern := range []string{
@@ -155,16 +162,12 @@ func TestProducts(t *testing.T) {
 func Test3M(t *testing.T) {
 	const flags = "-m 300 -n 200 -k 400 -t zdouble --3m --test --json"
 	alone(t, flags+" --backend gonum").fails("3M")
-	if alone(t, "--plan --json").report().Backend == "gonum" {
-		testenv.Missing(t, "a vendor BLAS")
-	}
+	needBLAS(t)
 	alone(t, flags).correct()
 }
 
 func TestOnGPU(t *testing.T) {
-	if o := alone(t, "--backend gpu --plan"); strings.Contains(o.stderr, "no GPU is available") {
-		t.Skip(o.stderr)
-	}
+	gputest.Real(t)
 	for _, flags := range []string{
 		"-m 746 -n 746 -k 746 -t zdouble --ranks 4",
 		"-m 746 -n 746 -k 746 -t float --on_device",
