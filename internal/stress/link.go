@@ -1,0 +1,128 @@
+package main
+
+import (
+	"errors"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+var errInjected = errors.New("injected transport fault")
+
+// unruly is a comm.Comm whose links take every liberty that wire.Poster allows.
+// They start messages late and out of order, and report them complete late.
+type unruly struct {
+	comm.Comm
+	random *rand.Rand
+	// A step is posting a message or learning that it is complete, so that a
+	// rank takes the same number in every run.
+	steps  int
+	failAt int // the step that fails, from 1; 0 for none
+}
+
+func (u *unruly) Open() (wire.Link, error) {
+	link, err := u.Comm.Open()
+	return &unrulyLink{Link: link, owner: u}, err
+}
+
+func (u *unruly) step() error {
+	if u.steps++; u.steps == u.failAt {
+		return errInjected
+	}
+	return nil
+}
+
+// failed reports whether the fault has struck.
+func (u *unruly) failed() bool { return u.failAt > 0 && u.steps >= u.failAt }
+
+type unrulyLink struct {
+	wire.Link
+	owner       *unruly
+	messages    []*message // by request
+	held        []*message // posted here but not yet beneath, oldest first
+	withholding bool       // the last Test denied that a message was complete
+}
+
+// lane is a sequence of messages whose order must be kept.
+type lane struct {
+	peer, tag int
+	isSend    bool
+}
+
+type message struct {
+	lane
+	buffer        wire.Buffer
+	request       wire.Request
+	started, done bool
+}
+
+func (l *unrulyLink) Send(peer, tag int, b wire.Buffer) (wire.Request, error) {
+	return l.post(&message{lane: lane{peer, tag, true}, buffer: b})
+}
+
+func (l *unrulyLink) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
+	return l.post(&message{lane: lane{peer, tag, false}, buffer: b})
+}
+
+func (l *unrulyLink) post(m *message) (wire.Request, error) {
+	if err := l.owner.step(); err != nil {
+		return 0, err
+	}
+	l.messages, l.held = append(l.messages, m), append(l.held, m)
+	return wire.Request(len(l.messages) - 1), l.dawdle()
+}
+
+// dawdle may start a held message, and may let other ranks get ahead. A rank
+// that has failed will not call again, so then all of its messages start.
+func (l *unrulyLink) dawdle() (err error) {
+	switch luck := l.owner.random.IntN(512); {
+	case l.owner.failed():
+		for len(l.held) > 0 && err == nil {
+			err = l.startOne()
+		}
+	case luck == 0:
+		time.Sleep(time.Duration(l.owner.random.IntN(500)) * time.Microsecond)
+	case luck < 4:
+		runtime.Gosched()
+	case luck < 200 && len(l.held) > 0:
+		err = l.startOne()
+	}
+	return err
+}
+
+// startOne starts the oldest held message of a random lane.
+func (l *unrulyLink) startOne() (err error) {
+	chosen := l.held[l.owner.random.IntN(len(l.held))].lane
+	i := slices.IndexFunc(l.held, func(m *message) bool { return m.lane == chosen })
+	m, start := l.held[i], l.Link.Recv
+	if l.held = slices.Delete(l.held, i, i+1); m.isSend {
+		start = l.Link.Send
+	}
+	m.request, err = start(m.peer, m.tag, m.buffer)
+	m.started = err == nil
+	return err
+}
+
+func (l *unrulyLink) Test(r wire.Request) (done bool, err error) {
+	m := l.messages[r]
+	if err = l.dawdle(); err == nil && m.started && !m.done {
+		m.done, err = l.Link.Test(m.request)
+	}
+	l.withholding = m.done && l.owner.random.IntN(3) == 0
+	if err != nil || !m.done || l.withholding {
+		return false, err
+	}
+	l.messages[r] = nil // so that testing it again, which Poster forbids, is a crash
+	return true, l.owner.step()
+}
+
+// Idle sleeps only if the rank is waiting for others, and not for this link.
+func (l *unrulyLink) Idle(d time.Duration) {
+	if len(l.held) == 0 && !l.withholding {
+		l.Link.Idle(d)
+	}
+}
