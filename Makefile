@@ -13,7 +13,7 @@ VERSION = 0.1.0
 
 PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config \
-	slurmctld slurmd slurm-client munge python3-numpy
+	slurmctld slurmd slurm-client munge python3-numpy git
 
 # The packages whose ranks are goroutines, which the race detector can watch.
 RACE = $(shell go list ./... | grep -E '/(comm|cosma|layout|internal/(wire|engine|gpu|verify))$$')
