@@ -13,6 +13,8 @@ type Copy struct {
 	Rows, Cols  []Run
 	Op          Op
 	Alpha, Beta complex128
+	// Cold is a hint that Dst will have left the cache before it is read.
+	Cold bool
 }
 
 // Count returns the number of indices in some runs.
@@ -59,6 +61,10 @@ func copyColumns[T Scalar](c *Copy, cols Run) {
 		transformColumns(c, cols, alpha, beta)
 		return
 	}
+	if c.Cold && alpha == 1 && beta == 0 {
+		streamColumns[T](c, cols)
+		return
+	}
 	for j := range cols.Len {
 		for _, rows := range c.Rows {
 			dst := column[T](&c.Dst, rows.Dst, cols.Dst+j, rows.Len)
@@ -69,6 +75,23 @@ func copyColumns[T Scalar](c *Copy, cols Run) {
 			}
 		}
 	}
+}
+
+func streamColumns[T Scalar](c *Copy, cols Run) {
+	const worthStreaming = 512 // bytes
+	size := int(unsafe.Sizeof(T(0)))
+	bytes := func(xs []T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&xs[0])), len(xs)*size) }
+	for j := range cols.Len {
+		for _, rows := range c.Rows {
+			dst, src := column[T](&c.Dst, rows.Dst, cols.Dst+j, rows.Len), column[T](&c.Src, rows.Src, cols.Src+j, rows.Len)
+			if rows.Len*size < worthStreaming {
+				copy(dst, src)
+			} else {
+				stream(bytes(dst), bytes(src))
+			}
+		}
+	}
+	fence()
 }
 
 // tile is the side of the squares that are transposed in the first-level cache.

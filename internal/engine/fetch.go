@@ -73,25 +73,36 @@ func (f *flow) take(e *fetch) {
 
 // give adds what this rank does as the owner of some pieces of a block's panel.
 func (f *flow) give(e *fetch, held []piece, teams []team) {
+	piecesFor := func(members team) []piece {
+		if f.Dist.copies() == 1 {
+			return held
+		}
+		return slices.DeleteFunc(slices.Clone(held), func(p piece) bool { return f.source(p.cell, members) != f.me })
+	}
+	// What has been packed for one team serves the next. A piece with no gaps in
+	// this rank's own buffer is sent from there: none overwrites that without its leave.
 	var packed []piece
 	var message messageOp
 	for _, members := range teams {
-		pieces := held
-		if f.Dist.copies() > 1 {
-			pieces = slices.DeleteFunc(slices.Clone(held), func(p piece) bool { return f.source(p.cell, members) != f.me })
+		if pieces := piecesFor(members); len(pieces) > 0 && f.near(f.me, members[0]) && f.isBuffered(members) {
+			targets := regions(pieces, func(p piece) region { return f.inBuffer(p, members, e.round) })
+			for i, p := range pieces {
+				e.packs = append(e.packs, &copyOp{to: targets[i], from: f.inCell(p), op: f.packOp()})
+			}
+			if m, ok := e.direct(targets); ok && slices.Contains(members, f.me) {
+				packed, message = pieces, m
+			}
+			e.readers = append(e.readers, members...)
 		}
-		switch {
-		case len(pieces) == 0:
-		case !f.near(f.me, members[0]):
+	}
+	// Owners start with different teams, so that no rank gets all messages at once.
+	for i := range teams {
+		members := teams[(i+f.own[f.across])%len(teams)]
+		if pieces := piecesFor(members); len(pieces) > 0 && !f.near(f.me, members[0]) {
 			if !slices.Equal(pieces, packed) {
 				packed, message = pieces, e.pack(regions(pieces, f.inCell), f.packOp())
 			}
 			e.send(members.receiver(f.me), message)
-		case f.isBuffered(members):
-			for _, p := range pieces {
-				e.locals = append(e.locals, &copyOp{to: f.inBuffer(p, members, e.round), from: f.inCell(p), op: f.packOp()})
-			}
-			e.readers = append(e.readers, members...)
 		}
 	}
 }
@@ -110,8 +121,7 @@ func (f fetches) start(r int) {
 	if r >= f.depth {
 		e.awaitSignal(free, e.readers, f.step)
 	}
-	e.post()
-	if f.ops = append(f.ops, e.locals...); !e.receives {
+	if e.post(); !e.receives {
 		e.signal(filled, e.readers)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 )
 
-// A flow is how one operand gets between its owners and the bricks. All of it
-// is in the operand's stored orientation, so that nothing is ever transposed.
+// A flow is how one operand gets between its owners and the bricks. It is
+// described in the operand's stored orientation, and BLAS does the transposing.
 //
 // The bricks in a line across the operand's missing dimension use the same
 // block of it, which is named by the line's first brick.
@@ -19,6 +19,9 @@ type flow struct {
 	cuts   [2]*cut
 	across int  // the dimension that the operand does not have
 	shares bool // whether its buffers are shared on the node
+	// flips is set if panels are kept transposed. Pieces that are whole rows
+	// then have no gaps, and are received where they belong.
+	flips bool
 
 	// held lists the blocks that have cells of this rank, in order.
 	held []heldBlock
@@ -55,9 +58,15 @@ func (c *compiler) newFlow(index int, o Operand, cuts [dims]*cut) *flow {
 	case f.shares:
 		c.space[buffers] = Shared
 	}
+	f.flips = index != opC && !f.shares && !o.OnDevice && coordOf(f.Grid)[f.across] > 1 && f.isDivided(0) && !f.isDivided(1)
 	f.findHeld()
 	f.placeBuffers()
 	return f
+}
+
+// isDivided reports whether any part of the rows (0) or columns (1) has several classes.
+func (f *flow) isDivided(e int) bool {
+	return slices.ContainsFunc(f.cuts[e].parts, func(part []slice) bool { return len(part[0].ofSide[f.edges[e].side]) > 1 })
 }
 
 // near reports whether two ranks see each other's buffers.
@@ -196,7 +205,7 @@ func (f *flow) isEmpty(brick, step coord) bool {
 type piece struct {
 	cell       Cell
 	rows, cols *group
-	height     int // of the whole panel or tile
+	m, n       int // the size of the whole panel or tile
 }
 
 // pieces returns all the pieces of a panel or tile, in row-major order.
@@ -205,7 +214,7 @@ func (f *flow) pieces(brick, step coord) (pieces []piece) {
 	down, along := rows.ofSide[f.edges[0].side], cols.ofSide[f.edges[1].side]
 	for i := range down {
 		for j := range along {
-			pieces = append(pieces, piece{Cell{down[i].class, along[j].class}, &down[i], &along[j], rows.size})
+			pieces = append(pieces, piece{Cell{down[i].class, along[j].class}, &down[i], &along[j], rows.size, cols.size})
 		}
 	}
 	return pieces
@@ -216,7 +225,7 @@ func (f *flow) heldPieces(h heldBlock, step coord) (pieces []piece) {
 	rows, cols := f.slices(h.block, step)
 	for _, cell := range h.cells {
 		if r, c := rows.find(f.edges[0].side, cell.Row), cols.find(f.edges[1].side, cell.Col); r != nil && c != nil {
-			pieces = append(pieces, piece{cell, r, c, rows.size})
+			pieces = append(pieces, piece{cell, r, c, rows.size, cols.size})
 		}
 	}
 	return pieces
@@ -233,7 +242,10 @@ func (f *flow) inCell(p piece) region {
 // inBuffer returns where a piece lies in a team's buffer for the given turn.
 func (f *flow) inBuffer(p piece, members team, turn int) region {
 	at := (f.buffer[members[0]]*f.depth + turn%f.depth) * f.room
-	return region{buffersOf + area(f.index), at, p.height, p.rows.pos, p.cols.pos, p.rows.size, p.cols.size}
+	if f.flips {
+		p.rows, p.cols, p.m = p.cols, p.rows, p.n
+	}
+	return region{buffersOf + area(f.index), at, p.m, p.rows.pos, p.cols.pos, p.rows.size, p.cols.size}
 }
 
 func (f *flow) isBuffered(members team) bool {
@@ -245,10 +257,11 @@ func (f *flow) isBuffered(members team) bool {
 func (f *flow) operandOf(step coord, turn int) region {
 	rows, cols := f.slices(f.own, step)
 	down, along := &rows.ofSide[f.edges[0].side][0], &cols.ofSide[f.edges[1].side][0]
-	corner := piece{Cell{down.class, along.class}, down, along, rows.size}
+	corner := piece{Cell{down.class, along.class}, down, along, rows.size, cols.size}
 	if f.isBuffered(f.ownTeam) {
 		r := f.inBuffer(corner, f.ownTeam, turn)
-		return whole(r.area, r.at, rows.size, cols.size)
+		m, n := dense.Orient(f.packOp(), rows.size, cols.size)
+		return whole(r.area, r.at, m, n)
 	}
 	r := f.inCell(corner)
 	r.rows, r.cols = spans{{r.rows[0].start, rows.size}}, spans{{r.cols[0].start, cols.size}}
@@ -256,13 +269,22 @@ func (f *flow) operandOf(step coord, turn int) region {
 	return r
 }
 
-// packOp is applied on the way out of the cells, and gemmOp by the back end.
-// Only plain conjugation, which BLAS lacks, is done in packing.
-func (f *flow) packOp() dense.Op {
-	if f.Op == dense.Conj {
-		return dense.Conj
+// packOp is applied on the way from the cells to a buffer. It includes any plain
+// conjugation that would otherwise be left, since BLAS has none.
+func (f *flow) packOp() (op dense.Op) {
+	if f.flips {
+		op = dense.Trans
 	}
-	return dense.NoTrans
+	if f.Op^op == dense.Conj {
+		op |= dense.Conj
+	}
+	return op
 }
 
-func (f *flow) gemmOp() dense.Op { return f.Op ^ f.packOp() }
+// gemmOp is what the back end applies.
+func (f *flow) gemmOp() dense.Op {
+	if f.isBuffered(f.ownTeam) {
+		return f.Op ^ f.packOp()
+	}
+	return f.Op
+}

@@ -113,6 +113,9 @@ func (r *Runner) array(a area, at, stride int) dense.View {
 	return dense.View{Ptr: ptr, Stride: stride, Kind: r.kind, OnDevice: r.space[a] == Device}
 }
 
+// cacheBytes is about what a rank can expect to stay in the caches.
+const cacheBytes = 4 << 20
+
 func (o *copyOp) run(r *Runner) {
 	if r.err != nil {
 		return
@@ -126,6 +129,7 @@ func (o *copyOp) run(r *Runner) {
 	c.Rows, c.Cols, c.Op = zip(c.Rows[:0], o.to.rows, rows), zip(c.Cols[:0], o.to.cols, cols), o.op
 	c.Alpha = [...]complex128{plain: 1, firstPart: 1, laterPart: 1, alphaBeta: r.call.Alpha, betaOnly: 0}[o.scaling]
 	c.Beta = [...]complex128{plain: 0, firstPart: r.call.Beta, laterPart: 1, alphaBeta: r.call.Beta, betaOnly: r.call.Beta}[o.scaling]
+	c.Cold = max(o.to.m*o.to.n, r.size[o.to.area])*r.kind.Size() > cacheBytes
 	if c.Dst.OnDevice || c.Src.OnDevice {
 		r.fail(r.call.Device.Copy(c))
 		r.copying = true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/blas"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/parallel"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/tiling"
 )
@@ -42,8 +43,9 @@ func NewBackend(device Device, config settings.GPU, threeM bool, threads, sharer
 	b := &Backend{device: device, config: config, threeM: threeM, sharers: sharers}
 	b.plans, _ = simplelru.NewLRU[shape, plan](remembered, nil) // fails only for a size below 1
 	b.pipelines, _ = simplelru.NewLRU[job, []task](remembered, nil)
-	b.uploader = bounce{device: device, stream: uploads, events: firstBounceEvent, threads: threads}
-	b.drainer.start(bounce{device: device, stream: downloads, events: firstBounceEvent + bounceChunks, threads: threads})
+	pool := parallel.NewPool(threads - threads/8) // leave cores to the threads that wait for the device
+	b.uploader = bounce{device: device, stream: uploads, events: firstBounceEvent, pool: pool}
+	b.drainer.start(bounce{device: device, stream: downloads, events: firstBounceEvent + bounceChunks, pool: pool})
 	return b
 }
 
@@ -73,6 +75,7 @@ func (b *Backend) Trim() error {
 func (b *Backend) Close() error {
 	err := b.Trim()
 	b.drainer.stop()
+	b.uploader.pool.Close()
 	return errors.Join(err, b.device.Close())
 }
 

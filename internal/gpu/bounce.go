@@ -15,7 +15,7 @@ import (
 // pinned chunks, by all the rank's threads, while the bus empties them.
 const (
 	bounceChunks = 4
-	largestChunk = 16 << 20
+	largestChunk = 32 << 20
 )
 
 // pinned is host memory that is pinned for as long as it lives.
@@ -41,14 +41,13 @@ func (p *pinned) release(device Device) error {
 
 // bounce is a ring of pinned chunks for one direction.
 type bounce struct {
-	device  Device
-	stream  Stream
-	events  Event // the first of one for each chunk, which marks its last transfer
-	threads int
+	device Device
+	stream Stream
+	events Event // the first of one for each chunk, which marks its last transfer
+	pool   *parallel.Pool
 
 	memory pinned
 	used   int // chunks so far
-	pool   *parallel.Pool
 	copy   dense.Copy
 	runs   [2]dense.Run
 }
@@ -64,15 +63,13 @@ func (b *bounce) fit(bytes int) error {
 	}
 	err := errors.Join(b.device.Sync(b.stream), b.release())
 	if err == nil {
-		b.pool = parallel.NewPool(b.threads)
 		b.memory, err = newPinned(b.device, chunk*bounceChunks)
 	}
 	return err
 }
 
 func (b *bounce) release() error {
-	b.pool.Close()
-	b.pool, b.used = nil, 0
+	b.used = 0
 	return b.memory.release(b.device)
 }
 
@@ -101,7 +98,7 @@ func (b *bounce) chunk(n int, v dense.View) (dense.View, Event) {
 
 func (b *bounce) hostCopy(dst, src dense.View) {
 	b.runs = [2]dense.Run{{Len: src.Rows}, {Len: src.Cols}}
-	b.copy = dense.Copy{Dst: dst, Src: src, Rows: b.runs[:1], Cols: b.runs[1:], Alpha: 1}
+	b.copy = dense.Copy{Dst: dst, Src: src, Rows: b.runs[:1], Cols: b.runs[1:], Alpha: 1, Cold: b.stream == downloads && src.Bytes() > 1<<20}
 	b.pool.Run(&b.copy, src.Bytes())
 	b.copy = dense.Copy{}
 }

@@ -14,7 +14,10 @@ const (
 	gemmLatency  = 10e-6  // seconds
 	pieceLatency = 130e-9 // seconds, for each column of which a copy takes only a piece
 	memoryPerBus = 40     // the rate of device memory, relative to the bus
-	pageableRate = 0.6    // of the bus, for both directions together
+	duplex       = 0.8    // of the bus, for each direction while both are busy
+
+	// Unpinned memory goes as fast as the CPUs copy it.
+	pageableRate, pageableDuplex = 0.8, 0.6
 )
 
 // bestTasks returns the tasks of the recipe that the model finds fastest.
@@ -22,10 +25,11 @@ func bestTasks(j job, device Info) []task { return bestRecipe(&j, device).tasks(
 
 func bestRecipe(j *job, device Info) (best recipe) {
 	var list []task
+	var line timeline
 	least := math.Inf(1)
 	for r := range recipes(j, device) {
 		list = r.tasks(list[:0], j)
-		if time := predict(list, j, device); time < least {
+		if time := line.score(list, j, device); time < least {
 			best, least = r, time
 		}
 	}
@@ -42,9 +46,9 @@ func recipes(j *job, device Info) iter.Seq[recipe] {
 		for strip := 2 * granule; strip < longest; strip *= 2 {
 			try := func(r recipe) {
 				// Panels can change as fast as the arithmetic outlasts their upload.
-				upload := j.copyTime(m, k, false, device)
+				upload := j.copyTime(m, k, false, crowded(device))
 				if !r.wholeB {
-					upload += j.copyTime(r.lead, k, false, device)
+					upload += j.copyTime(r.lead, k, false, crowded(device))
 				}
 				r.strip, r.growth = strip, max(0.5, min(2, j.gemmTime(m, r.lead, k, device)/upload))
 				const mostTasks = 512
@@ -56,42 +60,12 @@ func recipes(j *job, device Info) iter.Seq[recipe] {
 				try(recipe{lead: max(1, share(n, lead)), wholeB: true})
 				try(recipe{lead: max(1, share(n, lead))})
 			}
-			for _, tail := range []int{1, 4, 8, 16, 24, 32} {
+			for _, tail := range []int{1, 4, 8, 12, 16, 24, 32} {
+				try(recipe{lead: n, tail: share(k, tail), tall: true})
 				try(recipe{lead: n, tail: share(k, tail)})
 			}
 		}
 	}
-}
-
-// predict returns when the last of some tasks ends, given one engine each for
-// uploads, arithmetic and downloads.
-func predict(tasks []task, j *job, device Info) float64 {
-	var up, compute, down, copying float64
-	if j.busy {
-		compute = j.gemmTime(j.size.M, j.size.N, j.size.K, device)
-	}
-	for _, t := range tasks {
-		var time float64
-		switch t.do {
-		case uploadA:
-			time = j.partTime(j.opA, t.m, t.k, j.size.M, j.size.K, device)
-		case uploadB:
-			time = j.partTime(j.opB, t.k, t.n, j.size.K, j.size.N, device)
-		case uploadC, download:
-			time = j.partTime(dense.NoTrans, t.m, t.n, j.size.M, j.size.N, device)
-		case multiply:
-			compute = max(compute, up) + j.gemmTime(t.m, t.n, t.k, device)
-		}
-		if copying += time; t.do == download {
-			down = max(down, compute) + time
-		} else {
-			up += time
-		}
-	}
-	if j.pageable {
-		return max(compute, down, copying) + max(compute, down)/16 // the second term breaks ties
-	}
-	return max(compute, down)
 }
 
 // partTime returns the time to copy a rows×cols part of op(X), which is m×n.

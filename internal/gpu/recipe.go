@@ -47,6 +47,7 @@ type recipe struct {
 	strip      int     // the width of the strips and of the thinnest panel
 	growth     float64 // of one panel over the last
 	wholeB     bool    // the leading columns of B go up first, not panel by panel
+	tall       bool    // the corner starts with all the rows
 }
 
 // granule is a size that GEMM kernels like.
@@ -92,6 +93,9 @@ func (r recipe) panels(depth int) (widths []int) {
 func (r recipe) corner(list []task, j *job) []task {
 	m, n, l := j.size.M, r.lead, j.size.K-r.tail
 	rows, cols := r.next(0, m), r.next(0, n)
+	if r.tall {
+		rows = m
+	}
 	list = j.add(list, true, !r.wholeB, task{multiply, 0, 0, l, rows, cols, r.tail})
 	for rows < m || cols < n {
 		if cols == n || rows < m && rows <= cols {

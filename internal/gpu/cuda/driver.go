@@ -94,9 +94,10 @@ func (Driver) Open(ordinal int) (gpu.Device, error) {
 	return d, nil
 }
 
-// measureBus times an upload, and rounds the rate to a generation of PCIe.
+// measureBus times an upload, and rounds the rate to a generation of PCIe:
+// mostly up, since other traffic can only make it seem slower.
 func (d *device) measureBus() (err error) {
-	const bytes = 8 << 20
+	const bytes = 32 << 20
 	host, err := mem.Private(bytes)
 	if err != nil {
 		return err
@@ -117,6 +118,6 @@ func (d *device) measureBus() (err error) {
 		err = cmp.Or(err, d.Copy(0, dst, src), d.Sync(0))
 		best = min(best, time.Since(start))
 	}
-	d.info.Bus = pcie3 * math.Exp2(math.Round(math.Log2(bytes/best.Seconds()/pcie3)))
+	d.info.Bus = pcie3 * math.Exp2(math.Ceil(math.Log2(bytes/best.Seconds()/pcie3)-0.2))
 	return errors.Join(err, d.Unpin(src.Ptr))
 }
