@@ -44,7 +44,7 @@ func TestComplexProductOn64Ranks(t *testing.T) {
 		{"mpirun in an allocation", "Open MPI", func(t testing.TB) testenv.Launcher { return testenv.OpenMPI(t).InAllocation(t) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := launch(t, c.find(t), 64, "-m 746 -n 746 -k 746 --type=zdouble --test --json").correct()
+			r := launch(t, c.find(t), 64, "-m 746 -n 746 -k 746 --type=zdouble --test --json", "COSMA_TIMEOUT=90s").correct()
 			assert.Equal(t, 64, r.Ranks)
 			assert.Contains(t, r.Transport, c.mpi)
 		})
