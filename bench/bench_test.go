@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,10 +36,11 @@ func command(t *testing.T, arguments string, more ...string) (*exec.Cmd, string)
 	return testenv.Command(t, env, argv...), path
 }
 
+// read leaves out the candidates for the floor, whose number depends on the plan.
 func read(t *testing.T, path string) []report.Row {
 	results, err := report.Read(path)
 	require.NoError(t, err)
-	return results.Rows
+	return slices.DeleteFunc(results.Rows, func(r report.Row) bool { return r.Name == job.Floor && r.Variant != "" })
 }
 
 // outcomes maps each entry to its status, which must be the same in all cases.
@@ -138,8 +140,8 @@ func TestAFailedCaseIsARow(t *testing.T) {
 	require.Len(t, rows, 7)
 	assert.Equal(t, "the ranks ended early: exit status 3", rows[0].Note)
 	assert.Equal(t, "timed out after 3s (--timeout)", rows[2].Note)
-	assert.Equal(t, job.Correct, rows[4].Status)
-	assert.Contains(t, rows[5].Note, "memory")
+	assert.Equal(t, job.Correct, rows[5].Status)
+	assert.Contains(t, rows[6].Note, "memory")
 }
 
 func TestAnInterruptedSweepKeepsItsRows(t *testing.T) {
@@ -165,7 +167,7 @@ func TestWeakScalingAndReplotting(t *testing.T) {
 	measured, rows := testenv.Output(t, cmd), read(t, path)
 	require.Len(t, rows, 6)
 	assert.Equal(t, job.Shape{M: 64, N: 64, K: 64}, rows[3].Shape)
-	assert.Equal(t, rows[3].Median/rows[0].Median, rows[3].OverFewestRanks)
+	assert.Equal(t, rows[4].Median/rows[1].Median, rows[4].OverFewestRanks)
 
 	var again strings.Builder
 	plot := filepath.Join(t.TempDir(), "plot.SVG")

@@ -30,7 +30,7 @@ func products(out io.Writer, seed uint64, count int, patience time.Duration) err
 	for range 2 * runtime.GOMAXPROCS(0) { // ranks mostly wait
 		jobs.Go(func() {
 			for i := next.Add(1); i <= int64(count); i = next.Add(1) {
-				p := newProduct(seed + uint64(i-1), patience)
+				p := newProduct(seed+uint64(i-1), patience)
 				injected, err := p.attack()
 				faults.Add(int64(injected))
 				printing.Lock()

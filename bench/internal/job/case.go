@@ -65,6 +65,19 @@ func (s Shape) Share(parts int) Shape {
 	return s
 }
 
+// Aligned returns s with each side that is not the whole's rounded to a multiple
+// of 32, if it is long enough. BLAS kernels are slower on ragged sizes.
+func (s Shape) Aligned(whole Shape) Shape {
+	const unit = 32
+	align := func(side, most int) int {
+		if side == most || side < 2*unit {
+			return side
+		}
+		return min(most, (side+unit/2)/unit*unit)
+	}
+	return Shape{align(s.M, whole.M), align(s.N, whole.N), align(s.K, whole.K)}
+}
+
 // Product is one multiplication on some ranks. Alpha is always 1.
 type Product struct {
 	Backend string `json:"backend"`
@@ -132,11 +145,17 @@ const (
 	Download = "download"
 )
 
+// The candidates for the floor of CPUs.
+const (
+	Cube  = "cube"
+	Brick = "brick"
+)
+
 // Entry names one of the things that are timed on a product.
 type Entry struct {
 	Name    string `json:"name"`
 	Layout  string `json:"layout,omitempty"`
-	Variant string `json:"variant,omitempty"` // ours: as ParseVariant reads it; a GPU's floor: the part
+	Variant string `json:"variant,omitempty"` // ours: as ParseVariant reads it; a floor: its part or candidate
 }
 
 func (e Entry) String() string {

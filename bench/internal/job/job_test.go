@@ -17,6 +17,11 @@ func TestShareIsTheMostCubeLikeThatFits(t *testing.T) {
 	assert.InEpsilon(t, cube.Volume()/13, cube.Share(13).Volume(), 0.002)
 }
 
+func TestAligned(t *testing.T) {
+	assert.Equal(t, Shape{1632, 1000, 40}, Shape{1625, 1000, 40}.Aligned(Shape{4096, 1000, 4096}))
+	assert.Equal(t, Shape{90, 64, 64}, Shape{89, 70, 64}.Aligned(Shape{90, 90, 90}))
+}
+
 func TestParseShape(t *testing.T) {
 	for text, want := range map[string]Shape{"64": {64, 64, 64}, "1x2x3": {1, 2, 3}, "1e3 X 2 × 3": {1000, 2, 3}} {
 		got, err := ParseShape(text)

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"math"
-
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/strategy"
 )
@@ -32,15 +30,17 @@ func Model(product job.Product) (Point, error) {
 	p.SUMMA = layeredWords(shape, ranks, 1)
 	p.Layered = p.SUMMA
 	for layers := 2; layers*layers*layers <= ranks; layers++ {
-		p.Layered = min(p.Layered, layeredWords(shape, ranks, layers))
+		if ranks%layers == 0 {
+			p.Layered = min(p.Layered, layeredWords(shape, ranks, layers))
+		}
 	}
 	return p, nil
 }
 
-// layeredWords is the cost of square grids that each take a part of k. Their
-// side may be fractional, which can only flatter them.
+// layeredWords is the cost of layers that each take a part of k, and run SUMMA
+// on their squarest grid.
 func layeredWords(s job.Shape, ranks, layers int) float64 {
-	m, n, k := float64(s.M), float64(s.N), float64(s.K)
-	side := math.Sqrt(float64(ranks) / float64(layers))
-	return ((m*k+k*n)*(side-1) + m*n*float64(layers-1)) / float64(ranks)
+	short, long, k := float64(min(s.M, s.N)), float64(max(s.M, s.N)), float64(s.K)
+	few, many := job.Product{Ranks: ranks / layers}.Grid()
+	return (long*k*float64(few-1) + short*k*float64(many-1) + short*long*float64(layers-1)) / float64(ranks)
 }

@@ -70,18 +70,23 @@ func (r *Results) Faults() (count int) {
 	return count
 }
 
-// withFloor puts first the floor of a GPU, which is the slowest of its parts.
+// withFloor puts the floor first: the slowest of a GPU's three parts, or the
+// fastest of the CPUs' candidates.
 func withFloor(series []job.Series) []job.Series {
-	var parts []job.Series
-	for _, s := range series {
-		if s.Name == job.Floor && s.Variant != "" && s.Status == job.Unchecked {
-			parts = append(parts, s)
-		}
+	timed := func(variants ...string) []job.Series {
+		return slices.DeleteFunc(slices.Clone(series), func(s job.Series) bool {
+			return s.Name != job.Floor || s.Status != job.Unchecked || !slices.Contains(variants, s.Variant)
+		})
 	}
-	if len(parts) < 3 {
+	byTime := func(a, b job.Series) int { return cmp.Compare(Median(a.Times), Median(b.Times)) }
+	var floor job.Series
+	if parts := timed(job.Upload, job.Gemm, job.Download); len(parts) == 3 {
+		floor = slices.MaxFunc(parts, byTime)
+	} else if candidates := timed(job.Cube, job.Brick); len(candidates) > 0 {
+		floor = slices.MinFunc(candidates, byTime)
+	} else {
 		return series
 	}
-	floor := slices.MaxFunc(parts, func(a, b job.Series) int { return cmp.Compare(Median(a.Times), Median(b.Times)) })
 	floor.Variant, floor.Note = "", "set by "+floor.Variant
 	return append([]job.Series{floor}, series...)
 }

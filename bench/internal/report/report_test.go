@@ -53,6 +53,14 @@ func TestRatios(t *testing.T) {
 	assert.Equal(t, 2, r.Faults())
 }
 
+func TestTheFloorOfCPUsIsItsFastestCandidate(t *testing.T) {
+	rows := new(Results).Add(product(2), []job.Series{
+		series(job.Floor, "", job.Cube, job.Unchecked, 8), series(job.Floor, "", job.Brick, job.Unchecked, 5),
+	})
+	assert.Equal(t, "set by brick", rows[0].Note)
+	assert.Equal(t, 1.6, rows[1].OverFloor)
+}
+
 func TestJSONIsReadBack(t *testing.T) {
 	r, path := sample(), filepath.Join(t.TempDir(), "r.json")
 	data, err := r.JSON()

@@ -73,9 +73,13 @@ func (l *Library) NewGrid(rows, cols int) (*Grid, error) {
 	return g, err
 }
 
-// Close frees the grid. It is collective.
+// Close frees the grid, and the buffers that would count in the memory of later
+// cases, where the libraries have calls for that. It is collective.
 func (g *Grid) Close() error {
+	_, _ = ccall.Call(g.lib, "PB_freebuf_")
+	_, _ = ccall.Call(g.lib, "Cblacs_freebuff", uintptr(g.context), 1)
 	_, err := ccall.Call(g.lib, "Cblacs_gridexit", uintptr(g.context))
+	_, _ = ccall.Call(dl.Process(), "malloc_trim", 0)
 	return err
 }
 

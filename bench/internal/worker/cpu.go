@@ -10,16 +10,29 @@ import (
 	"github.com/gocosma/gocosma/internal/settings"
 )
 
-// addCPUFloor has every rank multiply an equal share of the arithmetic on its
-// own data, all at once.
+// addCPUFloor adds the two shapes of an equal share of the arithmetic that may
+// suit the BLAS best: the most cube-like, and the brick of the plan's own grid.
 func (t *trial) addCPUFloor() {
-	c, share := t.enter(job.Entry{Name: job.Floor}), t.Share(t.Ranks)
+	cube, grid := t.Share(t.Ranks).Aligned(t.Shape), t.engine.grid
+	brick := job.Shape{M: max(1, t.M/grid.M), N: max(1, t.N/grid.N), K: max(1, t.K/grid.K)}
+	t.addShare(job.Cube, cube)
+	// A plan that idles most ranks has a brick that is far from a share.
+	if brick != cube && 2*grid.M*grid.N*grid.K > t.Ranks {
+		t.addShare(job.Brick, brick)
+	}
+}
+
+// addShare has every rank multiply its own data of one shape, all at once. The
+// time is scaled to an exactly equal share.
+func (t *trial) addShare(name string, share job.Shape) {
+	c := t.enter(job.Entry{Name: job.Floor, Variant: name})
 	cpu, noBLAS := t.blas()
 	product, noMemory := t.newLocalProduct(share)
 	if !c.ok(t.conn.Check("floor", errors.Join(noBLAS, noMemory))) {
 		return
 	}
 	panel := &blas.Panel{Gemm: product, First: true, Last: true}
+	c.scale = t.Volume() / float64(t.Ranks) / share.Volume()
 	c.Note, c.run = share.String()+" on each rank", func() error { return cpu.Accumulate(panel) }
 	t.call(c)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/verify"
+	"github.com/gocosma/gocosma/strategy"
 )
 
 // contender is an entry being measured. Its series is the same on all ranks.
@@ -19,6 +20,7 @@ type contender struct {
 	result   *result      // nil if there is nothing to check
 	warm     func()       // if not nil, called after each warm call
 	conclude func() error // if not nil, called after the last
+	scale    float64      // of its times
 	spent    float64      // ms in all calls so far
 }
 
@@ -49,6 +51,7 @@ type trial struct {
 type engine struct {
 	backend       string
 	threads, gpus int
+	grid          strategy.Split
 	machine       []string
 }
 
@@ -65,7 +68,7 @@ func (w *worker) start(request job.Request) *trial {
 	default:
 		setUp[complex128](t)
 	}
-	t.repeat(t.Reps/2, t.Seconds/2)
+	t.repeat(t.Reps/2, 0.5)
 	return t
 }
 
@@ -94,7 +97,7 @@ func setUp[T dense.Scalar](t *trial) {
 
 // enter adds a contender.
 func (t *trial) enter(e job.Entry) *contender {
-	c := &contender{Series: job.Series{Entry: e, Status: job.Unchecked}}
+	c := &contender{Series: job.Series{Entry: e, Status: job.Unchecked}, scale: 1}
 	t.contenders = append(t.contenders, c)
 	return c
 }
@@ -107,6 +110,7 @@ func (t *trial) call(c *contender) bool {
 	if !c.ok(err) {
 		return false
 	}
+	ms *= c.scale
 	if c.spent += ms; c.First == 0 {
 		c.First = ms
 		return true
@@ -118,11 +122,18 @@ func (t *trial) call(c *contender) bool {
 	return true
 }
 
-// repeat makes rounds of warm calls until the case has had that many, and for
-// that long. A peer that has alone used up the case's time waits for the last round.
-func (t *trial) repeat(rounds int, seconds float64) {
-	const mostExtra = 50
-	for limit := max(rounds, t.rounds+mostExtra); t.rounds < limit && (t.rounds < rounds || t.spent < 1000*seconds); t.rounds++ {
+// wantsMore reports whether a part of the case's time is still to be spent. A
+// median of few calls is noisy, so a case that has had few gets longer.
+func (t *trial) wantsMore(part float64) bool {
+	const few, most, overtime = 8, 100, 3
+	rounds, budget := float64(t.rounds)/part, 1000*t.Seconds*part
+	return rounds < most && t.spent < budget || rounds < few && t.spent < overtime*budget
+}
+
+// repeat makes rounds of warm calls until the case has had that many, and that
+// part of its time. A peer that has alone used up the time waits for the last round.
+func (t *trial) repeat(rounds int, part float64) {
+	for ; t.rounds < rounds || t.wantsMore(part); t.rounds++ {
 		for _, c := range t.contenders {
 			isPeer := c.Name != job.Ours && c.Name != job.Floor
 			if c.running() && !(isPeer && c.spent > 1000*t.Seconds) {
@@ -134,7 +145,7 @@ func (t *trial) repeat(rounds int, seconds float64) {
 
 // finish makes the other warm calls, checks the last of each entry, and frees all.
 func (t *trial) finish() (err error) {
-	t.repeat(t.Reps-1, t.Seconds)
+	t.repeat(t.Reps-1, 1)
 	for _, c := range t.contenders {
 		if c.running() {
 			t.callAndCheck(c)
