@@ -7,6 +7,7 @@ import (
 	"github.com/gocosma/gocosma/bench/internal/scalapack"
 	"github.com/gocosma/gocosma/internal/blas"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/settings"
 )
 
@@ -51,6 +52,7 @@ func (t *trial) blas() (cpu *blas.CPU, err error) {
 
 // addScaLAPACK times p?gemm on the very arrays that ours multiplies.
 func addScaLAPACK[T dense.Scalar](t *trial, e job.Entry, o *operands[T]) {
+	defer t.chargePeer(host.PSS())
 	c := t.enter(e)
 	library, err := t.openScaLAPACK()
 	if o == nil {
@@ -64,12 +66,18 @@ func addScaLAPACK[T dense.Scalar](t *trial, e job.Entry, o *operands[T]) {
 	if !c.ok(t.conn.Check("BLACS", err)) {
 		return
 	}
-	t.atEnd(grid.Close)
+	t.atEnd(func() error {
+		defer t.chargePeer(host.PSS())
+		return grid.Close()
+	})
 	t.engine.machine = append(t.engine.machine, "ScaLAPACK: "+library.Path())
 	local := t.gemm(o.local)
 	c.result, c.run = o.result, func() error { return grid.Gemm(&local, t.M, t.N, t.K, t.Block) }
 	t.call(c)
 }
+
+// chargePeer keeps the memory gained or lost since before out of our later figures.
+func (w *worker) chargePeer(before int64) { w.foreign += host.PSS() - before }
 
 func (t *trial) openScaLAPACK() (*scalapack.Library, error) {
 	if t.conn.Info().InProcess {

@@ -57,7 +57,7 @@ type engine struct {
 
 // start sets up a case, and makes the first calls and half of the warm ones.
 func (w *worker) start(request job.Request) *trial {
-	t := &trial{worker: w, Request: request, Case: *request.Start, idlePSS: host.PSS()}
+	t := &trial{worker: w, Request: request, Case: *request.Start, idlePSS: host.PSS() - max(0, w.foreign)}
 	switch t.Kind() {
 	case dense.Float32:
 		setUp[float32](t)

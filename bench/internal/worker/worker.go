@@ -22,6 +22,8 @@ type worker struct {
 	world  comm.Comm
 	conn   *wire.Conn
 	device *cuda.Device // opened by rank 0 at the first case on a GPU
+	// foreign is the memory that ScaLAPACK has left in the process.
+	foreign int64
 }
 
 // Serve answers the requests that rank 0 reads, until they end. It is collective.
