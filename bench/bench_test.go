@@ -198,6 +198,7 @@ func TestBadFlagsNameTheCause(t *testing.T) {
 		"--shapes 4x4":           "MxNxK",
 		"--ranks 1 2":            "by commas",
 		"--variants cap":         "cap=1.25",
+		"--launcher nosuch":      "not found",
 		"--suite big":            "quick",
 		"--betas 1i":             "real",
 		"--time 3":               "with its unit",

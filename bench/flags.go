@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -89,8 +90,10 @@ func (o *options) runFlags(flags *pflag.FlagSet) {
 	flags.Func("launcher", "the `COMMAND` that starts ranks, with any arguments, or none for goroutines (default srun in an allocation, else mpirun)", func(s string) error {
 		if o.launcher = strings.Fields(s); len(o.launcher) == 0 || s == "none" {
 			o.launcher = nil
+			return nil
 		}
-		return nil
+		_, err := exec.LookPath(o.launcher[0])
+		return err
 	})
 	flags.StringVar(&o.scalapack, "scalapack", "", "the `PATH` of the ScaLAPACK library (default a search)")
 	flags.StringVar(&o.cosma, "cosma", "", "the `PATH` of COSMA's cosma_miniapp")
