@@ -1,6 +1,10 @@
 package cosma
 
-import "github.com/gocosma/gocosma/internal/gpu"
+import (
+	"time"
+
+	"github.com/gocosma/gocosma/internal/gpu"
+)
 
 // WithDriver replaces the CUDA driver.
 func WithDriver(d gpu.Driver) Option { return func(c *config) { c.driver = d } }
@@ -13,3 +17,6 @@ func (m *Matrix[T]) OnGPU() []DeviceArray {
 	v := m.cells[m.stored.Index(m.own[0])]
 	return []DeviceArray{{v.Ptr, v.Stride}}
 }
+
+// SetTimeout changes the time-out of a context that exists.
+func (c *Context) SetTimeout(d time.Duration) { c.conn.Timeout = d }

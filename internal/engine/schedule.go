@@ -128,9 +128,6 @@ type Schedule struct {
 	Multiplies bool
 }
 
-// Len returns the number of instructions.
-func (s *Schedule) Len() int { return len(s.ops) }
-
 // SentTo returns the bytes sent to the peers that satisfy a condition.
 func (s *Schedule) SentTo(condition func(peer int) bool) (bytes int) {
 	for _, o := range s.ops {

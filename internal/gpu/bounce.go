@@ -14,8 +14,8 @@ import (
 // own path for it runs at a tenth of the bus. So it is copied through a few
 // pinned chunks, by all the rank's threads, while the bus empties them.
 const (
-	bounceChunks = 4
-	largestChunk = 32 << 20
+	bounceChunks = 3
+	largestChunk = 64 << 20
 )
 
 // pinned is host memory that is pinned for as long as it lives.

@@ -12,10 +12,12 @@ import (
 const (
 	copyLatency  = 5e-6   // seconds
 	gemmLatency  = 10e-6  // seconds
-	pieceLatency = 130e-9 // seconds, for each column of which a copy takes only a piece
+	pieceLatency = 100e-9 // seconds, for each column of which a copy takes only a piece
 	memoryPerBus = 40     // the rate of device memory, relative to the bus
 	duplex       = 0.8    // of the bus, for each direction while both are busy
 
+	// A bus that other guests of the machine use too.
+	crowdedRate, crowdedDuplex = 0.76, 0.6
 	// Unpinned memory goes as fast as the CPUs copy it.
 	pageableRate, pageableDuplex = 0.8, 0.6
 )
@@ -39,33 +41,55 @@ func bestRecipe(j *job, device Info) (best recipe) {
 // recipes yields the recipes that are worth a look.
 func recipes(j *job, device Info) iter.Seq[recipe] {
 	m, n, k := j.size.M, j.size.N, j.size.K
-	share := func(size, of32 int) int { return min(size, tiling.Ceil(size*of32/32, granule)*granule) }
 	return func(yield func(recipe) bool) {
-		more := yield(recipe{lead: n, strip: max(m, n, k), growth: 1})
-		longest := max(m, n, k)
-		for strip := 2 * granule; strip < longest; strip *= 2 {
-			try := func(r recipe) {
-				// Panels can change as fast as the arithmetic outlasts their upload.
-				upload := j.copyTime(m, k, false, crowded(device))
-				if !r.wholeB {
-					upload += j.copyTime(r.lead, k, false, crowded(device))
-				}
-				r.strip, r.growth = strip, max(0.5, min(2, j.gemmTime(m, r.lead, k, device)/upload))
-				const mostTasks = 512
-				if more && (n-r.lead)/strip < mostTasks && (r.tail == 0 || (m+n)/strip < mostTasks) && (k/strip < mostTasks || math.Abs(r.growth-1) > 0.1) {
-					more = yield(r)
-				}
+		if !yield(recipe{lead: n, strip: max(m, n, k), growth: 1}) {
+			return
+		}
+		for _, r := range outlines(j, device) {
+			// Panels can change as fast as the arithmetic outlasts their upload.
+			upload := j.copyTime(m, k, false, crowded(device))
+			if !r.wholeB {
+				upload += j.copyTime(r.lead, k, false, crowded(device))
 			}
-			for _, lead := range []int{1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 32} {
-				try(recipe{lead: max(1, share(n, lead)), wholeB: true})
-				try(recipe{lead: max(1, share(n, lead))})
-			}
-			for _, tail := range []int{1, 4, 8, 12, 16, 24, 32} {
-				try(recipe{lead: n, tail: share(k, tail), tall: true})
-				try(recipe{lead: n, tail: share(k, tail)})
+			r.growth = max(0.5, min(2, j.gemmTime(m, r.lead, k, device)/upload))
+			for r.strip = 2 * granule; r.strip < max(m, n, k); r.strip *= 2 {
+				if !r.isTooFine(j) && !yield(r) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// outlines lists recipes without their widths.
+func outlines(j *job, device Info) (list []recipe) {
+	m, n, k := j.size.M, j.size.N, j.size.K
+	share := func(size, of32 int) int { return max(1, min(size, tiling.Ceil(size*of32/32, granule)*granule)) }
+	leads, tails := []int{1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 32}, []int{1, 4, 8, 16, 24, 32}
+	if !j.upC && j.downC && j.gemmTime(m, n, k, device) > 1.5*j.copyTime(m+n, k, false, device) {
+		// With the bus to spare, the model cannot tell many recipes apart. Of
+		// those, a deep tail over all columns measures about 3% faster.
+		leads, tails = leads[:2], tails[3:]
+	}
+	for _, lead := range leads {
+		list = append(list, recipe{lead: share(n, lead), wholeB: true}, recipe{lead: share(n, lead)})
+	}
+	for _, tail := range tails {
+		list = append(list, recipe{lead: n, tail: share(k, tail), tall: true}, recipe{lead: n, tail: share(k, tail)})
+	}
+	return list
+}
+
+// isTooFine reports whether a recipe has more tasks than could pay.
+func (r recipe) isTooFine(j *job) bool {
+	length := j.size.N - r.lead
+	if r.tail > 0 {
+		length += j.size.M + r.lead
+	}
+	if math.Abs(r.growth-1) < 0.1 {
+		length += j.size.K
+	}
+	return length/r.strip > 512
 }
 
 // partTime returns the time to copy a rows×cols part of op(X), which is m×n.

@@ -25,16 +25,16 @@ type work struct {
 // score predicts some tasks on the device as it is, and with a bus that other
 // traffic has slowed, so that the choice does well on both.
 func (l *timeline) score(tasks []task, j *job, device Info) float64 {
-	return l.predict(tasks, j, device) + l.predict(tasks, j, crowded(device))
+	return l.predict(tasks, j, device, duplex) + l.predict(tasks, j, crowded(device), crowdedDuplex)
 }
 
 func crowded(device Info) Info {
-	device.Bus *= 0.8
+	device.Bus *= crowdedRate
 	return device
 }
 
 // predict returns when the last of some tasks ends.
-func (l *timeline) predict(tasks []task, j *job, device Info) float64 {
+func (l *timeline) predict(tasks []task, j *job, device Info, together float64) float64 {
 	for e := range l {
 		l[e] = l[e][:0]
 	}
@@ -58,7 +58,7 @@ func (l *timeline) predict(tasks []task, j *job, device Info) float64 {
 	if j.pageable {
 		return l.play(pageableDuplex)
 	}
-	return l.play(duplex)
+	return l.play(together)
 }
 
 func (l *timeline) add(engine int, time float64) {

@@ -1,0 +1,89 @@
+package dense
+
+import (
+	"fmt"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestCopyAgreesWithALoop(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	const side = 160
+	random := func() []complex64 {
+		data := make([]complex64, side*side)
+		for i := range data {
+			data[i] = complex(float32(r.IntN(9)), float32(r.IntN(9)))
+		}
+		return data
+	}
+	runs := func() []Run { return []Run{{r.IntN(5), r.IntN(50), 1 + r.IntN(90)}, {100, r.IntN(50), r.IntN(50)}} }
+	for range 100 {
+		src, dst := random(), random()
+		want := slices.Clone(dst)
+		c := Copy{
+			Dst: ViewOf(dst, side, side, side), Src: ViewOf(src, side, side, side), Rows: runs(), Cols: runs(), Op: Op(r.IntN(4) * r.IntN(2)),
+			Alpha: []complex128{0, 1, 1, 2i}[r.IntN(4)], Beta: []complex128{0, 0, 1, -3}[r.IntN(4)], Cold: r.IntN(2) == 0,
+		}
+		for _, rows := range c.Rows {
+			for _, cols := range c.Cols {
+				for e := range rows.Len * cols.Len {
+					i, j := Orient(c.Op, rows.Src+e%rows.Len, cols.Src+e/rows.Len)
+					x, y := complex128(src[i+j*side]), &want[rows.Dst+e%rows.Len+(cols.Dst+e/rows.Len)*side]
+					if c.Op.Conjugates() {
+						x = cmplx.Conj(x)
+					}
+					*y = complex64(c.Alpha*x + c.Beta*complex128(*y))
+				}
+			}
+		}
+		for part := range 3 {
+			c.Part(part, 3)
+		}
+		require.True(t, slices.Equal(want, dst), "%+v", c)
+	}
+}
+
+func TestOverlapsAgreesWithMarking(t *testing.T) {
+	r, data := rand.New(rand.NewPCG(2, 2)), make([]float32, 100)
+	for range 5000 {
+		var views [2]View
+		users, shared := map[int]int{}, false
+		for v := range views {
+			start, rows, cols := r.IntN(30), r.IntN(5), r.IntN(5)
+			views[v] = ViewOf(data[start:], rows, cols, max(1, rows)+r.IntN(6))
+			for e := range rows * cols {
+				at := start + e%rows + e/rows*views[v].Stride
+				users[at]++
+				shared = shared || users[at] == 2
+			}
+		}
+		require.Equal(t, shared, views[0].Overlaps(views[1]), "%+v", views)
+	}
+}
+
+// BenchmarkCopy sets packing and transposing beside a plain copy of as many bytes.
+func BenchmarkCopy(b *testing.B) {
+	const side, block = 4096, 128
+	src, dst := slices.Repeat([]float64{1}, side*side), slices.Repeat([]float64{2}, side*side)
+	all, blocks := []Run{{Len: side}}, []Run(nil)
+	for i := range side / block {
+		blocks = append(blocks, Run{i * block, i * 5 % (side / block) * block, block})
+	}
+	b.Run("memory", func(b *testing.B) {
+		for b.SetBytes(8 * side * side); b.Loop(); {
+			copy(dst, src)
+		}
+	})
+	for _, c := range []Copy{{Rows: blocks}, {Rows: all, Op: Trans}} {
+		c.Dst, c.Src, c.Cols, c.Alpha, c.Cold = ViewOf(dst, side, side, side), ViewOf(src, side, side, side), all, 1, true
+		b.Run(fmt.Sprint("transposed=", c.Op.Transposes()), func(b *testing.B) {
+			for b.SetBytes(8 * side * side); b.Loop(); {
+				c.Part(0, 1)
+			}
+		})
+	}
+}

@@ -1,0 +1,99 @@
+package wire_test
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+func eachConn(t *testing.T, ranks int, log *slog.Logger, f func(*wire.Conn)) {
+	require.NoError(t, comm.Run(ranks, func(world comm.Comm) error {
+		link, err := world.Open()
+		require.NoError(t, err)
+		conn, err := wire.NewConn(link, log, time.Minute)
+		require.NoError(t, err)
+		f(conn)
+		return conn.Close()
+	}))
+}
+
+func TestCollectivesOnADeepTree(t *testing.T) {
+	const ranks = 140
+	failure := errors.New("no room")
+	eachConn(t, ranks, slog.Default(), func(c *wire.Conn) {
+		r := int64(c.Rank())
+		tally, err := c.Agree(wire.Ballot{Step: "sum", Tally: wire.Tally{Max: [4]int64{r}, Sum: [3]int64{r}}})
+		assert.NoError(t, err)
+		assert.Equal(t, wire.Tally{Max: [4]int64{ranks - 1}, Sum: [3]int64{ranks * (ranks - 1) / 2}}, tally)
+
+		names, err := wire.Gather(c, "names", fmt.Sprint("rank ", r))
+		assert.NoError(t, err)
+		assert.Equal(t, "rank 133", names[133])
+
+		assert.EqualError(t, c.Check("some", map[bool]error{true: failure}[r >= 130]), "rank 130: no room")
+		assert.Equal(t, failure, c.Check("all", failure))
+	})
+}
+
+// lines passes on what is logged.
+type lines chan string
+
+func (l lines) Write(p []byte) (int, error) {
+	select {
+	case l <- string(p):
+	default:
+	}
+	return len(p), nil
+}
+
+func TestALongWaitSaysForWhom(t *testing.T) {
+	logged := make(lines, 100)
+	eachConn(t, 3, slog.New(slog.NewTextHandler(logged, nil)), func(c *wire.Conn) {
+		if c.Patience = 10 * time.Millisecond; c.Rank() == 2 {
+			for !strings.Contains(<-logged, "still waiting for rank 2 in the test") {
+			}
+		}
+		assert.NoError(t, c.Check("the test", nil))
+	})
+}
+
+func TestGivingUpEndsOthersWaits(t *testing.T) {
+	heard := make(chan error)
+	eachConn(t, 2, slog.Default(), func(c *wire.Conn) {
+		if c.Rank() == 0 {
+			heard <- c.Check("the test", nil)
+			return
+		}
+		c.Abandon(errors.New("the network is down"))
+		assert.EqualError(t, <-heard, "rank 1: the network is down")
+	})
+}
+
+// sizes records the messages that it is given, and completes them at once.
+type sizes struct {
+	wire.Link
+	bytes []int
+}
+
+func (s *sizes) Send(_, _ int, b wire.Buffer) (wire.Request, error) {
+	s.bytes = append(s.bytes, b.Bytes())
+	return 0, nil
+}
+
+func TestAMessagePastTwoGibibytesIsSplit(t *testing.T) {
+	link := new(sizes)
+	conn, err := wire.NewConn(link, slog.Default(), 0)
+	require.NoError(t, err)
+	conn.PostSend(new(wire.Batch), 1, wire.FirstTag, wire.Buffer{Count: 1<<27 + 1, Kind: dense.Complex128})
+	assert.Equal(t, []int{1 << 30, 1 << 30, 16}, link.bytes)
+}
