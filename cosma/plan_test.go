@@ -192,3 +192,16 @@ func TestSharedMemoryAcrossProcesses(t *testing.T) {
 		require.NoError(t, ctx.Close())
 	})
 }
+
+func TestPanelsOfALoneOwnerAreRelayed(t *testing.T) {
+	for _, c := range []cases.Case{
+		{Steps: "pn4,pm4,sk5", NoSharing: true},
+		{Steps: "pn16,sk4,sm2", NoSharing: true, NoOverlap: true},
+		{Steps: "pn16,sk7", Nodes: []int{0, 0, 1, 1, 1, 2, 3, 3, 4, 4, 4, 4, 5, 6, 6, 0}},
+	} {
+		c.Kind, c.M, c.N, c.K, c.Alpha = dense.Complex64, 21, 34, 23, 1
+		c.A = cases.Operand{Layout: layout.Single(c.K, c.M, 9), Op: dense.ConjTrans, RowMajor: true}
+		c.B, c.C = cases.Operand{Layout: layout.Single(c.K, c.N, 0)}, cases.Operand{Layout: layout.Single(c.M, c.N, 3)}
+		runCase(t, c, 16, onCPU...)
+	}
+}

@@ -148,5 +148,9 @@ func (f *flow) assess() (words, time float64, moves bool) {
 	if !f.shares || len(nodes) > 1 {
 		hands = min(hands, len(f.Ranks))
 	}
-	return words, time/float64(hands) + latency*float64(min(senders, len(cells))), moves
+	time /= float64(hands)
+	if line := coordOf(f.Grid)[f.across]; len(nodes) > 1 && f.isRelayed(coord{}, line) {
+		time *= 3 / float64(line)
+	}
+	return words, time + latency*float64(min(senders, len(cells))), moves
 }

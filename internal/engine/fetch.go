@@ -20,18 +20,24 @@ type fetches struct {
 type fetch struct {
 	exchange
 	receives bool
+	relays   []op // sends of the complete panel
 }
 
 func (f *flow) fetches() fetches {
 	all := fetches{f, make([]fetch, f.Steps.Volume()), "the panels of " + "AB"[f.index:f.index+1]}
 	teams := make([][]team, len(f.held))
 	for i, h := range f.held {
-		teams[i] = f.teams(h.block)
+		if teams[i] = f.teams(h.block); f.isRelayed(h.block, len(teams[i])) {
+			teams[i] = teams[i][:1]
+		}
 	}
+	line := f.teams(f.own)
 	for r := range all.rounds {
 		e := &all.rounds[r]
 		e.exchange = exchange{s: f.Schedule, operand: f.index, round: r, batch: panelMessages}
-		if f.works && f.isBuffered(f.ownTeam) {
+		if f.works && f.isRelayed(f.own, len(line)) {
+			f.relay(e, line)
+		} else if f.works && f.isBuffered(f.ownTeam) {
 			f.take(e)
 		}
 		for i, h := range f.held {
@@ -134,10 +140,14 @@ func (f fetches) finish(r int) {
 		e.signal(filled, e.readers)
 	}
 	e.awaitSignal(filled, e.writers, f.step)
+	f.ops = append(f.ops, e.relays...)
 }
 
 // release tells those who will next write a round's buffer that it was read.
 func (f fetches) release(r int) {
+	if f.rounds[r].relays != nil {
+		f.add(&waitOp{relayMessages, wire.Step{Name: f.step, Round: r + 1}})
+	}
 	if next := r + f.depth; next < len(f.rounds) {
 		f.rounds[next].signal(free, f.rounds[next].writers)
 	}

@@ -104,6 +104,11 @@ func (f *flow) teams(brick coord) (teams []team) {
 	return teams
 }
 
+// indexOf finds a team by its first member.
+func indexOf(teams []team, first int) int {
+	return slices.IndexFunc(teams, func(t team) bool { return t[0] == first })
+}
+
 // placeBuffers gives buffers to the teams near this rank whose block is not in
 // place. Every rank of a node comes to the same result.
 func (f *flow) placeBuffers() {
@@ -113,17 +118,15 @@ func (f *flow) placeBuffers() {
 		if !f.near(rank, f.me) || seen[rank] {
 			continue
 		}
-		brick, members := f.brick(i), team{rank}
-		if f.shares && f.index != opC {
-			teams := f.teams(brick)
-			members = teams[slices.IndexFunc(teams, func(t team) bool { return t[0] == rank })]
-		}
+		brick := f.brick(i)
+		teams := f.teams(brick)
+		members := teams[indexOf(teams, rank)]
 		for _, member := range members {
 			if seen[member] = true; member == f.me {
 				f.ownTeam = members
 			}
 		}
-		if !f.isInPlace(brick, members) {
+		if f.isRelayed(brick, len(teams)) || !f.isInPlace(brick, members) {
 			f.buffer[rank] = len(f.buffer)
 			rows, cols := f.slices(brick, coord{})
 			f.room = max(f.room, rows.size*cols.size)

@@ -226,6 +226,9 @@ func (joinOp) run(r *Runner) {
 
 // isQuiet advances the messages and reports whether none is left in flight.
 func (r *Runner) isQuiet() bool {
-	signals, panels := r.conn.Poll(&r.batches[signalsOut]), r.conn.Poll(&r.batches[panelMessages])
-	return r.conn.Poll(&r.batches[tileMessages]) && signals && panels
+	quiet := true
+	for b := range r.batches {
+		quiet = r.conn.Poll(&r.batches[b]) && quiet
+	}
+	return quiet
 }

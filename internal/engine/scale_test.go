@@ -78,3 +78,18 @@ func TestTheBusiestOfManyRanks(t *testing.T) {
 		})
 	}
 }
+
+func TestALoneOwnerSendsEachElementOnce(t *testing.T) {
+	const size, ranks = 1 << 15, 4096
+	_, cluster := apart(ranks)
+	_, a := evenly(t, size, ranks, "")
+	d, err := layout.Single(size, size, 7).Distribution(ranks)
+	require.NoError(t, err)
+	native := engine.Native(size, size, size, a, nil, cluster)
+	p := &engine.Product{Kind: dense.Float64, A: whole(d), B: whole(d), C: whole(native[2])}
+	block := 8 * size / 16 * size / 16
+	assert.LessOrEqual(t, engine.Compile(p, a, cluster, 7, true).Sent, 2*8*size*size+5*block)
+	for _, rank := range []int{0, 1, 1000, 4095} {
+		assert.LessOrEqual(t, engine.Compile(p, a, cluster, rank, true).Sent, 5*block, "two blocks each of A and B, and its C")
+	}
+}

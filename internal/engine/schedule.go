@@ -105,6 +105,7 @@ type batch uint8
 
 const (
 	panelMessages batch = iota
+	relayMessages
 	tileMessages
 	signalsIn
 	signalsOut // awaited only at the end
