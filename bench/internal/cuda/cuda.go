@@ -19,6 +19,7 @@ import (
 type Device struct {
 	driver, cublas      *dl.Lib
 	context, handle, xt uintptr
+	streams             [2]uintptr // made by the first Duplex
 }
 
 // Open loads the driver and cuBLAS. The device stays open until the process ends.
@@ -118,6 +119,29 @@ func (d *Device) Upload(to Address, from dense.View) error {
 // Download fills a host array from the device.
 func (d *Device) Download(to dense.View, from Address) error {
 	return d.call(d.driver, "cuMemcpyDtoH_v2", uintptr(to.Ptr), uintptr(from), uintptr(to.Bytes()))
+}
+
+// Duplex uploads g's A and B on one stream while it downloads C on another.
+func (d *Device) Duplex(g *dense.Gemm, at [3]Address) error {
+	const nonBlocking = 1 // CU_STREAM_NON_BLOCKING
+	for i := range d.streams {
+		if d.streams[i] != 0 {
+			continue
+		}
+		if err := d.call(d.driver, "cuStreamCreate", uintptr(unsafe.Pointer(&d.streams[i])), nonBlocking); err != nil {
+			return err
+		}
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	up, down := d.streams[0], d.streams[1]
+	return errors.Join(
+		invoke(d.driver, "cuCtxSetCurrent", d.context),
+		invoke(d.driver, "cuMemcpyHtoDAsync_v2", uintptr(at[0]), uintptr(g.A.Ptr), uintptr(g.A.Bytes()), up),
+		invoke(d.driver, "cuMemcpyDtoHAsync_v2", uintptr(g.C.Ptr), uintptr(at[2]), uintptr(g.C.Bytes()), down),
+		invoke(d.driver, "cuMemcpyHtoDAsync_v2", uintptr(at[1]), uintptr(g.B.Ptr), uintptr(g.B.Bytes()), up),
+		invoke(d.driver, "cuCtxSynchronize"),
+	)
 }
 
 // Gemm multiplies with cuBLAS the device copies of g's A, B and C.

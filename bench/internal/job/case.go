@@ -138,11 +138,12 @@ const (
 	COSMAOverlap = "cosma-overlap"
 )
 
-// The parts of the floor of a GPU.
+// The parts of the floor of a GPU. Duplex is shown with them, but does not count.
 const (
 	Upload   = "upload"
 	Gemm     = "gemm"
 	Download = "download"
+	Duplex   = "duplex"
 )
 
 // The candidates for the floor of CPUs.

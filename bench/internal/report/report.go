@@ -117,7 +117,7 @@ func newRow(p job.Product, s job.Series) Row {
 		row.Median = Median(s.Times)
 		row.Spread = ratio(quantile(s.Times, 0.75)-quantile(s.Times, 0.25), row.Median)
 	}
-	if s.Variant != job.Upload && s.Variant != job.Download {
+	if !slices.Contains([]string{job.Upload, job.Download, job.Duplex}, s.Variant) {
 		row.GFlops = ratio(p.Volume()*p.Kind().Flops()/1e6, row.Median)
 	}
 	return row

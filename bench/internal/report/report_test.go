@@ -31,6 +31,7 @@ func sample() *Results {
 			series(job.Floor, "", job.Upload, job.Unchecked, 8),
 			series(job.Floor, "", job.Gemm, job.Unchecked, 4),
 			series(job.Floor, "", job.Download, job.Unchecked, 2),
+			series(job.Floor, "", job.Duplex, job.Unchecked, 9),
 			series(job.COSMA, job.Native, "", job.Unchecked, 20, 40),
 			series(job.CublasXt, job.Native, "", job.Wrong, 1),
 			series(job.COSMA, job.BlockCyclic, "", job.Unchecked, 2),
@@ -41,7 +42,7 @@ func sample() *Results {
 
 func TestRatios(t *testing.T) {
 	r := sample()
-	floor, ours, resident, oursOnFour := r.Rows[0], r.Rows[1], r.Rows[2], r.Rows[10]
+	floor, ours, resident, oursOnFour := r.Rows[0], r.Rows[1], r.Rows[2], r.Rows[11]
 	assert.Equal(t, "set by upload", floor.Note)
 	assert.Equal(t, 10.0, ours.Median)
 	assert.Equal(t, 200.0, ours.GFlops)

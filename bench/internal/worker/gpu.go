@@ -96,6 +96,7 @@ func (t *trial) addGPUFloor(g *dense.Gemm, at [3]cuda.Address) {
 	})
 	add(job.Gemm, func() error { return t.device.Gemm(g, at) })
 	add(job.Download, func() error { return t.device.Download(g.C, at[2]) })
+	add(job.Duplex, func() error { return t.device.Duplex(g, at) })
 }
 
 // addCublasXt runs on a single rank. Its first call tries every block size.

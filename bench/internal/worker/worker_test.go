@@ -98,13 +98,15 @@ func TestGPUFloorAndCublasXtComputeTheProduct(t *testing.T) {
 	} {
 		series := measure(t, c, func(trial *trial) {
 			addGPUEntries[float64](trial, nil)
-			if !assert.Len(t, trial.contenders, 4) {
+			if !assert.Len(t, trial.contenders, 5) {
 				return
 			}
 			// The floor's parts make a product too: C is reset before the upload.
 			upload, gemm, download := trial.contenders[0].run, trial.contenders[1].run, trial.contenders[2].run
-			result := trial.contenders[3].result
+			result := trial.contenders[4].result
 			assert.NoError(t, errors.Join(result.reset(), upload(), gemm(), download(), result.check()))
+			duplex := trial.contenders[3].run
+			assert.NoError(t, errors.Join(result.reset(), duplex(), result.check()))
 		})
 		for _, s := range series {
 			assert.Equal(t, map[string]job.Status{job.Floor: job.Unchecked, job.CublasXt: job.Correct}[s.Name], s.Status, "%v: %+v", c.Product, s)
@@ -132,13 +134,13 @@ func TestOnlyPinnedOperandsAreBorrowed(t *testing.T) {
 		addGPUEntries(trial, o)
 	})
 	assert.Equal(t, job.Correct, series[0].Status, series[0].Note)
-	assert.Equal(t, job.Correct, series[4].Status, series[4].Note)
+	assert.Equal(t, job.Correct, series[5].Status, series[5].Note)
 }
 
 func TestRanksWaitForTheGPUFloor(t *testing.T) {
 	needDevice(t)
 	series := measure(t, smallCase("double", "NN", 0, 3), func(trial *trial) { addGPUEntries[float64](trial, nil) })
-	require.Len(t, series, 3)
+	require.Len(t, series, 4)
 	for _, s := range series {
 		assert.Len(t, s.Times, 3, s.Note)
 	}

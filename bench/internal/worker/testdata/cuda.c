@@ -9,12 +9,12 @@
 #include <cublasXt.h>
 #else
 typedef int CUresult, CUdevice, CUpointer_attribute, cublasStatus_t, cublasOperation_t;
-typedef void *CUcontext, *cublasHandle_t, *cublasXtHandle_t;
+typedef void *CUcontext, *CUstream, *cublasHandle_t, *cublasXtHandle_t;
 typedef unsigned long long CUdeviceptr;
 typedef float complex cuComplex;
 typedef double complex cuDoubleComplex;
 enum { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C };
-enum { CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2 };
+enum { CU_STREAM_NON_BLOCKING = 1, CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2 };
 #endif
 
 static char context, handle, xt;
@@ -45,6 +45,9 @@ CUresult cuMemHostRegister_v2(void *p, size_t n, unsigned flags) { NEED(find_pin
 CUresult cuMemHostUnregister(void *p) { NEED(find_pinned(p) >= 0); pinned[find_pinned(p)] = 0; return 0; }
 CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t n) { NEED(find_pinned(from) >= 0); memcpy(host(to), from, n); return 0; }
 CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t n) { NEED(find_pinned(to) >= 0); memcpy(to, host(from), n); return 0; }
+CUresult cuStreamCreate(CUstream *s, unsigned flags) { NEED(flags == CU_STREAM_NON_BLOCKING); *s = (void *)s; return 0; }
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t n, CUstream s) { NEED(s); return cuMemcpyHtoD_v2(to, from, n); }
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t n, CUstream s) { NEED(s); return cuMemcpyDtoH_v2(to, from, n); }
 
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr p) {
 	NEED(attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && find_pinned((void *)p) >= 0);
