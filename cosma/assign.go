@@ -38,7 +38,11 @@ func (c *Context) divide(w crew, size tiling.Split, kind dense.Kind, steps strin
 func (c *Context) assign(t *task) (g grid, estimate engine.Estimate, err error) {
 	if t.plan.isNative(t) {
 		g = t.plan.native.grid
-		return g, engine.Assess(&t.Product, &g.assignment, c.cluster, g.speed), nil
+		estimate = engine.Assess(&t.Product, &g.assignment, c.cluster, g.speed)
+		// What the ranks that share a GPU hold counts as their driver's own.
+		m, n, k, parts := float64(g.strategy.M), float64(g.strategy.N), float64(g.strategy.K), g.assignment.Grid
+		estimate.Words = [3]float64{m * k * float64(parts.N-1), k * n * float64(parts.M-1), m * n * float64(parts.K-1)}
+		return g, estimate, nil
 	}
 	w, err := c.crewFor(t.Size(), t.Kind, t.A.OnDevice || t.B.OnDevice || t.C.OnDevice)
 	if err != nil {

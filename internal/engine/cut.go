@@ -8,7 +8,7 @@ import (
 // span is len consecutive indices.
 type span struct{ start, len int }
 
-// spans is an increasing list of indices.
+// spans is a list of indices.
 type spans []span
 
 func (s spans) add(start, n int) spans {
@@ -28,7 +28,7 @@ type cut struct {
 	touching [2]map[int][]int
 }
 
-// A slice is the rows or columns of a tile or a panel, in increasing order.
+// A slice is the rows or columns of a tile or a panel.
 type slice struct {
 	size     int
 	global   spans
@@ -110,6 +110,11 @@ func segments(sides [2]Range, follow Follow, parts int) [][]segment {
 func newCut(sides [2]Range, follow Follow, parts, steps int) *cut {
 	c := &cut{parts: make([][]slice, parts), touching: [2]map[int][]int{{}, {}}}
 	for part, list := range segments(sides, follow, parts) {
+		if sides[0].Splits == nil && sides[1].Splits == nil && isMixed(list, 0) && isMixed(list, 1) {
+			// Neither side can be in place, so the order is free. Class by class,
+			// each owner's blocks become one long run.
+			slices.SortStableFunc(list, func(a, b segment) int { return slices.Compare(a.class[:], b.class[:]) })
+		}
 		c.parts[part] = deal(list, steps)
 		for _, s := range list {
 			for side, class := range s.class {
@@ -120,6 +125,11 @@ func newCut(sides [2]Range, follow Follow, parts, steps int) *cut {
 		}
 	}
 	return c
+}
+
+// isMixed reports whether segments lie in several classes of a side.
+func isMixed(list []segment, side int) bool {
+	return slices.ContainsFunc(list, func(s segment) bool { return s.class[side] != list[0].class[side] })
 }
 
 // A hand is the indices of a part that have one pair of classes, as they are dealt.

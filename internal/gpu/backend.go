@@ -34,6 +34,7 @@ type Backend struct {
 	plan            plan
 	inputs, outputs int // boxes so far
 	pageable        [3]bool
+	splitA          dense.View // whose planes the 3M scratch holds
 }
 
 // NewBackend takes over a device. Threads is for copies of unpinned memory, and

@@ -42,7 +42,7 @@ func bestRecipe(j *job, device Info) (best recipe) {
 func recipes(j *job, device Info) iter.Seq[recipe] {
 	m, n, k := j.size.M, j.size.N, j.size.K
 	return func(yield func(recipe) bool) {
-		if !yield(recipe{lead: n, strip: max(m, n, k), growth: 1}) {
+		if !yield(recipe{lead: n, strip: n, panel: k, growth: 1}) {
 			return
 		}
 		for _, r := range outlines(j, device) {
@@ -53,6 +53,9 @@ func recipes(j *job, device Info) iter.Seq[recipe] {
 			}
 			r.growth = max(0.5, min(2, j.gemmTime(m, r.lead, k, device)/upload))
 			for r.strip = 2 * granule; r.strip < max(m, n, k); r.strip *= 2 {
+				if r.panel = r.strip; j.threeM { // whose strips must be wide, but whose start need not wait
+					r.panel = max(r.strip/4, 2*granule)
+				}
 				if !r.isTooFine(j) && !yield(r) {
 					return
 				}
@@ -86,10 +89,8 @@ func (r recipe) isTooFine(j *job) bool {
 	if r.tail > 0 {
 		length += j.size.M + r.lead
 	}
-	if math.Abs(r.growth-1) < 0.1 {
-		length += j.size.K
-	}
-	return length/r.strip > 512
+	const most = 512
+	return length/r.strip > most || math.Abs(r.growth-1) < 0.1 && j.size.K/r.panel > most
 }
 
 // partTime returns the time to copy a rows×cols part of op(X), which is m×n.
@@ -116,7 +117,7 @@ func (j *job) gemmTime(rows, cols, depth int, device Info) float64 {
 	idle := 0.03 * float64(device.Cores) * 128 * 128 * 8 / float64(j.kind.Size())
 	flops, words := j.kind.Flops()*(m*n+idle)*k, 0.5*(m*k+k*n)+m*n
 	if j.threeM {
-		flops, words = 0.75*flops, 5*words
+		flops, words = 0.75*flops, words+2.5*k*n+5*m*n // the planes of A are mostly reused
 	}
 	return gemmLatency + flops/device.Flops(j.kind) + words*float64(j.kind.Size())/(memoryPerBus*device.Bus)
 }

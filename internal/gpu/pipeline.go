@@ -30,6 +30,7 @@ func (b *Backend) queueBox(host dense.Gemm, opens, closes bool) {
 	if p.hostC {
 		device.C = b.inArena(output*p.cBytes(), host.C)
 	}
+	b.splitA = dense.View{}
 	m, n, k := host.Dims()
 	b.queueTasks(b.pipeline(job{
 		size: tiling.Split{M: m, N: n, K: k}, kind: p.kind, opA: host.OpA, opB: host.OpB, threeM: p.threeM, busy: b.inputs > 0,

@@ -43,11 +43,11 @@ const (
 // Panels finish no part of C until the last. Where that starts the downloads too
 // late, the tail of k is done on a corner of C that grows strip by strip.
 type recipe struct {
-	lead, tail int     // columns, and depth in k
-	strip      int     // the width of the strips and of the thinnest panel
-	growth     float64 // of one panel over the last
-	wholeB     bool    // the leading columns of B go up first, not panel by panel
-	tall       bool    // the corner starts with all the rows
+	lead, tail   int     // columns, and depth in k
+	strip, panel int     // the width of the strips, and of the thinnest panel
+	growth       float64 // of one panel over the last
+	wholeB       bool    // the leading columns of B go up first, not panel by panel
+	tall         bool    // the corner starts with all the rows
 }
 
 // granule is a size that GEMM kernels like.
@@ -76,7 +76,7 @@ func (r recipe) tasks(list []task, j *job) []task {
 // panels divides a depth. If the arithmetic is the slower, panels start thin, so
 // that it starts soon. If the bus is, they end thin, so that little is left to do.
 func (r recipe) panels(depth int) (widths []int) {
-	for width := float64(r.strip); depth > 0; width *= max(r.growth, 1/r.growth) {
+	for width := float64(r.panel); depth > 0; width *= max(r.growth, 1/r.growth) {
 		next := int(width) / granule * granule
 		if depth < next*3/2 || next == 0 {
 			next = depth

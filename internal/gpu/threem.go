@@ -8,8 +8,8 @@ import (
 )
 
 // largest3M bounds the scratch memory. At this size, splitting and merging take
-// a twentieth of the time of the three products.
-const largest3M = 8192
+// a thirtieth of the time of the three products.
+var largest3M = tiling.Split{M: 16384, N: 8192, K: 8192}
 
 // scratch places the real planes of A, B and C for the products within a box.
 type scratch struct {
@@ -18,7 +18,7 @@ type scratch struct {
 }
 
 func scratchFor(box tiling.Split, kind dense.Kind) scratch {
-	t := tiling.Split{M: min(box.M, largest3M), N: min(box.N, largest3M), K: min(box.K, largest3M)}
+	t := tiling.Split{M: min(box.M, largest3M.M), N: min(box.N, largest3M.N), K: min(box.K, largest3M.K)}
 	planes := func(rows, cols int) int { return tiling.Ceil(3*rows*cols*kind.Real().Size(), alignment) * alignment }
 	s := scratch{tile: t, b: planes(t.M, t.K)}
 	s.c = s.b + planes(t.K, t.N)
@@ -36,7 +36,10 @@ func (b *Backend) gemm3M(s Stream, g dense.Gemm) {
 	m, n, k := g.Dims()
 	for t := range boxes(tiling.Split{M: m, N: n, K: k}, at.tile) {
 		part := g.Sub(t.i, t.j, t.l, t.m, t.n, t.k)
-		b.note(b.device.Split(s, planesA, part.A, g.OpA.Conjugates()))
+		if part.A != b.splitA { // strips of C have the same A
+			b.note(b.device.Split(s, planesA, part.A, g.OpA.Conjugates()))
+			b.splitA = part.A
+		}
 		b.note(b.device.Split(s, planesB, part.B, g.OpB.Conjugates()))
 		for i := range 3 {
 			product := dense.Gemm{
