@@ -52,7 +52,7 @@ func attempt(s seating, call *C.pgemm_call, latitude C.pgemm_latitude) (untouche
 	byKind := [...]func(seating, *C.pgemm_call) error{pgemm[float32], pgemm[float64], pgemm[complex64], pgemm[complex128]}
 	if err := byKind[call.kind](s, call); err != nil {
 		// Trim makes room for ScaLAPACK, and fails if ranks have lost touch.
-		return !s.ctx.Last().Touched && s.ctx.Trim() == nil, err
+		return !s.ctx.Last().Started && s.ctx.Trim() == nil, err
 	}
 	return false, nil
 }

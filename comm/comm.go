@@ -12,6 +12,6 @@ type Comm interface {
 	// Size returns the number of ranks.
 	Size() int
 	// Open gives the library a private channel among the ranks. It is
-	// collective. Programs have no need to call it.
+	// collective. It is for this module only, and may change.
 	Open() (wire.Link, error)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -57,6 +58,8 @@ func (l *link) post(e envelope, b wire.Buffer, isSend bool) (wire.Request, error
 	m.envelope, m.Buffer, m.isSend = e, b, isSend
 	m.done.Store(false)
 
+	l.copying.RLock()
+	defer l.copying.RUnlock()
 	send, recv := m, l.match(m)
 	if recv == nil {
 		return request, nil
@@ -114,6 +117,9 @@ func (l *link) Test(r wire.Request) (bool, error) {
 }
 
 func (l *link) Probe(tag int) (int, error) {
+	if l.ctx.Err() != nil {
+		return -1, context.Cause(l.ctx)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, m := range l.mail {
@@ -133,7 +139,17 @@ func (l *link) Idle(time.Duration) {
 	}
 }
 
+// Close withdraws the matrix data that no rank has taken, so that its memory can be freed.
 func (l *link) Close() error {
 	l.timer.Stop()
+	l.copying.Lock()
+	defer l.copying.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, m := range l.messages {
+		if mail := &l.ranks[m.to].mail; !m.matched && m.Kind != dense.Byte {
+			*mail = slices.DeleteFunc(*mail, func(o *message) bool { return o == m })
+		}
+	}
 	return nil
 }

@@ -18,7 +18,7 @@ const maxRanks = 4096
 func Run(n int, f func(Comm) error) error { return RunContext(context.Background(), n, f) }
 
 // RunContext is like [Run]. Once ctx is done, the ranks' multiplies fail with
-// its error, after at most the local product in progress.
+// its error, at their next wait or at the end of the call.
 func RunContext(ctx context.Context, n int, f func(Comm) error) error {
 	if n < 1 || n > maxRanks {
 		return fmt.Errorf("cannot run %d goroutine ranks: want 1 to %d", n, maxRanks)
@@ -43,6 +43,8 @@ func RunContext(ctx context.Context, n int, f func(Comm) error) error {
 type world struct {
 	ctx   context.Context
 	ranks []rank
+
+	copying sync.RWMutex // read-locked while a message is matched and copied
 
 	mu  sync.Mutex // guards err, and the mail and left of every rank
 	err error

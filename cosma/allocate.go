@@ -9,7 +9,6 @@ import (
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/layout"
-	"github.com/gocosma/gocosma/strategy"
 )
 
 // NewMatrix returns a matrix of zeros in the library's own memory, which a GPU
@@ -32,7 +31,7 @@ func typed[T layout.Scalar](v view, err error) (*Matrix[T], error) {
 }
 
 func (c *Context) distribution(l layout.Layout) (*engine.Distribution, error) {
-	if l == nil {
+	if l == nil || l == (*layout.Grid)(nil) || l == (*layout.BlockCyclic)(nil) {
 		return nil, errors.New("the layout is nil")
 	}
 	return l.Distribution(c.Size())
@@ -72,6 +71,7 @@ func (c *Context) store(kind dense.Kind, d *engine.Distribution, onDevice bool) 
 	}
 	c.matrices[s] = true
 	s.cells = cells.Views(d, dense.View{Ptr: s.memory.ptr, Kind: kind, OnDevice: onDevice})
+	s.sortByAddress()
 	if onDevice {
 		if err := c.conn.Check(allocateStep, c.clearOnDevice(s)); err != nil {
 			return view{}, errors.Join(err, c.discard(s))
@@ -107,7 +107,7 @@ func (c *Context) checkRoom(kind dense.Kind, d *engine.Distribution) error {
 	}
 	if free := max(0, min(unclaimed, host.AvailableMemory())); need > free {
 		return fmt.Errorf("%w: a %d×%d matrix needs %s on this node, which has %s available: %s is missing",
-			strategy.ErrMemory, d.Rows.Len, d.Cols.Len, mem.Format(need), mem.Format(free), mem.Format(need-free))
+			ErrMemory, d.Rows.Len, d.Cols.Len, mem.Format(need), mem.Format(free), mem.Format(need-free))
 	}
 	return nil
 }

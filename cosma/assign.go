@@ -27,7 +27,7 @@ func (c *Context) divide(w crew, size tiling.Split, kind dense.Kind, steps strin
 	if err != nil && w.onGPU && steps != "" && len(w.workers) < c.Size() {
 		err = fmt.Errorf("%w (one rank works for each GPU, unless COSMA_GPU_ALL_RANKS is ON)", err)
 	}
-	g := grid{w, s, engine.Assignment{Grid: tiling.Split(s.Grid), Steps: tiling.Split(s.Sequential), Ranks: s.Placement()}}
+	g := grid{w, s, engine.Assignment{Grid: tiling.Split(s.Grid), Steps: tiling.Split(s.Sequential), Ranks: strategy.Placement(s)}}
 	for i, worker := range g.assignment.Ranks {
 		g.assignment.Ranks[i] = w.workers[worker]
 	}
@@ -77,7 +77,7 @@ func (c *Context) compileProduct(t *task) (*compiled, error) {
 			budget = math.Inf(1) // the strategy has fitted its steps already
 		}
 		a.Steps, first = brick.Fit(least, budget), false
-		return engine.Compile(&t.Product, a, c.cluster, c.Rank(), c.Overlap), brick.Buffers(a.Steps)
+		return engine.Compile(&t.Product, a, c.cluster, c.Rank(), c.config.Overlap), brick.Buffers(a.Steps)
 	})
 	if err != nil {
 		return nil, err
@@ -109,14 +109,14 @@ func (c *Context) planNative(size tiling.Split, kind dense.Kind, config planConf
 	if err != nil {
 		return nil, err
 	}
-	cluster, crews, memory := c.cluster, map[int][]int(nil), c.Memory
+	cluster, crews, memory := c.cluster, map[int][]int(nil), c.config.Memory
 	if memory == 0 {
 		memory = c.spare
 	}
 	switch {
 	case config.onDevice:
 		cluster.Sharing, memory = false, 0
-	case w.onGPU && (cluster.Sharing || c.Memory == 0):
+	case w.onGPU && (cluster.Sharing || c.config.Memory == 0):
 		// A driver has the memory of the ranks that share its GPU, and where it
 		// can read theirs in place, they hold their parts of the matrices.
 		smallest := c.Size()
@@ -128,7 +128,7 @@ func (c *Context) planNative(size tiling.Split, kind dense.Kind, config planConf
 		}
 	}
 	g, err := c.divide(w, size, kind, config.steps, memory)
-	if errors.Is(err, strategy.ErrMemory) {
+	if errors.Is(err, ErrMemory) {
 		return nil, c.explainLimit(err)
 	} else if err != nil {
 		return nil, err

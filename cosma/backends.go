@@ -26,11 +26,12 @@ type backends struct {
 	crews   map[int][]int // by driver: the ranks that share its GPU
 	device  *gpu.Backend  // nil until this rank needs it
 	driving bool          // all drivers have opened theirs
+	gaveUp  bool          // they once could not, so Auto keeps to the CPU
 }
 
 func (c *Context) openBackends() error {
 	c.assignGPUs()
-	if c.Backend == string(GPU) {
+	if c.config.Backend == string(GPU) {
 		return c.startDrivers()
 	}
 	err := c.openCPU()
@@ -44,9 +45,9 @@ func (c *Context) openBackends() error {
 }
 
 func (c *Context) openCPU() (err error) {
-	if c.isGonum = c.Backend == string(Gonum); !c.isGonum {
-		c.cpu, err = blas.Vendor(c.BLASLib)
-		if c.isGonum = errors.Is(err, blas.ErrNotFound) && c.Backend == string(Auto) && c.BLASLib == ""; c.isGonum {
+	if c.isGonum = c.config.Backend == string(Gonum); !c.isGonum {
+		c.cpu, err = blas.Vendor(c.config.BLASLib)
+		if c.isGonum = errors.Is(err, blas.ErrNotFound) && c.config.Backend == string(Auto) && c.config.BLASLib == ""; c.isGonum {
 			c.notes = append(c.notes, err.Error())
 		} else if err != nil {
 			return err
@@ -55,7 +56,7 @@ func (c *Context) openCPU() (err error) {
 	if c.isGonum {
 		c.cpu = blas.Gonum()
 	}
-	if c.cpu.SetThreads(c.threads); c.ThreeM {
+	if c.cpu.SetThreads(c.threads); c.config.ThreeM {
 		c.cpu3M, c.no3M = c.cpu.With3M()
 	}
 	return nil
@@ -71,7 +72,7 @@ func (c *Context) assignGPUs() {
 		role := &c.roles[rank]
 		if role.Ordinal < 0 {
 			continue
-		} else if c.GPU.AllRanks {
+		} else if c.config.GPU.AllRanks {
 			role.Driver = rank
 		} else {
 			role.Sharers = 1
@@ -92,11 +93,11 @@ func (c *Context) openDevice() error {
 	} else if role.Ordinal < 0 {
 		return fmt.Errorf("no GPU is available: %s", c.seats[c.Rank()].NoGPU)
 	}
-	device, err := c.driver.Open(role.Ordinal)
+	device, err := c.config.driver.Open(role.Ordinal)
 	if err != nil {
 		return fmt.Errorf("cannot open the GPU: %w", err)
 	}
-	c.device = gpu.NewBackend(device, c.GPU, c.ThreeM, c.threads, role.Sharers)
+	c.device = gpu.NewBackend(device, gpu.Config{GPU: c.config.GPU, ThreeM: c.config.ThreeM, Threads: c.threads, Sharers: role.Sharers, Frugal: c.config.Memory > 0})
 	return nil
 }
 
@@ -129,8 +130,8 @@ type crew struct {
 
 // crewFor chooses between CPU and GPU. It is collective.
 func (c *Context) crewFor(size tiling.Split, kind dense.Kind, onDevice bool) (crew, error) {
-	forced := onDevice || c.Backend == string(GPU)
-	if forced || len(c.drivers) > 0 && c.gpuIsFaster(size, kind) {
+	forced := onDevice || c.config.Backend == string(GPU)
+	if forced || len(c.drivers) > 0 && !c.gaveUp && c.gpuIsFaster(size, kind) {
 		err := c.startDrivers()
 		if err == nil {
 			w := crew{onGPU: true, speed: c.gpuOf(c.drivers[0]).Double / vendorFlops}
@@ -139,7 +140,7 @@ func (c *Context) crewFor(size tiling.Split, kind dense.Kind, onDevice bool) (cr
 		} else if forced || c.conn.Broken() != nil {
 			return crew{}, err
 		}
-		if c.drivers, c.notes = nil, append(c.notes, "the GPU is not used: "+err.Error()); c.Rank() == 0 {
+		if c.gaveUp, c.notes = true, append(c.notes, "the GPU is not used: "+err.Error()); c.Rank() == 0 {
 			c.log.Warn("the GPU is not used", "cause", err)
 		}
 	}
@@ -173,7 +174,7 @@ func (c *Context) backendFor(w crew, kind dense.Kind) (blas.Backend, error) {
 	switch {
 	case w.onGPU:
 		return c.device, nil
-	case c.ThreeM && kind.IsComplex():
+	case c.config.ThreeM && kind.IsComplex():
 		return c.cpu3M, c.no3M
 	}
 	return c.cpu, nil

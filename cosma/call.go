@@ -62,7 +62,7 @@ func (x *call) checkSizes() error {
 	rows, cols := x.c.operand.Dims()
 	switch {
 	case !x.isProduct && (m != rows || k != cols):
-		return fmt.Errorf("A is %d×%d, but B is %d×%d", m, k, rows, cols)
+		return fmt.Errorf("sizes do not match: A is %d×%d and B is %d×%d", m, k, rows, cols)
 	case !x.isProduct && x.a.operand.OnDevice != x.c.operand.OnDevice && (x.alpha != 1 || x.beta != 0):
 		return errors.New("between host and GPU, Redistribute only copies: alpha must be 1 and beta 0")
 	case x.isProduct && (k != depth || m != rows || n != cols):
@@ -81,7 +81,7 @@ func (c *Context) open(x *call) error {
 	ballot := wire.Ballot{Step: x.step, Err: x.check(c), Describe: c.describe}
 	views, n := x.views()
 	if ballot.Err == nil {
-		ballot.Args = x.plan.key().Ints(int(x.kind), bits(real(x.alpha)), bits(imag(x.alpha)), bits(real(x.beta)), bits(imag(x.beta)))
+		ballot.Args = x.plan.key().Ints(int(x.kind), int(count(x.isSquare())), bits(real(x.alpha)), bits(imag(x.alpha)), bits(real(x.beta)), bits(imag(x.beta)))
 		for i, v := range views[:n] {
 			ballot.Args = ballot.Args.Int(int(v.operand.Key()))
 			ballot.Tally.Sum[i] = count(v.order == columnMajor) | count(v.order == rowMajor)<<32
@@ -100,6 +100,13 @@ func (c *Context) open(x *call) error {
 		}
 	}
 	return nil
+}
+
+// isSquare reports whether A and B are the same block of one matrix, as in AᴴA.
+func (x *call) isSquare() bool {
+	a, b := x.a.operand, x.b.operand
+	a.Op = b.Op
+	return x.a.storage == x.b.storage && a == b
 }
 
 // bits returns the bits of x, with both zeros alike.

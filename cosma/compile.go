@@ -10,7 +10,6 @@ import (
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/wire"
-	"github.com/gocosma/gocosma/strategy"
 )
 
 // A task is all that a schedule depends on. An operand that is not read has no Dist.
@@ -18,6 +17,7 @@ type task struct {
 	engine.Product
 	plan    *plan
 	swapped bool // the caller asked for the transpose of this product
+	square  bool // A and B are the same memory
 }
 
 // steps returns the steps that the plan asks for, in terms of this product.
@@ -31,7 +31,7 @@ func (t *task) steps() string {
 }
 
 func (x *call) task() task {
-	t := task{engine.Product{Kind: x.kind, C: x.c.asStored()}, x.plan, x.swapped}
+	t := task{engine.Product{Kind: x.kind, C: x.c.asStored()}, x.plan, x.swapped, x.isSquare()}
 	if a := x.a.asStored(); x.alpha != 0 && min(a.Rows, a.Cols, t.C.Rows, t.C.Cols) > 0 {
 		if t.A = a; x.isProduct {
 			t.B = x.b.asStored()
@@ -41,7 +41,7 @@ func (x *call) task() task {
 }
 
 func (t *task) key() wire.Hash {
-	key := t.plan.key().Ints(int(t.Kind), int(count(t.swapped)))
+	key := t.plan.key().Ints(int(t.Kind), int(count(t.swapped)), int(count(t.square)))
 	for _, o := range [...]engine.Operand{t.A, t.B, t.C} {
 		if key = key.Int(0); o.Dist != nil {
 			key = key.Int(int(o.Key()))
@@ -74,6 +74,10 @@ func (c *Context) scheduleFor(t task) (*compiled, error) {
 }
 
 func (c *Context) compile(t task) (*compiled, error) {
+	if need := t.PlanningBytes(); need > c.spare {
+		return nil, fmt.Errorf("%w: the layouts have so many small blocks that planning needs %s per rank, and %s is available: use larger blocks",
+			ErrMemory, mem.Format(need), mem.Format(c.spare))
+	}
 	switch rank := c.Rank(); {
 	case t.A.Dist == nil:
 		return c.fit(&t, nil, func(float64) (*engine.Schedule, float64) {
@@ -107,7 +111,7 @@ type draft struct {
 // themselves, and not against an estimate.
 func (c *Context) fit(t *task, invalid error, next drafter) (*compiled, error) {
 	own, largest := t.operandBytes(c.Rank())
-	limit, budget := c.Memory, float64(c.Memory-largest)
+	limit, budget := c.config.Memory, float64(c.config.Memory-largest)
 	if limit == 0 { // the operands exist, or were checked when planned
 		limit, budget = c.spare, float64(c.spare)
 	}
@@ -131,8 +135,8 @@ func (c *Context) fit(t *task, invalid error, next drafter) (*compiled, error) {
 // operandBytes returns the host memory of the operands on a rank, and the most on any.
 func (t *task) operandBytes(rank int) (own, largest int64) {
 	bytes := map[int]int64{}
-	for _, o := range [...]engine.Operand{t.A, t.B, t.C} {
-		if o.Dist == nil || o.OnDevice {
+	for i, o := range [...]engine.Operand{t.A, t.B, t.C} {
+		if o.Dist == nil || o.OnDevice || i == 1 && t.square {
 			continue
 		}
 		for cell, owner := range o.Dist.All() {
@@ -149,11 +153,11 @@ func (c *Context) poll(s *engine.Schedule, operands int64, invalid error) (draft
 	buffers := c.hostBytes(s.Workspace)
 	distant := s.SentTo(func(peer int) bool { return !c.isNear(peer) })
 	tally, err := c.conn.Agree(wire.Ballot{Step: "planning", Err: invalid, Tally: wire.Tally{
-		Max: [4]int64{operands + buffers, buffers, count(grows), count(c.Memory > 0 && operands+c.hostBytes(sizes) > c.Memory)},
+		Max: [4]int64{operands + buffers, buffers, count(grows), count(c.config.Memory > 0 && operands+c.hostBytes(sizes) > c.config.Memory)},
 		Sum: [3]int64{int64(s.Sent), int64(distant)},
 	}})
 	d := draft{s, tally.Max[0], tally.Max[0], tally.Sum[0], tally.Sum[1], tally.Max[2] > 0, tally.Max[3] > 0}
-	if c.Memory == 0 {
+	if c.config.Memory == 0 {
 		d.counted = tally.Max[1]
 	}
 	return d, err
@@ -165,7 +169,7 @@ func (c *Context) accept(t *task, d draft) (*compiled, error) {
 		if d.tooLarge {
 			sizes = d.Workspace
 		}
-		if c.Memory > 0 {
+		if c.config.Memory > 0 {
 			c.cache.Purge() // the cached schedules were fitted beside the old workspace
 		}
 		if err := c.resize(sizes); err != nil {
@@ -182,12 +186,12 @@ func (c *Context) accept(t *task, d draft) (*compiled, error) {
 
 func (c *Context) tooLittleMemory(need, limit int64) error {
 	return c.explainLimit(fmt.Errorf("%w: the call needs %s per rank, but the limit is %s: %s is missing",
-		strategy.ErrMemory, mem.Format(need), mem.Format(limit), mem.Format(need-limit)))
+		ErrMemory, mem.Format(need), mem.Format(limit), mem.Format(need-limit)))
 }
 
 // explainLimit adds where the memory limit comes from.
 func (c *Context) explainLimit(err error) error {
-	if c.Memory > 0 {
+	if c.config.Memory > 0 {
 		return fmt.Errorf("%w (COSMA_CPU_MAX_MEMORY)", err)
 	}
 	return fmt.Errorf("%w (the limit is a rank's share of what its node, cgroup and ulimit -v allow)", err)

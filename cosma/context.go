@@ -13,6 +13,7 @@ import (
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/gpu/cuda"
+	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/wire"
 )
@@ -20,9 +21,10 @@ import (
 // Context is one rank's share of the library's state: its channel to the other
 // ranks, its back ends, its buffers and its cached plans.
 type Context struct {
-	config
-	conn *wire.Conn
-	log  *slog.Logger
+	config     config
+	conn       *wire.Conn
+	rank, size int
+	log        *slog.Logger
 	machine
 	backends
 	workspace
@@ -55,25 +57,28 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 	environment, malformed := settings.FromEnv()
 	c := &Context{config: config{environment, cuda.Driver{}}, matrices: map[*storage]bool{}}
 	for _, option := range options {
-		option(&c.config)
+		if option != nil {
+			option(&c.config)
+		}
 	}
-	c.log, c.describe = c.Logger(link.Rank()), c.call.describe
-	if c.conn, err = wire.NewConn(link, c.log, c.Timeout); err != nil {
+	c.rank, c.size = link.Rank(), link.Size()
+	c.log, c.describe = c.config.Logger(link.Rank()), c.call.describe
+	if c.conn, err = wire.NewConn(link, c.log, c.config.Timeout); err != nil {
 		return nil, err
 	}
 	c.cache, _ = simplelru.NewLRU[wire.Hash, *compiled](cachedPlans, nil) // fails only for a size below 1
-	if err := c.start(cmp.Or(malformed, c.check())); err != nil {
+	if err := c.start(cmp.Or(malformed, c.config.check())); err != nil {
 		return nil, errors.Join(err, c.release())
 	}
 	return c, nil
 }
 
 func (c *Context) start(invalid error) error {
-	common := append(c.Common(), "transport="+c.conn.Info().Name, "gocosma="+version())
+	common := append(c.config.Common(), "transport="+c.conn.Info().Name, "gocosma="+version())
 	if err := c.agree("New", invalid, common...); err != nil {
 		return err
 	}
-	for _, name := range c.Unknown {
+	for _, name := range c.config.Unknown {
 		if c.Rank() == 0 {
 			c.log.Warn(name + " is not a setting of gocosma, and is ignored")
 		}
@@ -107,6 +112,15 @@ func (c *Context) agree(step string, err error, args ...string) error {
 	return err
 }
 
+// Errors of these classes are found by [errors.Is], alike on all ranks.
+var (
+	// ErrMemory is a want of memory, on the host or on a GPU.
+	ErrMemory = mem.ErrExhausted
+	// ErrBroken is a time-out, a cancellation or a failure of the transport.
+	// After it the context can only be closed.
+	ErrBroken = wire.ErrBroken
+)
+
 var (
 	errNoContext = errors.New("there is no context: call cosma.New first")
 	errClosed    = errors.New("the context was closed: call cosma.New again")
@@ -134,10 +148,10 @@ func (c *Context) leave() {
 }
 
 // Rank returns this rank's number, from 0.
-func (c *Context) Rank() int { return c.conn.Rank() }
+func (c *Context) Rank() int { return c.rank }
 
 // Size returns the number of ranks.
-func (c *Context) Size() int { return c.conn.Size() }
+func (c *Context) Size() int { return c.size }
 
 // Trim releases the cached plans, and the buffers on host and GPU. Matrices and
 // plans stay valid. It is collective.
@@ -185,8 +199,14 @@ func (c *Context) release() (err error) {
 	if c.conn.Broken() == nil {
 		err = errors.Join(err, c.dropWorkspace())
 	}
-	if c.device != nil && c.conn.Broken() == nil {
-		err = errors.Join(err, c.device.Close())
+	withdraws := c.conn.Info().InProcess && c.transport == nil
+	if err = errors.Join(err, c.conn.Close()); withdraws {
+		err = errors.Join(err, c.dropWorkspace())
 	}
-	return errors.Join(err, c.conn.Close())
+	if c.device != nil && c.isEmpty() {
+		err = errors.Join(err, c.device.Close())
+	} else if c.device != nil && c.transport == nil { // freeing would wait for a stuck transfer
+		err = errors.Join(err, c.device.Trim())
+	}
+	return err
 }

@@ -15,7 +15,8 @@
 // context, in the same order and with the same arguments. It returns an error on
 // all ranks or on none, and the error names a rank that is to blame. If the
 // error precedes the work, no matrix has changed and the context stays usable.
-// After a time-out or a failure of the transport, every call fails at once.
+// An [ErrBroken] may reach a rank only in its next call; after it, every call
+// fails at once.
 //
 // A context, with its plans and matrices, is for one goroutine at a time.
 //

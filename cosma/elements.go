@@ -3,11 +3,14 @@ package cosma
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"iter"
 	"math/cmplx"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/host"
+	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -117,7 +120,8 @@ func fillOnDevice[T layout.Scalar](c *Context, part dense.View, at position, op 
 }
 
 // Scatter sets the view to an array of the same size on one rank. The other
-// ranks' arrays are ignored. It is collective.
+// ranks' arrays are ignored. It is collective. The array counts towards the
+// root's memory limit, as Gather's does.
 func (m *Matrix[T]) Scatter(root int, from layout.Array[T]) error {
 	v := m.base()
 	if v.storage == nil {
@@ -156,6 +160,14 @@ func (c *Context) prepareGather(v view, root int) error {
 	d, err := c.distribution(layout.Single(rows, cols, root))
 	if err = cmp.Or(v.fault(), err); err == nil {
 		err = c.checkRoom(v.kind, d)
+	}
+	if need := int64(rows * cols * v.kind.Size()); err == nil && c.Rank() == root {
+		const margin = 128 << 20 // Go's heap grows in large steps
+		if space := host.AddressSpace(); c.config.Memory > 0 && need > c.config.Memory {
+			err = c.tooLittleMemory(need, c.config.Memory)
+		} else if space > 0 && need > max(space-margin, space/4) {
+			err = fmt.Errorf("%w: the gathered matrix needs %s, and ulimit -v leaves %s", ErrMemory, mem.Format(need), mem.Format(space))
+		}
 	}
 	return c.agree("Gather", err)
 }

@@ -149,7 +149,7 @@ func TestOneRanksMistakeIsNamedOnAll(t *testing.T) {
 			}
 			assert.ErrorContains(t, cosma.Gemm(ctx, x.alpha, x.a, b, 0, c), want)
 			assert.Equal(t, 7.0, result[0])
-			assert.False(t, ctx.Last().Touched)
+			assert.False(t, ctx.Last().Started)
 			assertUsable(t, ctx)
 		})
 	}
@@ -282,4 +282,28 @@ func TestARankThatLeavesOrIsCancelledEndsTheWait(t *testing.T) {
 		}
 		return err
 	}), context.Canceled)
+}
+
+func TestOneRanksBadLayoutReachesAllThroughEveryCall(t *testing.T) {
+	eachRank(t, 2, onCPU, func(ctx *cosma.Context) {
+		m := cosma.Wrap(ctx, layout.Single(1, 1, 5*ctx.Rank()), layout.Array[float64]{Data: []float64{0}})
+		_, err := m.Gather(0)
+		for _, err := range []error{err, m.Fill(wave), m.Scatter(0, layout.Array[float64]{Rows: 1, Cols: 1, Data: []float64{1}})} {
+			assert.ErrorContains(t, err, "the layout names rank 5")
+		}
+	})
+}
+
+func TestOneRankHonoursCancellation(t *testing.T) {
+	cancelled, cancel := context.WithCancel(t.Context())
+	err := comm.RunContext(cancelled, 1, func(world comm.Comm) error {
+		ctx, err := cosma.New(world, onCPU...)
+		require.NoError(t, err)
+		defer ctx.Close()
+		cancel()
+		return ctx.Trim()
+	})
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.ErrorIs(t, err, cosma.ErrBroken)
+	assert.EqualError(t, err, "rank 0: context canceled")
 }

@@ -144,6 +144,7 @@ func TestGPUOutOfMemoryIsAnErrorOnAllRanks(t *testing.T) {
 		eachRank(t, 2, onGPU(driver), func(ctx *cosma.Context) {
 			_, err := cosma.NewDeviceMatrix[float64](ctx, layout.Single(1<<20, 1<<20, 1))
 			assert.ErrorContains(t, err, "rank 1: cannot allocate 8.0 TiB on the GPU")
+			assert.ErrorIs(t, err, cosma.ErrMemory)
 			assertUsable(t, ctx)
 		})
 	})
@@ -168,10 +169,10 @@ func TestAutoChoosesTheFasterBackend(t *testing.T) {
 	machine.Flops, machine.Bus = 5e13, 5e10
 	eachRank(t, 2, []cosma.Option{cosma.WithDriver(machine)}, func(ctx *cosma.Context) {
 		small, _, _, _ := native[float64](t, ctx, 20, 20, 20)
-		assert.NotEqual(t, "gpu", small.Report().Backend)
+		assert.NotEqual(t, cosma.GPU, small.Report().Backend)
 		assert.Zero(t, machine.Counts().Open)
 		large, _, _, _ := native[float64](t, ctx, 2000, 2000, 2000)
-		assert.Equal(t, "gpu", large.Report().Backend)
+		assert.Equal(t, cosma.GPU, large.Report().Backend)
 	})
 }
 
@@ -231,5 +232,16 @@ func TestAFailingGPUIsNamedOnAllRanks(t *testing.T) {
 				assertUsable(t, ctx)
 			})
 		}
+	}
+}
+
+func TestAnUploadInManyRounds(t *testing.T) {
+	for seed := range uint64(20) {
+		machine := simulated(2)
+		machine.Seed = seed
+		runCase(t, cases.Case{
+			Kind: dense.Float64, M: 61, N: 63, K: 63, Alpha: 1, Move: true, Memory: 20 << 10,
+			A: cases.Operand{Layout: layout.RowSlabs(63, 30, 31)}, C: cases.Operand{Layout: layout.ColSlabs(61, 31, 32), OnDevice: true},
+		}, 2, onGPU(machine)...)
 	}
 }

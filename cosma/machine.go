@@ -35,11 +35,11 @@ type seat struct {
 }
 
 func (c *Context) ownSeat() seat {
-	s := seat{Node: c.Node, CPUs: host.CPUs(), Memory: host.AvailableMemory(), AddressSpace: host.AddressSpace()}
+	s := seat{Node: c.config.Node, CPUs: host.CPUs(), Memory: host.AvailableMemory(), AddressSpace: host.AddressSpace()}
 	s.Host, _ = os.Hostname() // without one, sharing memory is tried, and may fail
-	if s.NoGPU = "the back end is " + c.Backend; c.Backend == string(Auto) || c.Backend == string(GPU) {
+	if s.NoGPU = "the back end is " + c.config.Backend; c.config.Backend == string(Auto) || c.config.Backend == string(GPU) {
 		var err error
-		if s.Devices, err = c.driver.Devices(); err != nil {
+		if s.Devices, err = c.config.driver.Devices(); err != nil {
 			s.Devices, s.NoGPU = nil, err.Error()
 		} else {
 			s.NoGPU = "CUDA sees no device"
@@ -74,7 +74,7 @@ func (c *Context) survey() (err error) {
 	}
 	own := c.seats[c.Rank()]
 	c.threads = host.Share(own.CPUs, onHost[own.Host])
-	if c.cluster.Sharing = c.SharedMemory; !c.SharedMemory {
+	if c.cluster.Sharing = c.config.SharedMemory; !c.config.SharedMemory {
 		c.notSharing = "COSMA_SHARED_MEMORY is OFF"
 	}
 	return nil

@@ -31,10 +31,11 @@ type storage struct {
 	order order
 	// stored is the layout's distribution or, for row-major arrays, its
 	// transpose. Cells and own are in its terms.
-	stored *engine.Distribution
-	cells  []dense.View
-	own    []engine.Cell
-	memory allocation // empty if the memory is the caller's
+	stored    *engine.Distribution
+	cells     []dense.View
+	own       []engine.Cell
+	byAddress []engine.Cell // those of own that have elements
+	memory    allocation    // empty if the memory is the caller's
 	// onDevice is set for the library's own matrices in GPU memory.
 	onDevice, closed bool
 }
@@ -121,27 +122,6 @@ func (s *storage) settleOrder(o order) {
 		s.own = s.stored.OwnedBy(s.ctx.Rank())
 	}
 	s.order = o
-}
-
-// overlaps reports whether two views have an element in common: anywhere if they
-// are of one matrix, and otherwise in this rank's memory.
-func (v view) overlaps(w view) bool {
-	a, b := v.asStored(), w.asStored()
-	if v.storage == w.storage {
-		return max(a.Row, b.Row) < min(a.Row+a.Rows, b.Row+b.Rows) && max(a.Col, b.Col) < min(a.Col+a.Cols, b.Col+b.Cols)
-	}
-	if v.memory.size > 0 && w.memory.size > 0 {
-		return false
-	}
-	for _, x := range v.own {
-		part := a.Part(x, v.cells[a.Dist.Index(x)])
-		for _, y := range w.own {
-			if cell := w.cells[b.Dist.Index(y)]; part.Overlaps(cell) && part.Overlaps(b.Part(y, cell)) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // Close releases the memory of the whole matrix, of which m may be any view. It

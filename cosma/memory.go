@@ -94,7 +94,7 @@ func (c *Context) share(size int) (region mem.Region, err error) {
 // pin makes host memory fast for this rank's GPU, once. Memory that cannot be
 // pinned still works, through the back end's bounce buffers.
 func (c *Context) pin(a *allocation) {
-	if a.pinTried || a.region.Len() == 0 || !c.GPU.Pinning {
+	if a.pinTried || a.region.Len() == 0 || !c.config.GPU.Pinning {
 		return
 	}
 	a.pinTried = true

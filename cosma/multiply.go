@@ -91,7 +91,7 @@ func (c *Context) run(x *call, p *compiled) error {
 	err = c.conn.Check("the end of a multiply", err)
 	c.last = Stats{
 		Agree: c.last.Agree, Pack: s.Pack, Wait: s.Wait + time.Since(start), Compute: s.Compute, Reduce: s.Reduce,
-		BytesSent: s.Sent, BytesReceived: s.Received, Touched: true,
+		BytesSent: s.Sent, BytesReceived: s.Received, Started: true,
 	}
 	return err
 }

@@ -48,7 +48,8 @@ func WithBackend(b Backend) Option { return func(c *config) { c.Backend = string
 // from what the node has.
 func WithMemory(bytes int64) Option { return func(c *config) { c.Memory = bytes } }
 
-// WithTimeout overrides COSMA_TIMEOUT: the longest wait for another rank, or 0 for no limit.
+// WithTimeout overrides COSMA_TIMEOUT: the longest wait for another rank, or 0 for
+// no limit. A rank with no work waits for a whole multiply, so it must exceed that.
 func WithTimeout(d time.Duration) Option { return func(c *config) { c.Timeout = d } }
 
 // WithSharedMemory overrides COSMA_SHARED_MEMORY: whether the ranks of a node

@@ -67,7 +67,9 @@ func PlanFor[T layout.Scalar](ctx *Context, a, b, c *Matrix[T], options ...PlanO
 func newPlan(ctx *Context, kind dense.Kind, size tiling.Split, options []PlanOption) plan {
 	p := plan{ctx: ctx, kind: kind, size: size}
 	for _, option := range options {
-		option(&p.planConfig)
+		if option != nil {
+			option(&p.planConfig)
+		}
 	}
 	for _, arg := range p.args() {
 		p.digest = p.digest.Text(arg)
@@ -184,4 +186,9 @@ func (p *Plan[T]) Multiply(alpha T, a, b *Matrix[T], beta T, c *Matrix[T]) error
 
 // Report describes the product for the matrices that the plan was made from, or
 // for its own once it has any.
-func (p *Plan[T]) Report() Report { return p.report }
+func (p *Plan[T]) Report() Report {
+	if p == nil {
+		return Report{}
+	}
+	return p.report
+}

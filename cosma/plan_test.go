@@ -205,3 +205,26 @@ func TestPanelsOfALoneOwnerAreRelayed(t *testing.T) {
 		runCase(t, c, 16, onCPU...)
 	}
 }
+
+func TestTinyAndCountlessBlocksArePlanned(t *testing.T) {
+	const rows, limit = 1 << 21, 9 << 20 // the matrix has 8 MiB on each rank, and counts once
+	eachRank(t, 2, cpuWith(cosma.WithMemory(limit)), func(ctx *cosma.Context) {
+		tall := matrix[float32](t, ctx, layout.BlockCyclic{Rows: rows, Cols: 2, BlockRows: 1, BlockCols: 1, GridRows: 2, GridCols: 1})
+		gram := matrix[float32](t, ctx, layout.Single(2, 2, 0))
+		assert.NoError(t, cosma.Gemm(ctx, 1, tall.T(), tall, 0, gram))
+		assert.LessOrEqual(t, ctx.Last().BytesSent, int64(16))
+	})
+	eachRank(t, 1, onCPU, func(ctx *cosma.Context) {
+		const side = 150
+		l := layout.Grid{Owners: make([]int, side*side)}
+		var from, to []layout.Array[float64]
+		for i := range side + 1 {
+			l.RowSplits, l.ColSplits = append(l.RowSplits, i), append(l.ColSplits, i)
+		}
+		for i := range side * side {
+			from, to = append(from, layout.Array[float64]{Data: []float64{float64(i)}}), append(to, layout.Array[float64]{Data: []float64{0}})
+		}
+		assert.NoError(t, cosma.Redistribute(ctx, 1, cosma.Wrap(ctx, l, from...).T(), 0, cosma.Wrap(ctx, l, to...)))
+		assert.Equal(t, float64(side), to[1].Data[0])
+	})
+}

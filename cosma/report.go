@@ -14,9 +14,10 @@ import (
 // are the same on all ranks. Memory is the most that any rank needs on the host.
 type Report struct {
 	strategy.Strategy
-	// Backend is "cpu", "gpu" or "gonum", and Device names this rank's BLAS or
-	// the first GPU, for people.
-	Backend, Device string
+	// Backend is never Auto.
+	Backend Backend
+	// Device names this rank's BLAS or the GPU, for people.
+	Device string
 	// DeviceTransport says how matrices in GPU memory move between ranks, if they do.
 	DeviceTransport string
 	// MessageBytes is what all ranks send in one multiply. What they read from
@@ -40,12 +41,12 @@ func (c *Context) fillReport(r *Report, g grid, words [3]float64) {
 	}
 	switch {
 	case g.onGPU && c.device != nil:
-		r.Backend, r.Device = string(GPU), c.device.Device().Info().Name
+		r.Backend, r.Device = GPU, c.device.Device().Info().Name
 	case g.onGPU:
-		r.Backend, r.Device = string(GPU), c.gpuOf(g.workers[0]).Name
+		r.Backend, r.Device = GPU, c.gpuOf(g.workers[0]).Name
 	case c.cpu != nil:
-		if r.Backend, r.Device = string(CPU), c.cpu.Info().String(); c.anyGonum {
-			r.Backend = string(Gonum)
+		if r.Backend, r.Device = CPU, c.cpu.Info().String(); c.anyGonum {
+			r.Backend = Gonum
 		}
 	}
 }
@@ -79,8 +80,9 @@ type Stats struct {
 	Total, Agree, Pack, Wait, Compute, Reduce time.Duration
 	// BytesSent and BytesReceived count the matrix data in messages.
 	BytesSent, BytesReceived int64
-	// Touched is false if the call failed before the result could be written.
-	Touched bool
+	// Started is false if the call failed before the work began, and so has
+	// left its result as it was.
+	Started bool
 }
 
 // Last describes this rank's last multiply or redistribution.
@@ -107,7 +109,7 @@ type Info struct {
 func (c *Context) Info() Info {
 	info := Info{
 		Transport: c.conn.Info().Name, Threads: c.threads, Nodes: c.nodeCount, SharedMemory: "on",
-		Notes: slices.Clone(c.notes), Settings: c.Effective(),
+		Notes: slices.Clone(c.notes), Settings: c.config.Effective(),
 	}
 	if c.cpu != nil {
 		info.BLAS = c.cpu.Info().String()

@@ -2,6 +2,7 @@ package cosma
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/gpu"
@@ -17,6 +18,10 @@ type workspace struct {
 // hostBytes returns a rank's share of a workspace of the given sizes.
 func (c *Context) hostBytes(sizes [engine.Spaces]int) int64 {
 	return int64(sizes[engine.Private] + sizes[engine.Shared]/len(c.neighbours))
+}
+
+func (w *workspace) isEmpty() bool {
+	return !slices.ContainsFunc(w.buffers[:], func(a allocation) bool { return a.size > 0 })
 }
 
 // grown returns the sizes that serve a schedule and all that are cached.
@@ -71,7 +76,7 @@ func (c *Context) connect(largest int) (err error) {
 	if own.Workspace != nil {
 		own.Device = c.device.Device()
 	}
-	if c.transport, err = gpu.Connect(c.conn, c.cluster.Nodes, c.GPU, own); err == nil {
+	if c.transport, err = gpu.Connect(c.conn, c.cluster.Nodes, c.config.GPU, own); err == nil {
 		c.conn.Device = c.transport
 	}
 	return err

@@ -89,10 +89,11 @@ func (c *Context) wrap(kind dense.Kind, l layout.Layout, arrays []array, onDevic
 	}
 	d, err := c.distribution(l)
 	if err != nil {
-		return view{err: err}
+		return view{storage: &storage{ctx: c, kind: kind}, err: err} // which can still tell the other ranks
 	}
 	v := newView(&storage{ctx: c, kind: kind, stored: d, cells: make([]dense.View, d.Cells()), own: d.OwnedBy(c.Rank())}, d, onDevice)
 	v.err = v.adopt(d, v.own, arrays)
+	v.sortByAddress()
 	return v
 }
 

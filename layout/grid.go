@@ -9,7 +9,8 @@ import (
 )
 
 // Grid cuts a matrix at any rows and columns, and gives each block to any rank.
-// A rank keeps each of its blocks in an array of its own. Blocks may be empty.
+// A rank keeps each of its blocks in an array of its own. Blocks may be empty,
+// but there is at least one.
 type Grid struct {
 	// RowSplits and ColSplits rise from 0 to the matrix's size. Block (r, c) has
 	// the rows from RowSplits[r] up to RowSplits[r+1], and likewise the columns.

@@ -10,8 +10,8 @@ import (
 
 // Layout is a [BlockCyclic] or a [Grid]. All ranks give the same one.
 type Layout interface {
-	// Distribution checks the layout and describes it to the library. Programs
-	// have no need to call it.
+	// Distribution checks the layout and describes it to the library. It is for
+	// this module only, and may change.
 	Distribution(ranks int) (*engine.Distribution, error)
 }
 

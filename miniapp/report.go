@@ -82,7 +82,7 @@ func (r *report) addContext(info cosma.Info) {
 
 func (r *report) addPlan(plan cosma.Report) {
 	r.addStrategy(plan.Strategy)
-	r.Backend, r.Device, r.DeviceTransport = plan.Backend, plan.Device, plan.DeviceTransport
+	r.Backend, r.Device, r.DeviceTransport = string(plan.Backend), plan.Device, plan.DeviceTransport
 }
 
 func (r *report) addStrategy(s strategy.Strategy) {

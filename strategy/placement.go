@@ -14,7 +14,7 @@ func (p placing) grid() tiling.Split { return p.units.Times(p.inner) }
 // Placement returns the rank of every brick: that of brick (i, j, l) is at
 // index (i·Grid.N + j)·Grid.K + l. The ranks of a node get adjacent bricks.
 // It returns nil for a Strategy that did not come from [New].
-func (s Strategy) Placement() []int {
+func Placement(s Strategy) []int {
 	if s.placing.unit == 0 {
 		return nil
 	}

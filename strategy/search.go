@@ -91,9 +91,9 @@ func bestGrids(p *Problem, given steps, count int) []candidate {
 			mostWords = min(mostWords, 1.015*gridWords(p, g, given.sequential))
 		}
 	}
-	if p.Memory > 0 && operandBytes(p)/float64(p.Ranks) > float64(p.Memory) {
-		// Nothing fits, and the least need is on a nearly full grid.
-		least = max(least, most-most/1000)
+	if p.Memory > 0 && operandBytes(p)/float64(p.Ranks) > float64(p.Memory) && most > exactRanks && isLarge(*p) {
+		// Nothing fits. Among so many grids, one of the fullest needs about the least.
+		least = most - most/200
 	}
 	list := shortlist(p, given, count, grids(given.grid, room, least, most), mostWords)
 	if len(list) == 0 || list[0].missing > 0 || list[0].words > mostWords {

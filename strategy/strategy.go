@@ -7,7 +7,6 @@ package strategy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -65,7 +64,7 @@ type Strategy struct {
 func (s Strategy) RanksUsed() int { return tiling.Split(s.Grid).Volume() }
 
 // ErrMemory is wrapped by the error for a problem that no strategy fits in its memory.
-var ErrMemory = errors.New("not enough memory")
+var ErrMemory = mem.ErrExhausted
 
 // New returns the strategy of least estimated time. With one rank on each node
 // and a large product, it uses at least 90% of the ranks, and no grid with as

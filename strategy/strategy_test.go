@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"testing"
 
+	"github.com/dustin/go-humanize"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -118,7 +120,7 @@ func TestNodesGetCompactBoxes(t *testing.T) {
 	// Two nodes cannot exchange less than one matrix between them.
 	s = plan(t, strategy.Problem{M: n, N: n, K: n, Ranks: 8, Nodes: []int{2, 6}, SharedMemory: true})
 	assert.LessOrEqual(t, s.NetworkWords*8, 1.01*n*n)
-	assert.ElementsMatch(t, []int{0, 1, 2, 3, 4, 5, 6, 7}, s.Placement())
+	assert.ElementsMatch(t, []int{0, 1, 2, 3, 4, 5, 6, 7}, strategy.Placement(s))
 
 	s = plan(t, strategy.Problem{M: n, N: n, K: n, Ranks: 16, Nodes: []int{16}, SharedMemory: true})
 	assert.Zero(t, s.NetworkWords)
@@ -159,7 +161,7 @@ func FuzzSteps(f *testing.F) {
 		p := strategy.Problem{M: 999, N: 999, K: 999, Ranks: 12, Steps: steps}
 		if s, err := strategy.New(p); err == nil {
 			assert.LessOrEqual(t, s.RanksUsed(), p.Ranks)
-			assert.Len(t, s.Placement(), s.RanksUsed())
+			assert.Len(t, strategy.Placement(s), s.RanksUsed())
 		}
 	})
 }
@@ -168,4 +170,19 @@ func ExampleNew() {
 	s, _ := strategy.New(strategy.Problem{M: 16384, N: 16384, K: 16384, Ranks: 9217})
 	fmt.Printf("%s on %d ranks moves %.3f times the bound\n", s.Steps(), s.RanksUsed(), s.Words/s.LowerBound)
 	// Output: pm20,pn23,pk20 on 9200 ranks moves 1.004 times the bound
+}
+
+func TestTheStatedNeedIsTheLeastThatFits(t *testing.T) {
+	for _, p := range []strategy.Problem{{M: 746, N: 746, K: 746, Ranks: 751}, {M: 16384, N: 16384, K: 16384, Ranks: 997}} {
+		p.Memory = 1
+		_, err := strategy.New(p)
+		require.ErrorIs(t, err, strategy.ErrMemory)
+		need, err := humanize.ParseBytes(regexp.MustCompile(`needs (.*) per rank`).FindStringSubmatch(err.Error())[1])
+		require.NoError(t, err)
+		p.Memory = int64(need) * 21 / 20
+		plan(t, p)
+		p.Memory = int64(need) * 19 / 20
+		_, err = strategy.New(p)
+		assert.ErrorIs(t, err, strategy.ErrMemory)
+	}
 }

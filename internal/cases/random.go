@@ -4,7 +4,9 @@
 package cases
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -67,6 +69,9 @@ func Random(seed uint64, ranks int) Case {
 			c.C = r.placed(c.M, c.N, dense.NoTrans)
 		}
 	}
+	if r.oneIn(4) {
+		c.align()
+	}
 	if !c.Move && !r.oneIn(3) {
 		c.Steps = r.steps(c.M, c.N, c.K) // products this small would get one rank
 	}
@@ -74,6 +79,20 @@ func Random(seed uint64, ranks int) Case {
 		c.Memory = int64(2048 + (c.M*c.K+c.K*c.N+c.M*c.N)*c.Kind.Size()*(1+r.IntN(2*ranks+2))/ranks)
 	}
 	return c
+}
+
+// align gives the block-cyclic operands one square grid and block size, as ScaLAPACK programs do.
+func (c *Case) align() {
+	side := 0
+	for _, o := range []*Operand{&c.A, &c.B, &c.C} {
+		if l, ok := o.Layout.(layout.BlockCyclic); ok {
+			side = cmp.Or(side, int(math.Sqrt(float64(l.GridRows*l.GridCols))))
+			o.Layout = layout.BlockCyclic{
+				Rows: l.Rows, Cols: l.Cols, BlockRows: 2, BlockCols: 2, GridRows: side, GridCols: side,
+				SourceRow: l.SourceRow % side, SourceCol: l.SourceCol % side,
+			}
+		}
+	}
 }
 
 type source struct {

@@ -96,7 +96,7 @@ func run[T layout.Scalar](c Case, ctx *cosma.Context) (err error) {
 	}
 	if err == nil {
 		x[2].entries = c.reference(dense.Widen(alpha), dense.Widen(beta), x[0].entries, x[1].entries, x[2].entries)
-	} else if ctx.Last().Touched {
+	} else if ctx.Last().Started {
 		return err
 	}
 	for _, m := range x {

@@ -52,65 +52,12 @@ func (s *slice) find(side, class int) *group {
 	return &s.ofSide[side][i]
 }
 
-// A segment is consecutive indices that lie in one class of each side.
-type segment struct {
-	start, len   int
-	class, local [2]int
-}
-
-// Follow says how a dimension is divided into parts.
-type Follow uint8
-
-// Parts are equal and contiguous, or else are the classes of one side.
-const (
-	even Follow = iota
-	firstSide
-	secondSide
-)
-
-// classesIn returns the classes that have indices in r. When a dimension
-// follows r, these are its parts.
-func classesIn(r Range) (classes []int) {
-	for class := range r.Classes {
-		if r.local(class).len > 0 {
-			classes = append(classes, class)
-		}
-	}
-	return classes
-}
-
-// evenSplit returns where the i-th of some equal parts of n starts.
-func evenSplit(n, parts, i int) int { return n/parts*i + min(i, n%parts) }
-
-// segments returns the segments of each part.
-func segments(sides [2]Range, follow Follow, parts int) [][]segment {
-	list, n := make([][]segment, parts), sides[0].Len
-	var classes []int
-	if follow != even {
-		classes = classesIn(sides[follow-firstSide])
-	}
-	for i, part := 0, 0; i < n; {
-		a, b := sides[0].at(sides[0].From+i), sides[1].at(sides[1].From+i)
-		s := segment{i, min(a.Len, b.Len, n-i), [2]int{a.Class, b.Class}, [2]int{a.Local, b.Local}}
-		if follow == even {
-			if i == evenSplit(n, parts, part+1) {
-				part++
-			}
-			s.len = min(s.len, evenSplit(n, parts, part+1)-i)
-		} else {
-			part, _ = slices.BinarySearch(classes, s.class[follow-firstSide])
-		}
-		list[part] = append(list[part], s)
-		i += s.len
-	}
-	return list
-}
-
-// newCut takes time in proportion to the number of blocks along the dimension.
+// newCut takes time in proportion to the classes if the sides are aligned, and
+// otherwise to the blocks along the dimension.
 func newCut(sides [2]Range, follow Follow, parts, steps int) *cut {
 	c := &cut{parts: make([][]slice, parts), touching: [2]map[int][]int{{}, {}}}
 	for part, list := range segments(sides, follow, parts) {
-		if sides[0].Splits == nil && sides[1].Splits == nil && isMixed(list, 0) && isMixed(list, 1) {
+		if sides[0].isCyclic() && sides[1].isCyclic() && isMixed(list, 0) && isMixed(list, 1) {
 			// Neither side can be in place, so the order is free. Class by class,
 			// each owner's blocks become one long run.
 			slices.SortStableFunc(list, func(a, b segment) int { return slices.Compare(a.class[:], b.class[:]) })

@@ -26,6 +26,8 @@ func SplitAxis(splits []int) Axis {
 	return Axis{Len: splits[len(splits)-1], Classes: len(splits) - 1, Splits: splits, Copies: 1}
 }
 
+func (a *Axis) isCyclic() bool { return a.Splits == nil && a.Classes > 1 }
+
 // Stretch is Len consecutive indices of one class.
 type Stretch struct{ Class, Local, Len int }
 

@@ -60,6 +60,29 @@ func (p *Product) sides() (sides [dims][2]Range) {
 	return sides
 }
 
+// PlanningBytes estimates the memory that compiling takes. Without a B, it is
+// for the move from A to C, and without an A too, for scaling C.
+func (p *Product) PlanningBytes() (bytes int64) {
+	const perSegment = 500
+	var pairs [][2]Range
+	if p.B.Dist != nil {
+		sides := p.sides()
+		pairs = sides[:]
+	} else if p.A.Dist != nil {
+		fromRows, fromCols := p.A.ranges()
+		toRows, toCols := p.C.ranges()
+		pairs = [][2]Range{{fromRows, toRows}, {fromCols, toCols}}
+	}
+	for _, sides := range pairs {
+		for _, r := range sides {
+			if r.isCyclic() && !areAligned(sides) {
+				bytes += perSegment * int64(r.Len/r.Block)
+			}
+		}
+	}
+	return bytes
+}
+
 // Assignment gives each working rank a brick of a product.
 type Assignment struct {
 	Grid, Steps tiling.Split

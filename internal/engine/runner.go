@@ -120,9 +120,6 @@ func (o *copyOp) run(r *Runner) {
 	if r.err != nil {
 		return
 	}
-	if o.op != dense.NoTrans {
-		r.settle() // this copy may read on the host what the last one is downloading
-	}
 	start, c := time.Now(), &r.copy
 	rows, cols := dense.Orient(o.op, o.from.rows, o.from.cols)
 	c.Dst, c.Src = r.array(o.to.area, o.to.at, o.to.stride), r.array(o.from.area, o.from.at, o.from.stride)
@@ -134,6 +131,7 @@ func (o *copyOp) run(r *Runner) {
 		r.fail(r.call.Device.Copy(c))
 		r.copying = true
 	} else {
+		r.settle() // the device may still be reading or writing this staging area
 		r.pool.Run(c, c.Bytes())
 	}
 	if o.scaling == firstPart || o.scaling == laterPart {

@@ -117,7 +117,7 @@ func (b *Backend) reserve(s shape) (plan, error) {
 		if err != nil {
 			return p, err
 		}
-		budget = min(budget, b.arena.size+free/10*9/b.sharers) // the rest is for cuBLAS
+		budget = min(budget, b.arena.size+free/10*9/max(1, b.config.Sharers)) // the rest is for cuBLAS
 		p, ok = b.fit(s, budget)
 	}
 	for ok && p.total() > b.arena.size {

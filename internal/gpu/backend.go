@@ -18,10 +18,8 @@ import (
 // Backend multiplies on a device. Each operand may lie on it, in pinned host
 // memory or in ordinary host memory, and may be larger than the device's memory.
 type Backend struct {
-	device  Device
-	config  settings.GPU
-	threeM  bool
-	sharers int
+	device Device
+	config Config
 
 	arena     arena
 	plans     *simplelru.LRU[shape, plan]
@@ -37,16 +35,30 @@ type Backend struct {
 	splitA          dense.View // whose planes the 3M scratch holds
 }
 
-// NewBackend takes over a device. Threads is for copies of unpinned memory, and
-// sharers counts the processes that compute on the device.
-func NewBackend(device Device, config settings.GPU, threeM bool, threads, sharers int) *Backend {
+// Config sets up a Backend.
+type Config struct {
+	settings.GPU
+	ThreeM bool
+	// Threads copy unpinned memory, through smaller buffers if Frugal.
+	Threads int
+	Frugal  bool
+	// Sharers counts the processes that compute on the device.
+	Sharers int
+}
+
+// NewBackend takes over a device.
+func NewBackend(device Device, config Config) *Backend {
 	const remembered = 64
-	b := &Backend{device: device, config: config, threeM: threeM, sharers: sharers}
+	b := &Backend{device: device, config: config}
 	b.plans, _ = simplelru.NewLRU[shape, plan](remembered, nil) // fails only for a size below 1
 	b.pipelines, _ = simplelru.NewLRU[job, []task](remembered, nil)
-	pool := parallel.NewPool(threads - threads/8) // leave cores to the threads that wait for the device
-	b.uploader = bounce{device: device, stream: uploads, events: firstBounceEvent, pool: pool}
-	b.drainer.start(bounce{device: device, stream: downloads, events: firstBounceEvent + bounceChunks, pool: pool})
+	chunk := largestChunk
+	if config.Frugal {
+		chunk = frugalChunk
+	}
+	pool := parallel.NewPool(config.Threads - config.Threads/8) // leave cores to the threads that wait for the device
+	b.uploader = bounce{device: device, stream: uploads, events: firstBounceEvent, pool: pool, largest: chunk}
+	b.drainer.start(bounce{device: device, stream: downloads, events: firstBounceEvent + bounceChunks, pool: pool, largest: chunk})
 	return b
 }
 
@@ -87,7 +99,7 @@ func (b *Backend) Accumulate(p *blas.Panel) error {
 	if p.First {
 		var err error
 		b.plan, err = b.reserve(shape{
-			size, p.C.Kind, !p.A.OnDevice, !p.B.OnDevice, !p.C.OnDevice, b.threeM && p.C.Kind.IsComplex(), p.Last,
+			size, p.C.Kind, !p.A.OnDevice, !p.B.OnDevice, !p.C.OnDevice, b.config.ThreeM && p.C.Kind.IsComplex(), p.Last,
 		})
 		if b.inputs, b.outputs = 0, 0; err != nil {
 			return err

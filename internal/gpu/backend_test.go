@@ -23,7 +23,7 @@ import (
 func open(t *testing.T, driver gpu.Driver, config settings.GPU, threeM bool) *gpu.Backend {
 	device, err := driver.Open(0)
 	require.NoError(t, err)
-	b := gpu.NewBackend(device, config, threeM, 2, 1)
+	b := gpu.NewBackend(device, gpu.Config{GPU: config, ThreeM: threeM, Threads: 2, Frugal: config.Memory > 0})
 	t.Cleanup(func() { assert.NoError(t, b.Close()) })
 	return b
 }
@@ -196,7 +196,7 @@ func TestTheSimulatorExposesAMissingWait(t *testing.T) {
 	for _, stream := range gpu.WaitingStreams {
 		device, err := (&sim.Machine{GPUs: 1, Memory: 1 << 30}).Open(0)
 		require.NoError(t, err)
-		b := gpu.NewBackend(forgetful{device, stream}, settings.GPU{TileM: 8, TileN: 8}, false, 1, 1)
+		b := gpu.NewBackend(forgetful{device, stream}, gpu.Config{GPU: settings.GPU{TileM: 8, TileN: 8}})
 		exact, err := newProduct[float64](t, device, rand.New(rand.NewPCG(1, 1)), 64, 64, 16, 0, 0, 0, always).run(b, 1)
 		require.NoError(t, errors.Join(err, b.Close()))
 		assert.False(t, exact, "stream %d", stream)

@@ -16,6 +16,7 @@ import (
 const (
 	bounceChunks = 3
 	largestChunk = 64 << 20
+	frugalChunk  = 2 << 20
 )
 
 // pinned is host memory that is pinned for as long as it lives.
@@ -41,10 +42,11 @@ func (p *pinned) release(device Device) error {
 
 // bounce is a ring of pinned chunks for one direction.
 type bounce struct {
-	device Device
-	stream Stream
-	events Event // the first of one for each chunk, which marks its last transfer
-	pool   *parallel.Pool
+	device  Device
+	stream  Stream
+	events  Event // the first of one for each chunk, which marks its last transfer
+	pool    *parallel.Pool
+	largest int // bytes in a chunk
 
 	memory pinned
 	used   int // chunks so far
@@ -55,7 +57,7 @@ type bounce struct {
 // fit makes the chunks large enough for a transfer, up to their limit.
 func (b *bounce) fit(bytes int) error {
 	chunk := alignment
-	for chunk < min(bytes, largestChunk) {
+	for chunk < min(bytes, b.largest) {
 		chunk *= 2
 	}
 	if chunk*bounceChunks <= b.memory.Len() {

@@ -4,10 +4,11 @@
 package gpu
 
 import (
-	"errors"
+	"fmt"
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/mem"
 )
 
 // Driver finds and opens devices.
@@ -45,7 +46,7 @@ type (
 )
 
 // ErrOutOfMemory is wrapped by the error of an allocation that found no room.
-var ErrOutOfMemory = errors.New("out of GPU memory")
+var ErrOutOfMemory = fmt.Errorf("%w on the GPU", mem.ErrExhausted)
 
 // Handle lets another process map device memory.
 type Handle [64]byte

@@ -81,7 +81,7 @@ func (d *drainer) wait() error {
 }
 
 func (d *drainer) fetch(o order) {
-	if min(o.src.Bytes(), largestChunk)*bounceChunks > d.memory.Len() {
+	if min(o.src.Bytes(), d.largest)*bounceChunks > d.memory.Len() {
 		d.retireTo(d.used)
 		if d.note(d.fit(o.src.Bytes())); d.err != nil {
 			return

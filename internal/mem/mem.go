@@ -4,11 +4,15 @@
 package mem
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
 
 	"github.com/dustin/go-humanize"
 )
+
+// ErrExhausted is wrapped by every error for want of memory.
+var ErrExhausted = errors.New("not enough memory")
 
 // Region is page-aligned memory that starts as zeros. The zero Region is empty.
 type Region struct {
@@ -23,7 +27,7 @@ func Private(size int) (Region, error) {
 	}
 	r, err := anonymous(size)
 	if err != nil {
-		return Region{}, fmt.Errorf("cannot allocate %s: %w", Format(int64(size)), err)
+		return Region{}, fmt.Errorf("%w: cannot allocate %s: %w", ErrExhausted, Format(int64(size)), err)
 	}
 	return r, nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/gocosma/gocosma/internal/mem"
 )
 
 // Hash is a running digest, the same in every process. Start from zero.
@@ -79,18 +81,25 @@ func (c *Conn) Check(step string, err error) error {
 
 // shareFailure returns the error of the given rank, named unless all have it.
 func (c *Conn) shareFailure(step string, own error, rank int) error {
-	var text string
-	if own != nil {
-		text = own.Error()
+	type failure struct {
+		Text     string
+		NoMemory bool
 	}
-	texts, err := Gather(c, step, text)
+	var mine failure
+	if own != nil {
+		mine = failure{own.Error(), errors.Is(own, mem.ErrExhausted)}
+	}
+	all, err := Gather(c, step, mine)
 	if err != nil {
 		return err
 	}
-	if text != texts[rank] {
-		own = errors.New(texts[rank])
+	first := all[rank]
+	if mine != first {
+		if own = errors.New(first.Text); first.NoMemory {
+			own = ofClass(own, mem.ErrExhausted)
+		}
 	}
-	if !slices.ContainsFunc(texts, func(t string) bool { return t != texts[rank] }) {
+	if !slices.ContainsFunc(all, func(f failure) bool { return f != first }) {
 		return own
 	}
 	return fmt.Errorf("rank %d: %w", rank, own)

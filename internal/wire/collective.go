@@ -68,7 +68,10 @@ func (c *Conn) reduce(step Step, own vote) (vote, error) {
 	for i := range count {
 		c.PostRecv(&c.batch, first+i, tagUp, votes[i].buffer())
 	}
-	if c.Wait(&c.batch, step) != nil {
+	if c.Wait(&c.batch, step) == nil {
+		c.hearFailure() // a rank may have voted, and since given up on this one
+	}
+	if c.broken != nil {
 		return own, c.broken
 	}
 	for i := range count {

@@ -57,6 +57,12 @@ func NewConn(link Link, log *slog.Logger, timeout time.Duration) (*Conn, error) 
 	return &Conn{Link: link, Timeout: timeout, Patience: 30 * time.Second, log: log, scratch: scratch}, nil
 }
 
+// ErrBroken is wrapped by every error that breaks a connection.
+var ErrBroken = errors.New("the connection between the ranks is broken")
+
+// ofClass returns an error that reads as err, and wraps a class too.
+func ofClass(err, class error) error { return fmt.Errorf("%w%.0w", err, class) }
+
 // Broken returns the error that broke c, or nil. The buffers of a broken
 // connection may still be in flight, and must never be freed.
 func (c *Conn) Broken() error { return c.broken }
@@ -174,7 +180,7 @@ func (c *Conn) check(err error) bool {
 	if err == nil || c.broken != nil {
 		return err == nil
 	}
-	c.broken = fmt.Errorf("rank %d: %w", c.Rank(), err)
+	c.broken = ofClass(fmt.Errorf("rank %d: %w", c.Rank(), err), ErrBroken)
 	notice := c.scratch.Bytes()[:noticeSize]
 	copy(notice, c.broken.Error())
 	for peer := range c.Size() {
@@ -194,12 +200,12 @@ func (c *Conn) hearFailure() {
 	if !c.check(err) || peer < 0 {
 		return
 	}
-	c.broken = fmt.Errorf("rank %d gave up", peer)
+	c.broken = ofClass(fmt.Errorf("rank %d gave up", peer), ErrBroken)
 	notice := c.scratch.Bytes()[noticeSize : 2*noticeSize]
 	request, err := c.Recv(peer, tagFailure, bytesOf(notice))
-	for start, done := time.Now(), false; err == nil && time.Since(start) < time.Second; c.Idle(longestNap) {
+	for start, done := time.Now(), false; err == nil && time.Since(start) < 5*time.Second; c.Idle(longestNap) {
 		if done, err = c.Test(request); done && err == nil {
-			c.broken = errors.New(string(bytes.TrimRight(notice, "\x00")))
+			c.broken = ofClass(errors.New(string(bytes.TrimRight(notice, "\x00"))), ErrBroken)
 			return
 		}
 	}

@@ -64,7 +64,8 @@ type Link interface {
 	// Info describes the transport.
 	Info() Info
 	// Close releases the link without waiting for other ranks. Messages that
-	// are still in flight are abandoned.
+	// are still in flight are abandoned. Only an InProcess link lets go of their
+	// buffers, and only of those that hold matrix data.
 	Close() error
 }
 

@@ -83,13 +83,13 @@ func wholeBytes(x float64) int64 { return int64(min(math.Ceil(x), 1<<62)) }
 func (t *trial) account(c *contender, ctx *cosma.Context, report cosma.Report, pss int64) {
 	info := ctx.Info()
 	if t.engine.backend == "" {
-		t.engine = engine{backend: report.Backend, threads: info.Threads, gpus: len(info.GPUs), grid: report.Grid}
-		t.engine.machine = append([]string{"transport: " + info.Transport, report.Backend + ": " + report.Device}, info.Notes...)
+		t.engine = engine{backend: string(report.Backend), threads: info.Threads, gpus: len(info.GPUs), grid: report.Grid}
+		t.engine.machine = append([]string{"transport: " + info.Transport, string(report.Backend) + ": " + report.Device}, info.Notes...)
 	}
 	if variant, _ := job.ParseVariant(c.Variant); info.SharedMemory != "on" && !variant.NoSharedMemory && t.Ranks > 1 {
 		c.Note = "shared memory is " + info.SharedMemory
-	} else if report.Backend != t.Backend {
-		c.Note = "on the " + report.Backend + " back end"
+	} else if string(report.Backend) != t.Backend {
+		c.Note = "on the " + string(report.Backend) + " back end"
 	}
 	own := usage{PSS: pss}
 	c.warm = func() { own.add(ctx.Last()) }
