@@ -20,6 +20,7 @@ type call struct {
 	isProduct   bool
 	plan        *plan // nil unless the call comes through one
 	swapped     bool  // by normalize
+	square      bool  // on all ranks
 }
 
 type namedView struct {
@@ -81,7 +82,8 @@ func (c *Context) open(x *call) error {
 	ballot := wire.Ballot{Step: x.step, Err: x.check(c), Describe: c.describe}
 	views, n := x.views()
 	if ballot.Err == nil {
-		ballot.Args = x.plan.key().Ints(int(x.kind), int(count(x.isSquare())), bits(real(x.alpha)), bits(imag(x.alpha)), bits(real(x.beta)), bits(imag(x.beta)))
+		ballot.Args = x.plan.key().Ints(int(x.kind), bits(real(x.alpha)), bits(imag(x.alpha)), bits(real(x.beta)), bits(imag(x.beta)))
+		ballot.Tally.Max[0] = count(!x.isSquare())
 		for i, v := range views[:n] {
 			ballot.Args = ballot.Args.Int(int(v.operand.Key()))
 			ballot.Tally.Sum[i] = count(v.order == columnMajor) | count(v.order == rowMajor)<<32
@@ -91,6 +93,7 @@ func (c *Context) open(x *call) error {
 	if err != nil {
 		return err
 	}
+	x.square = tally.Max[0] == 0
 	for i, v := range views[:n] {
 		switch columns, rows := uint32(tally.Sum[i]), tally.Sum[i]>>32; {
 		case columns > 0 && rows > 0:

@@ -31,7 +31,7 @@ func (t *task) steps() string {
 }
 
 func (x *call) task() task {
-	t := task{engine.Product{Kind: x.kind, C: x.c.asStored()}, x.plan, x.swapped, x.isSquare()}
+	t := task{engine.Product{Kind: x.kind, C: x.c.asStored()}, x.plan, x.swapped, x.square}
 	if a := x.a.asStored(); x.alpha != 0 && min(a.Rows, a.Cols, t.C.Rows, t.C.Cols) > 0 {
 		if t.A = a; x.isProduct {
 			t.B = x.b.asStored()
