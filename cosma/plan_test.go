@@ -174,7 +174,7 @@ func TestSmallSharedMemoryFallsBackToMessages(t *testing.T) {
 		testenv.Missing(t, "the right to make a mount namespace")
 	}
 	miniapp, mpirun := testenv.Build(t, "../miniapp"), testenv.OpenMPI(t)
-	cmd := mpirun.Command(t, 4, []string{"OMPI_MCA_btl_vader_backing_directory=" + t.TempDir()}, miniapp, "-m", "1500", "-n", "1500", "-k", "1500", "-r", "1", "--backend", "cpu", "--test")
+	cmd := mpirun.Command(t, 4, []string{"OMPI_MCA_btl_vader_backing_directory=" + t.TempDir()}, miniapp, "-m", "1500", "-n", "1500", "-k", "1500", "-r", "1", "--test")
 	cmd.Args = append([]string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs -o size=24m tmpfs /dev/shm && exec "$@"`, "sh"}, cmd.Args...)
 	cmd.Path = testenv.Program(t, "unshare")
 	output := testenv.Output(t, cmd)

@@ -41,7 +41,7 @@ func addGPUEntries[T dense.Scalar](t *trial, lent *operands[T]) {
 	}
 	t.addGPUFloor(&host, resident)
 	if e := (job.Entry{Name: job.CublasXt, Layout: job.Native}); slices.Contains(t.Entries, e) {
-		t.addCublasXt(e, &host)
+		t.addCublasXt(e, &host, resident)
 	}
 }
 
@@ -100,7 +100,7 @@ func (t *trial) addGPUFloor(g *dense.Gemm, at [3]cuda.Address) {
 }
 
 // addCublasXt runs on a single rank. Its first call tries every block size.
-func (t *trial) addCublasXt(e job.Entry, g *dense.Gemm) {
+func (t *trial) addCublasXt(e job.Entry, g *dense.Gemm, at [3]cuda.Address) {
 	c := t.enter(e)
 	c.result = &result{trial: t, blocks: oneBlock(g.C)}
 	t.atEnd(t.device.CloseXt)
@@ -108,6 +108,11 @@ func (t *trial) addCublasXt(e job.Entry, g *dense.Gemm) {
 	c.run = func() (err error) {
 		best, err = t.bestXtBlock(g)
 		return err
+	}
+	// Whatever follows cuBLASXt on the device is up to a third slower. An untimed
+	// upload and product, which leave C alone, take that instead of the next entry.
+	c.settle = func() error {
+		return errors.Join(t.device.Upload(at[0], g.A), t.device.Upload(at[1], g.B), t.device.Gemm(g, at))
 	}
 	if t.call(c) {
 		c.Note = fmt.Sprintf("blocks of %d, chosen in the first call", best)

@@ -18,6 +18,7 @@ type contender struct {
 	run      func() error
 	solo     bool         // only rank 0 calls run
 	result   *result      // nil if there is nothing to check
+	settle   func() error // if not nil, called untimed on rank 0 after each call
 	warm     func()       // if not nil, called after each warm call
 	conclude func() error // if not nil, called after the last
 	scale    float64      // of its times
@@ -107,6 +108,9 @@ func (t *trial) atEnd(f func() error) { t.cleanUp = append(t.cleanUp, f) }
 // call times one call of c, and reports whether it succeeded.
 func (t *trial) call(c *contender) bool {
 	ms, err := t.time(c.run, c.solo)
+	if err == nil && c.settle != nil {
+		err = t.alone(c.settle)
+	}
 	if !c.ok(err) {
 		return false
 	}
