@@ -27,7 +27,7 @@ test: packages
 	go test -race $(RACE)
 
 test-gpu:
-	GOCOSMA_TEST_GPU=1 go test ./internal/gpu/... ./cosma -run GPU
+	GOCOSMA_TEST_GPU=1 go test ./internal/gpu/... ./cosma ./miniapp -run GPU
 
 packages:
 	@.ci/install-packages $(PACKAGES)
