@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,7 +27,7 @@ import (
 // run on a GPU machine that has no Go.
 func TestMain(m *testing.M) {
 	const variable = "MINIAPP_TEST_CHILD"
-	if os.Getenv(variable) != "" {
+	if os.Getenv(variable) != "" && !slices.Contains(os.Args, "-test.fuzzworker") {
 		main()
 	}
 	if err := os.Setenv(variable, "1"); err != nil {

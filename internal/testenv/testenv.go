@@ -4,6 +4,7 @@ package testenv
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path"
@@ -23,8 +24,18 @@ func Missing(t testing.TB, what string) {
 	if ci, _ := strconv.ParseBool(os.Getenv("CI")); ci {
 		t.Fatalf("CI needs %s", what)
 	}
+	if _, said := missed.LoadOrStore(what, true); !said && !testing.Verbose() {
+		// The go command hides all that a passing package prints, so this goes to its own stderr.
+		if stderr, err := os.OpenFile(fmt.Sprintf("/proc/%d/fd/2", os.Getppid()), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+			fmt.Fprintf(stderr, "skip\t%s: the tests that need %s\n", filepath.Base(os.Args[0]), what)
+			stderr.Close()
+		}
+	}
 	t.Skipf("skipped: needs %s", what)
 }
+
+// missed holds what has been reported as missing.
+var missed sync.Map
 
 // Program returns the path of a program on PATH. Without it the test is [Missing] it.
 func Program(t testing.TB, name string) string {
