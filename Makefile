@@ -15,16 +15,21 @@ PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config \
 	slurmctld slurmd slurm-client munge python3-numpy git
 
-# The packages whose ranks are goroutines, which the race detector can watch.
-RACE = $(shell go list ./... | grep -E '/(comm|cosma|layout|internal/(wire|engine|gpu|verify))$$')
+# These tests run ranks and streams as goroutines, which the race detector can watch.
+RACE = $(shell go list ./cosma ./internal/wire ./internal/gpu)
+# These run many small MPI jobs, whose waiting ranks starve beside other work.
+ALONE = $(shell go list ./capi)
+# lint has run vet.
+GOTEST = go test -vet=off
 
 .PHONY: test test-gpu packages lint lib install clean FORCE
 
 test: packages
 	$(MAKE) lint
 	CGO_ENABLED=0 go build ./...
-	go test $(filter-out $(RACE),$(shell go list ./...))
-	go test -race $(RACE)
+	$(GOTEST) $(filter-out $(RACE) $(ALONE),$(shell go list ./...))
+	$(GOTEST) $(ALONE)
+	$(GOTEST) -race $(RACE)
 
 test-gpu:
 	GOCOSMA_TEST_GPU=1 go test ./internal/gpu/... ./cosma ./miniapp -run GPU

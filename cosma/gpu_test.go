@@ -49,8 +49,10 @@ func assertReleased(t *testing.T, machine *sim.Machine) {
 
 func TestHostMatricesOnSimulatedGPUs(t *testing.T) {
 	for seed := range uint64(300) {
-		ranks, machine := 1+int(seed%7), &sim.Machine{GPUs: []int{1, 2, 8}[seed%3], Memory: 1 << (14 + seed%2*10), Seed: seed}
-		c := cases.Random(seed, ranks)
+		// Made-up nodes share the machine's GPUs, so each rank keeps to a part of their memory.
+		ranks, each := 1+int(seed%7), 1<<(14+seed%2*10)
+		t.Setenv("COSMA_GPU_MAX_MEMORY", fmt.Sprint(each, "B"))
+		c, machine := cases.Random(seed, ranks), &sim.Machine{GPUs: []int{1, 2, 8}[seed%3], Memory: ranks * each, Seed: seed}
 		if machine.GPUs < ranks {
 			c.Steps = "" // they would ask for more ranks than drive GPUs
 		}

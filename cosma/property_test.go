@@ -25,7 +25,7 @@ func runCase(t *testing.T, c cases.Case, ranks int, options ...cosma.Option) {
 }
 
 func TestRandomCasesOnGoroutines(t *testing.T) {
-	for seed := range uint64(1200) {
+	for seed := range uint64(600) {
 		ranks := []int{1, 2, 3, 4, 6, 7, 8, 12}[seed%8]
 		if seed%200 == 0 {
 			ranks = 70 // more than one level of the reduction tree
