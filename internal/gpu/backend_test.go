@@ -61,8 +61,12 @@ func newProduct[T dense.Scalar](t *testing.T, device gpu.Device, r *rand.Rand, m
 			t.Cleanup(func() { assert.NoError(t, errors.Join(device.Unpin(region.Ptr()), region.Free())) })
 			data = unsafe.Slice((*T)(region.Ptr()), len(data))
 		}
-		for i := range data {
+		const period = 65537 // a prime, and longer than any column
+		for i := range min(period, len(data)) {
 			data[i] = dense.Narrow[T](complex(float64(r.IntN(5)-2), float64(r.IntN(5)-2)))
+		}
+		for at := period; at < len(data); at += period {
+			copy(data[at:], data[:period])
 		}
 		return dense.ViewOf(data, rows, cols, stride)
 	}
