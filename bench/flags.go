@@ -51,7 +51,7 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 	}
 	o.sweepFlags(flags)
 	o.runFlags(flags)
-	if err := flags.Parse(arguments); err != nil {
+	if err := flags.Parse(cli.Arguments(flags, arguments)); err != nil {
 		return nil, err
 	}
 	if flags.NArg() > 0 {

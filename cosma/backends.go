@@ -91,7 +91,7 @@ func (c *Context) openDevice() error {
 	if c.device != nil {
 		return nil
 	} else if role.Ordinal < 0 {
-		return fmt.Errorf("no GPU is available: %s", c.seats[c.Rank()].NoGPU)
+		return fmt.Errorf("no GPU is available: %s; request one from the scheduler, or keep the product on the CPU", c.seats[c.Rank()].NoGPU)
 	}
 	device, err := c.config.driver.Open(role.Ordinal)
 	if err != nil {

@@ -49,6 +49,9 @@ type position struct{ Row, Col int }
 func (v view) rectangles() iter.Seq2[position, dense.View] {
 	return func(yield func(position, dense.View) bool) {
 		rows, cols := v.asStored().Stored()
+		if rows.Len == 0 || cols.Len == 0 {
+			return // the other side may have any number of blocks
+		}
 		for _, cell := range v.own {
 			var starts []int
 			var stretches []engine.Stretch

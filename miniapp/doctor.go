@@ -75,9 +75,7 @@ func (j *job) diagnose() error {
 	ctx, ctxErr := j.newContext()
 	d := newDiagnosis(j.mpiErr)
 	d.Ranks, d.Settings = j.world.Size(), j.env.Effective()
-	for _, name := range j.env.Unknown {
-		d.Notes = append(d.Notes, name+" is set but means nothing: compare its spelling with the settings above")
-	}
+	d.Notes = append(d.Notes, j.unknownSettings()...)
 	if d.found(ctxErr); ctxErr == nil {
 		j.examine(ctx, d)
 	}
@@ -123,6 +121,10 @@ func (j *job) tryProducts(ctx *cosma.Context, d *diagnosis) bool {
 		r := j.newReport(p)
 		if err := j.multiply(ctx, p, r); err != nil {
 			d.Products, passed = append(d.Products, kind.String()+": FAILED"), false
+			if errors.Is(err, cosma.ErrMemory) {
+				d.found(fmt.Errorf("%w; raise the limit, or start fewer ranks on each node", err))
+				break
+			}
 			d.found(fmt.Errorf("%w; to find the layer at fault, try --backend gonum, then COSMA_SHARED_MEMORY=OFF", err))
 			continue
 		}

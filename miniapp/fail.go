@@ -67,7 +67,9 @@ func (j *job) fail(err error) int {
 // nobody on its node has said the same, and stays until the others have looked.
 func withoutMPI(o *options, flagErr, mpiErr error) int {
 	err, rank := cmp.Or(flagErr, mpiErr), libmpi.Describe().LauncherRank
-	if rank > 0 {
+	if rank == 0 && o.help && flagErr == nil {
+		complain(printUsage())
+	} else if rank > 0 {
 		time.Sleep(grace / 3)
 	}
 	// An abstract socket is a name that is unique on the node and leaves no file.

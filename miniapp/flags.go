@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ type options struct {
 	memory             int64
 	threeM, onDevice   bool
 
-	test, json, plan, doctor bool
+	test, json, plan, doctor, help bool
 
 	flags     *pflag.FlagSet
 	arguments []string // the value of every flag, for comparing ranks
@@ -73,7 +74,7 @@ func newOptions() *options {
 	f.VarP(cli.Value(&o.grid, cli.Grid, "R,C"), "p_grid", "p", "block-cyclic layout: grid of ranks (default 1,ranks)")
 	f.Var(cli.Value(&o.algorithm, algorithm, "NAME"), "algorithm", "block-cyclic layout: cosma or both, for COSMA's scripts")
 
-	f.Var(cli.Value(&o.ranks, cli.Count, "N"), "ranks", "without a launcher, run this many ranks as goroutines")
+	f.Var(cli.Value(&o.ranks, cli.Range(1, 1<<24), "N"), "ranks", "without a launcher, run this many ranks as goroutines")
 	f.VarP(cli.Value(&o.repetitions, cli.Count, "N"), "n_rep", "r", "timed runs after the warm-up; files get one run in all unless it is given")
 	f.Var(cli.Value(&o.backend, cli.Choice(settings.Backends...), "NAME"), "backend", "auto, cpu, gpu or gonum (default COSMA_BACKEND, or auto)")
 	f.Var(cli.Value(&o.memory, settings.ParseMemory, "SIZE"), "memory", "most memory per rank, such as 512MiB (default what the node has)")
@@ -84,13 +85,15 @@ func newOptions() *options {
 	f.BoolVar(&o.json, "json", false, "print the report as one JSON object")
 	f.BoolVar(&o.plan, "plan", false, "print the plan and stop; with --ranks N, for N ranks on N nodes")
 	f.BoolVar(&o.doctor, "doctor", false, "report on the launcher, MPI, BLAS and GPUs, and try each type")
+	f.BoolVarP(&o.help, "help", "h", false, "print this list")
 	return o
 }
 
-func usage() string {
-	return "Usage: [mpirun -n P | srun -n P] miniapp [flags]\n\n" +
+func printUsage() error {
+	_, err := fmt.Print("Usage: [mpirun -n P | srun -n P] miniapp [flags]\n\n" +
 		"Computes C = alpha·op(A)·op(B) + beta·C on random matrices or .npy files, and times it.\n\n" +
-		newOptions().flags.FlagUsages()
+		newOptions().flags.FlagUsages())
+	return err
 }
 
 func path(s string) (string, error) {
@@ -110,18 +113,9 @@ func algorithm(s string) (string, error) {
 
 // parseFlags returns options even with an error.
 func parseFlags(args []string) (*options, error) {
-	var clean []string
-	for _, arg := range args {
-		// A script with Windows line ends leaves a return after its last word.
-		if arg != "\r" {
-			clean = append(clean, strings.TrimSuffix(arg, "\r"))
-		}
-	}
 	o := newOptions()
-	err := o.flags.Parse(clean)
+	err := o.flags.Parse(cli.Arguments(o.flags, args))
 	switch {
-	case errors.Is(err, pflag.ErrHelp):
-		return o, err
 	case errors.As(err, new(*pflag.NotExistError)):
 		return o, usagef("%v (--help lists the flags)", err)
 	case err != nil:
@@ -136,6 +130,7 @@ func parseFlags(args []string) (*options, error) {
 
 func (o *options) validate() error {
 	switch files := o.a != "" && o.b != ""; {
+	case o.help:
 	case o.flags.NArg() > 0:
 		return usagef("unexpected argument %q: every value follows its flag, with no space in a pair such as 2,4", o.flags.Arg(0))
 	case o.doctor && (o.plan || o.given("a", "b", "c", "out")):

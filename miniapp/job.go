@@ -45,7 +45,9 @@ func (j *job) run(flagErr error) error {
 		return err
 	}
 	task := j.solve
-	if j.doctor {
+	if j.help {
+		task = func() error { return j.onRoot(printUsage) }
+	} else if j.doctor {
 		task = j.diagnose
 	}
 	if err := task(); err != nil {
@@ -113,13 +115,20 @@ func (j *job) planOnPaper(p *problem, r *report) error {
 	if err != nil {
 		return err
 	}
-	if p.blockCyclic() {
+	if r.Notes = append(r.Notes, j.unknownSettings()...); p.blockCyclic() {
 		r.Layout, r.Notes = nativeLayout, append(r.Notes, "--plan with --ranks plans for the native layout, not the block-cyclic one")
 	}
 	r.Nodes = j.ranks
 	r.addStrategy(s)
 	j.printPlan(r)
 	return j.printResults(r)
+}
+
+func (j *job) unknownSettings() (notes []string) {
+	for _, name := range j.env.Unknown {
+		notes = append(notes, name+" is not a setting of gocosma, and is ignored: check its spelling")
+	}
+	return notes
 }
 
 func (j *job) multiply(ctx *cosma.Context, p *problem, r *report) error {

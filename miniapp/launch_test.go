@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -60,6 +61,9 @@ func TestErrorsComeOnce(t *testing.T) {
 
 		differ := []string{"sh", "-c", `exec "$0" -m "1$OMPI_COMM_WORLD_RANK$PMI_RANK"`, argv(t, "")[0]}
 		finish(t, l.Command(t, 3, nil, differ...)).fails("rank 1 has --m_dim=11", "rank 0 has --m_dim=10")
+
+		assert.Equal(t, 1, strings.Count(launch(t, l, 3, "--help").text(), "Usage:"))
+		launch(t, l, 1, "-m 60 : -n 1 "+argv(t, "")[0]+" -m 60 --help").fails("rank 1 has --help=true")
 	})
 }
 

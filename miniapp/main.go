@@ -10,13 +10,9 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
-
-	"github.com/spf13/pflag"
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/comm/mpi"
@@ -34,15 +30,8 @@ func main() { os.Exit(start(os.Args[1:])) }
 
 func start(args []string) int {
 	o, err := parseFlags(args)
-	launch := libmpi.Describe()
-	if errors.Is(err, pflag.ErrHelp) {
-		if launch.LauncherRank == 0 {
-			fmt.Print(usage())
-		}
-		return success
-	}
 	// A launcher of one task, such as srun for a shell, leaves --ranks its meaning.
-	if !mpi.Launched() || launch.LauncherRanks == 1 && o.ranks > 1 {
+	if !mpi.Launched() || libmpi.Describe().LauncherRanks == 1 && (o.ranks > 1 || o.help) {
 		return onGoroutines(o, err)
 	}
 	return onMPI(o, err)
@@ -52,6 +41,9 @@ func start(args []string) int {
 func onGoroutines(o *options, flagErr error) int {
 	if flagErr != nil {
 		return complain(flagErr)
+	}
+	if o.help {
+		return complain(printUsage())
 	}
 	ranks := max(o.ranks, 1)
 	if o.plan {
@@ -80,8 +72,8 @@ func onGoroutines(o *options, flagErr error) int {
 	}))
 }
 
-// onMPI runs one rank of a launched job. It starts MPI even after a bad flag,
-// since that is how the ranks agree on who reports it.
+// onMPI runs one rank of a launched job. It starts MPI even for --help or a bad
+// flag, since other ranks may have other flags, and would wait for this one.
 func onMPI(o *options, flagErr error) int {
 	world, err := mpi.Init()
 	if err != nil {

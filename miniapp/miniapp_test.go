@@ -151,6 +151,8 @@ func TestProducts(t *testing.T) {
 		"-m 600 -n 600 -k 600 --ranks 4 --memory 3MiB -r 1",
 		"-m 7 -n 11 -k 0 --beta 1.2 --ranks 3", "-m 0 --ranks 2", "-n 0 -p 1,2 --ranks 2",
 		"-m 20 -n 20 -k 20 --alpha 0 --ranks 2",
+		"-m 0 -n 1e12 -k 0 -p 1,2 --ranks 2", "-m 1e12 -n 0 -k 0 -p 2,1 --ranks 2",
+		"-m_dim 20 -n=20 -k20 -type=zfloat -ranks 2 -steps pm2 -alpha -2 -test",
 		"-m 512 -n 32 -k 736 --transpose NT --block_a 32 --block_b 32 --block_c 32 -p 2,4 --beta 1 --ranks 8",
 		"-m 16 -n 16 -k 96 --transpose TN --block_a 32 --block_b 32 --block_c 32 -p 2,8 --ranks 16",
 		"-m 26 -n 13 -k 448 --transpose TN --block_a 13 --block_b 13 --block_c 13 -p 2,7 --ranks 14",
@@ -206,6 +208,10 @@ func TestPlansForLargeMachines(t *testing.T) {
 	assert.InEpsilon(t, r.LowerBound, r.Words, 1e-6)
 	assert.LessOrEqual(t, alone(t, large, "COSMA_CPU_MAX_MEMORY=100").report().Memory, int64(100<<20))
 	alone(t, large+" --memory 1MiB").fails("memory")
+
+	text := alone(t, "--plan --ranks 8", "COSMA_TIMOUT=1").text()
+	assert.Contains(t, text, "375,000; lower bound 375,000 (1.00×)")
+	assert.Contains(t, text, "COSMA_TIMOUT is not a setting")
 }
 
 func TestBadInput(t *testing.T) {
@@ -219,6 +225,7 @@ func TestBadInput(t *testing.T) {
 		"-p 2,2 4":                   `unexpected argument "4"`,
 		"-p 2,2 --ranks 3":           "needs 4 ranks",
 		"--alpha 1+2i --ranks 3":     "zdouble",
+		"--alpha 1e40 -t float":      "too large for float",
 		"--algorithm scalapack":      "bench",
 		"--a a.npy":                  "both --a and --b",
 		"--a --b b.npy":              "want the name",
@@ -289,10 +296,11 @@ func TestDoctorAlone(t *testing.T) {
 		assert.Regexp(t, pattern, text)
 	}
 	for want, env := range map[string][]string{
-		"COSMA_3M.*want ON or OFF":  {"COSMA_3M=maybe"},
-		"COSMA_BLAS_LIB=/absent.so": {"COSMA_BLAS_LIB=/absent.so"},
-		"COSMA_MPI_LIB":             {"COSMA_MPI_LIB=/absent.so"},
-		"wrong result":              faulty(t, "wrong", ""),
+		"COSMA_3M.*want ON or OFF":            {"COSMA_3M=maybe"},
+		"COSMA_BLAS_LIB=/absent.so.*unset it": {"COSMA_BLAS_LIB=/absent.so"},
+		"is missing.*raise the limit":         {"COSMA_CPU_MAX_MEMORY=1KB"},
+		"COSMA_MPI_LIB":                       {"COSMA_MPI_LIB=/absent.so"},
+		"wrong result":                        faulty(t, "wrong", ""),
 	} {
 		assert.Regexp(t, "PROBLEM .*"+want, alone(t, "--doctor", env...).fails("the doctor found").stdout)
 	}

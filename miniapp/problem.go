@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math/cmplx"
 
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/dense"
@@ -42,12 +43,17 @@ func newProblem(o *options, ranks int) (*problem, error) {
 	if p.hasComplexScalar() && !p.kind.IsComplex() {
 		return nil, usagef("a complex --alpha or --beta needs --type zfloat or zdouble, not %v", p.kind)
 	}
+	for _, z := range []complex128{p.alpha, p.beta} {
+		if p.kind.Real() == dense.Float32 && cmplx.IsInf(complex128(complex64(z))) {
+			return nil, usagef("the --alpha or --beta of %s is too large for %v", cli.FormatScalar(z), p.kind)
+		}
+	}
 	// The native layout has no transposes, though a file can be read into it with one.
 	if o.given("block_a", "block_b", "block_c", "p_grid", "algorithm") || o.a == "" && o.ops != (cli.Ops{}) {
 		p.grid = cmp.Or(o.grid, cli.Pair{Rows: 1, Cols: ranks})
 	}
 	if need := p.grid.Rows * p.grid.Cols; need > ranks {
-		return nil, usagef("--p_grid %v needs %d ranks, but there are %d", p.grid, need, ranks)
+		return nil, usagef("--p_grid %v needs %d ranks, but the job has %d", p.grid, need, ranks)
 	}
 	return p, nil
 }

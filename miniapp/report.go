@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -145,9 +146,9 @@ func (r *report) plan() string {
 }
 
 func (r *report) words() string {
-	number := func(x float64) string { return humanize.CommafWithDigits(x, 0) }
+	number := func(x float64) string { return humanize.Commaf(math.Round(x)) }
 	s := fmt.Sprintf("%s; lower bound %s", number(r.Words), number(r.LowerBound))
-	if r.LowerBound > 0 {
+	if r.LowerBound > 0 && r.RanksUsed == r.Ranks { // the bound is for all ranks
 		s += fmt.Sprintf(" (%.2f×)", r.Words/r.LowerBound)
 	}
 	if r.Nodes > 1 && r.Nodes < r.Ranks {

@@ -46,7 +46,7 @@ func find(name string) (lib *library, err error) {
 	if name == "" {
 		lib, err = search(candidates(os.Getenv))
 	} else if lib, err = open(name); err != nil {
-		err = fmt.Errorf("COSMA_BLAS_LIB=%s: %w", name, err)
+		err = fmt.Errorf("COSMA_BLAS_LIB=%s: %w; correct the variable, or unset it to have a BLAS searched for", name, err)
 	}
 	if err == nil {
 		loaded.byName[name] = lib

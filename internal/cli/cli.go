@@ -48,6 +48,24 @@ func (v value[V]) String() string {
 	return fmt.Sprint(*v.p)
 }
 
+// Arguments returns a command line as the flags expect it. A script with Windows
+// line ends leaves a return after its last word, and Go programmers give long
+// flags one dash.
+func Arguments(flags *pflag.FlagSet, typed []string) (args []string) {
+	for _, arg := range typed {
+		if arg == "\r" {
+			continue
+		}
+		arg = strings.TrimSuffix(arg, "\r")
+		name, _, _ := strings.Cut(arg, "=")
+		if name, dashed := strings.CutPrefix(name, "-"); dashed && flags.Lookup(name) != nil {
+			arg = "-" + arg
+		}
+		args = append(args, arg)
+	}
+	return args
+}
+
 // tidy drops what a script or a Windows editor leaves around a value.
 func tidy(s string) string { return strings.ToLower(strings.Trim(s, " \t\r\n\"'")) }
 

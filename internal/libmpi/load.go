@@ -50,7 +50,7 @@ func load(l launcher) (*Library, error) {
 	if name := environment().MPILib; name != "" {
 		lib, err := open(name)
 		if err != nil {
-			return nil, fmt.Errorf("COSMA_MPI_LIB=%s: %w", name, err)
+			return nil, fmt.Errorf("COSMA_MPI_LIB=%s: %w; correct the variable, or unset it to have an MPI searched for", name, err)
 		}
 		return lib, nil
 	}

@@ -134,11 +134,11 @@ func (f *File) readPiece(p piece) error {
 		buffer = f.raw
 	}
 	data, err := f.transfer(p, buffer, f.file.ReadAt)
+	if err == nil && converts {
+		err = f.Type.decode(p.staged, data)
+	}
 	if err != nil {
 		return err
-	}
-	if converts {
-		f.Type.decode(p.staged, data)
 	}
 	assign(p.block, p.op, p.staged)
 	return nil

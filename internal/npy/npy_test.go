@@ -129,7 +129,7 @@ func FuzzHeader(f *testing.F) {
 		if h, err := parseHeader(data, int64(len(data))); err == nil {
 			require.GreaterOrEqual(t, min(h.Rows, h.Cols), 0)
 			require.LessOrEqual(t, float64(h.offset)+float64(h.Rows)*float64(h.Cols)*float64(h.Type.size), float64(len(data)))
-			h.Type.decode(dense.ViewOf(make([]complex128, h.Rows*h.Cols), h.Rows, h.Cols, h.Rows), data[h.offset:])
+			require.NoError(t, h.Type.decode(dense.ViewOf(make([]complex128, h.Rows*h.Cols), h.Rows, h.Cols, h.Rows), data[h.offset:]))
 		}
 	})
 }

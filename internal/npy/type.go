@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/cmplx"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/gocosma/gocosma/internal/dense"
 )
@@ -25,7 +27,7 @@ var (
 func parseType(descriptor string) (Type, error) {
 	parts := numeric.FindStringSubmatch(descriptor)
 	if parts == nil {
-		return Type{}, fmt.Errorf("its dtype %.60q is not supported: want booleans, integers, or real or complex numbers up to double precision", descriptor)
+		return Type{}, fmt.Errorf("its dtype %.60q is not supported: want booleans, integers, or real or complex numbers up to double precision", strings.Trim(descriptor, "'"))
 	}
 	size, err := strconv.Atoi(parts[2][1:])
 	return Type{parts[2][0], size, parts[1] == ">" || parts[1] != "<" && nativeBigEndian}, err
@@ -82,28 +84,33 @@ func Promote(types ...Type) dense.Kind {
 }
 
 // decode converts the elements in raw to those of a packed view.
-func (t Type) decode(to dense.View, raw []byte) {
+func (t Type) decode(to dense.View, raw []byte) error {
 	switch to.Kind {
 	case dense.Float32:
-		decode(t, dense.Slice[float32](to), raw)
+		return decode(t, dense.Slice[float32](to), raw)
 	case dense.Float64:
-		decode(t, dense.Slice[float64](to), raw)
+		return decode(t, dense.Slice[float64](to), raw)
 	case dense.Complex64:
-		decode(t, dense.Slice[complex64](to), raw)
-	case dense.Complex128:
-		decode(t, dense.Slice[complex128](to), raw)
+		return decode(t, dense.Slice[complex64](to), raw)
 	}
+	return decode(t, dense.Slice[complex128](to), raw)
 }
 
-func decode[T dense.Scalar](t Type, to []T, raw []byte) {
+func decode[T dense.Scalar](t Type, to []T, raw []byte) error {
+	single := dense.KindOf[T]().Real() == dense.Float32
 	for i := range to {
-		element := raw[i*t.size:][:t.size]
-		if t.IsComplex() {
-			to[i] = dense.Narrow[T](complex(t.number(element[:t.size/2]), t.number(element[t.size/2:])))
+		var z complex128
+		if element := raw[i*t.size:][:t.size]; t.IsComplex() {
+			z = complex(t.number(element[:t.size/2]), t.number(element[t.size/2:]))
 		} else {
-			to[i] = dense.Narrow[T](complex(t.number(element), 0))
+			z = complex(t.number(element), 0)
 		}
+		if single && cmplx.IsInf(complex128(complex64(z))) && !cmplx.IsInf(z) {
+			return fmt.Errorf("it holds a number of size %.3g, which is too large for %v", cmplx.Abs(z), dense.KindOf[T]())
+		}
+		to[i] = dense.Narrow[T](z)
 	}
+	return nil
 }
 
 // number decodes a real element, or half of a complex one.

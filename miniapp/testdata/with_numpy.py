@@ -43,3 +43,7 @@ for a, b, c, orders, transpose, alpha, flags, dtype in [
     got = np.load("c.npy")
     assert got.dtype == dtype and np.array_equal(got, want), flags
     assert sorted(os.listdir()) == ["a.npy", "b.npy", "c.npy"]
+
+np.save("a", np.array([[1e60]]))
+narrowed = subprocess.run(sys.argv[2:] + ["--a", "a.npy", "--b", "a.npy", "--type=float"], capture_output=True, text=True)
+assert narrowed.returncode == 1 and "a.npy" in narrowed.stderr and "too large for float" in narrowed.stderr, narrowed
