@@ -1,7 +1,6 @@
 package dense
 
 import (
-	"fmt"
 	"math/cmplx"
 	"math/rand/v2"
 	"slices"
@@ -69,18 +68,20 @@ func TestOverlapsAgreesWithMarking(t *testing.T) {
 func BenchmarkCopy(b *testing.B) {
 	const side, block = 4096, 128
 	src, dst := slices.Repeat([]float64{1}, side*side), slices.Repeat([]float64{2}, side*side)
-	all, blocks := []Run{{Len: side}}, []Run(nil)
+	all := []Run{{Len: side}}
+	var ordered, shuffled []Run
 	for i := range side / block {
-		blocks = append(blocks, Run{i * block, i * 5 % (side / block) * block, block})
+		ordered = append(ordered, Run{i * block, i * block, block})
+		shuffled = append(shuffled, Run{i * block, i * 5 % (side / block) * block, block})
 	}
 	b.Run("memory", func(b *testing.B) {
 		for b.SetBytes(8 * side * side); b.Loop(); {
 			copy(dst, src)
 		}
 	})
-	for _, c := range []Copy{{Rows: blocks}, {Rows: all, Op: Trans}} {
+	for name, c := range map[string]Copy{"ordered": {Rows: ordered}, "shuffled": {Rows: shuffled}, "transposed": {Rows: all, Op: Trans}} {
 		c.Dst, c.Src, c.Cols, c.Alpha, c.Cold = ViewOf(dst, side, side, side), ViewOf(src, side, side, side), all, 1, true
-		b.Run(fmt.Sprint("transposed=", c.Op.Transposes()), func(b *testing.B) {
+		b.Run(name, func(b *testing.B) {
 			for b.SetBytes(8 * side * side); b.Loop(); {
 				c.Part(0, 1)
 			}
