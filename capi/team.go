@@ -123,7 +123,7 @@ func newTeam(comm libmpi.Comm, members []int, full bool) (*team, error) {
 	}
 	const anyFull, anySlow = 0, 1
 	var own wire.Tally
-	if t.ctx, t.failure = cosma.New(ranksOf{comm}); t.failure == nil && usesGonum(t.ctx.Info()) {
+	if t.ctx, t.failure = cosma.New(wire.NewGroup(comm.Rank, comm.Size, comm.Open)); t.failure == nil && usesGonum(t.ctx.Info()) {
 		own.Max[anySlow] = 1
 	}
 	if full {
@@ -137,12 +137,6 @@ func newTeam(comm libmpi.Comm, members []int, full bool) (*team, error) {
 func usesGonum(info cosma.Info) bool {
 	return len(info.GPUs) == 0 && strings.Contains(info.BLAS, "gonum")
 }
-
-// ranksOf makes a communicator a comm.Comm.
-type ranksOf struct{ libmpi.Comm }
-
-func (r ranksOf) Rank() int { return r.Comm.Rank }
-func (r ranksOf) Size() int { return r.Comm.Size }
 
 func (t *team) close() error {
 	if t.failure != nil {

@@ -11,7 +11,5 @@ type Comm interface {
 	Rank() int
 	// Size returns the number of ranks.
 	Size() int
-	// Open gives the library a private channel among the ranks. It is
-	// collective. It is for this module only, and may change.
-	Open() (wire.Link, error)
+	wire.Group
 }

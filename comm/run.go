@@ -25,7 +25,7 @@ func RunContext(ctx context.Context, n int, f func(Comm) error) error {
 	}
 	w := &world{ctx: ctx, ranks: make([]rank, n)}
 	for i := range w.ranks {
-		w.ranks[i] = rank{world: w, id: i, wake: make(chan struct{}, 1)}
+		w.ranks[i] = rank{world: w, id: i, wake: make(chan struct{}, 1), Opener: w.ranks[i].openLink}
 	}
 	var running sync.WaitGroup
 	for i := range w.ranks {
@@ -58,6 +58,7 @@ func (w *world) leave(id int, err error) {
 
 type rank struct {
 	*world
+	wire.Opener
 	id     int
 	wake   chan struct{} // signalled when a message of this rank completes
 	opened int           // links so far: the n-th link of every rank is one channel
@@ -68,7 +69,7 @@ type rank struct {
 func (r *rank) Rank() int { return r.id }
 func (r *rank) Size() int { return len(r.ranks) }
 
-func (r *rank) Open() (wire.Link, error) {
+func (r *rank) openLink() (wire.Link, error) {
 	r.opened++
 	return newLink(r, r.opened), nil
 }

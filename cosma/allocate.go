@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gocosma/gocosma/internal/deal"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/host"
@@ -31,10 +32,24 @@ func typed[T layout.Scalar](v view, err error) (*Matrix[T], error) {
 }
 
 func (c *Context) distribution(l layout.Layout) (*engine.Distribution, error) {
-	if l == nil || l == (*layout.Grid)(nil) || l == (*layout.BlockCyclic)(nil) {
-		return nil, errors.New("the layout is nil")
+	switch l := l.(type) {
+	case layout.BlockCyclic:
+		return deal.BlockCyclic(l).Distribution(c.Size())
+	case layout.Grid:
+		return deal.Grid(l).Distribution(c.Size())
+	case *layout.BlockCyclic:
+		if l != nil {
+			return c.distribution(*l)
+		}
+	case *layout.Grid:
+		if l != nil {
+			return c.distribution(*l)
+		}
+	case nil:
+	default:
+		return nil, fmt.Errorf("the layout is a %T: want a layout.BlockCyclic or a layout.Grid", l)
 	}
-	return l.Distribution(c.Size())
+	return nil, errors.New("the layout is nil")
 }
 
 func (c *Context) newMatrix(kind dense.Kind, l layout.Layout, onDevice bool) (view, error) {

@@ -50,7 +50,7 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	link, err := ranks.Open()
+	link, err := wire.Open(ranks)
 	if err != nil {
 		return nil, err
 	}

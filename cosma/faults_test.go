@@ -135,10 +135,15 @@ func TestOneRanksMistakeIsNamedOnAll(t *testing.T) {
 		},
 		"rank 1: A: the layout gives this rank 1 arrays": func(ctx *cosma.Context, c *call) { c.a = cosma.Wrap[float64](ctx, l) },
 		"rank 1: A: the layout is nil":                   func(ctx *cosma.Context, c *call) { c.a = cosma.Wrap[float64](ctx, nil) },
-		"rank 1: A: a 4×4 block at (1, 0) does not fit":  func(_ *cosma.Context, c *call) { c.a = c.a.Sub(1, 0, 4, 4) },
-		"rank 1: sizes do not match: A is 4×3":           func(_ *cosma.Context, c *call) { c.a = c.a.Sub(0, 0, 4, 3) },
-		"rank 1 has A.op=T, but rank 0 has A.op=N":       func(_ *cosma.Context, c *call) { c.a = c.a.T() },
-		"rank 1 has alpha=(2+0i), but rank 0 has alpha":  func(_ *cosma.Context, c *call) { c.alpha = 2 },
+		"A: the layout is nil":                           func(ctx *cosma.Context, c *call) { c.a = cosma.Wrap[float64](ctx, (*layout.Grid)(nil)) },
+		"want a layout.BlockCyclic or a layout.Grid":     func(ctx *cosma.Context, c *call) { c.a = cosma.Wrap[float64](ctx, struct{ layout.Grid }{}) },
+		"rank 1: A: a grid cannot be 0×0": func(ctx *cosma.Context, c *call) {
+			c.a = cosma.Wrap[float64](ctx, &layout.BlockCyclic{BlockRows: 1, BlockCols: 1})
+		},
+		"rank 1: A: a 4×4 block at (1, 0) does not fit": func(_ *cosma.Context, c *call) { c.a = c.a.Sub(1, 0, 4, 4) },
+		"rank 1: sizes do not match: A is 4×3":          func(_ *cosma.Context, c *call) { c.a = c.a.Sub(0, 0, 4, 3) },
+		"rank 1 has A.op=T, but rank 0 has A.op=N":      func(_ *cosma.Context, c *call) { c.a = c.a.T() },
+		"rank 1 has alpha=(2+0i), but rank 0 has alpha": func(_ *cosma.Context, c *call) { c.alpha = 2 },
 	} {
 		eachRank(t, 3, onCPU, func(ctx *cosma.Context) {
 			result := []float64{7, 7, 7, 7, 7, 7, 7, 7}

@@ -19,6 +19,7 @@ import (
 	"github.com/gocosma/gocosma/internal/gpu/gputest"
 	"github.com/gocosma/gocosma/internal/gpu/sim"
 	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/wire"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -210,7 +211,7 @@ func TestDeviceMatricesOverAGPUAwareTransport(t *testing.T) {
 	for seed := range uint64(30) {
 		c, machine := deviceCase(seed, 4), simulated(4)
 		require.NoError(t, comm.Run(4, func(world comm.Comm) error {
-			return c.Run(&spy{Comm: world, deviceAware: true}, onGPU(machine)...)
+			return c.Run(wire.Tap(world, (&spy{deviceAware: true}).tap), onGPU(machine)...)
 		}), "%+v", c)
 	}
 }

@@ -46,15 +46,11 @@ func assertUsable(t *testing.T, ctx *cosma.Context) {
 
 // spy counts the matrix data that a rank gives its transport.
 type spy struct {
-	comm.Comm
 	deviceAware bool
 	sent        int64
 }
 
-func (s *spy) Open() (wire.Link, error) {
-	link, err := s.Comm.Open()
-	return spiedLink{link, s}, err
-}
+func (s *spy) tap(link wire.Link) wire.Link { return spiedLink{link, s} }
 
 type spiedLink struct {
 	wire.Link

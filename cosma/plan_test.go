@@ -17,6 +17,7 @@ import (
 	"github.com/gocosma/gocosma/internal/cases"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/wire"
 	"github.com/gocosma/gocosma/layout"
 	"github.com/gocosma/gocosma/strategy"
 )
@@ -30,8 +31,8 @@ func TestTheTransportCarriesWhatThePlanSays(t *testing.T) {
 	}} {
 		var carried, counted, planned atomic.Int64
 		require.NoError(t, comm.Run(8, func(world comm.Comm) error {
-			watched := &spy{Comm: world}
-			ctx, err := cosma.New(watched, cpuWith(cosma.WithSharedMemory(false))...)
+			watched := &spy{}
+			ctx, err := cosma.New(wire.Tap(world, watched.tap), cpuWith(cosma.WithSharedMemory(false))...)
 			require.NoError(t, err)
 			steps := cosma.WithSteps("pm2,pn2,pk2,sm3,sk2")
 			plan, a, b, c := native[float32](t, ctx, 60, 36, 48, steps)

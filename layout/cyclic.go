@@ -1,16 +1,10 @@
 package layout
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-
-	"github.com/gocosma/gocosma/internal/engine"
-)
+import "github.com/gocosma/gocosma/internal/deal"
 
 // Replicated, as a SourceRow or SourceCol, gives every row or column of the
-// grid a copy of the whole dimension.
-const Replicated = -1
+// grid a copy of the whole dimension. It is -1, as in ScaLAPACK.
+const Replicated = deal.Replicated
 
 // BlockCyclic is ScaLAPACK's layout: blocks are dealt round a grid of ranks, and
 // each rank keeps its blocks side by side in one array.
@@ -29,60 +23,4 @@ type BlockCyclic struct {
 
 // LocalDims returns the size of a rank's array. It is 0×0 for a rank outside
 // the grid, and for a layout that is not valid.
-func (l BlockCyclic) LocalDims(rank int) (rows, cols int) {
-	position := rank
-	if l.Ranks != nil {
-		position = slices.Index(l.Ranks, rank)
-	}
-	down, along, err := l.axes()
-	if err != nil || position < 0 || position/l.GridCols >= l.GridRows {
-		return 0, 0
-	}
-	return down.Size(position / l.GridCols / down.Copies), along.Size(position % l.GridCols / along.Copies)
-}
-
-// Distribution implements [Layout].
-func (l BlockCyclic) Distribution(ranks int) (*engine.Distribution, error) {
-	rows, cols, err := l.axes()
-	if err != nil {
-		return nil, err
-	}
-	if l.GridRows > ranks/l.GridCols {
-		return nil, fmt.Errorf("a %d×%d grid needs more than the %d ranks that there are", l.GridRows, l.GridCols, ranks)
-	}
-	owners := slices.Clone(l.Ranks)
-	for rank := 0; l.Ranks == nil && rank < l.GridRows*l.GridCols; rank++ {
-		owners = append(owners, rank)
-	}
-	if len(owners) != l.GridRows*l.GridCols || len(slices.Compact(slices.Sorted(slices.Values(owners)))) != len(owners) {
-		return nil, fmt.Errorf("a %d×%d grid needs %d different ranks, not %v", l.GridRows, l.GridCols, l.GridRows*l.GridCols, owners)
-	}
-	if err := checkOwners(owners, ranks); err != nil {
-		return nil, err
-	}
-	return engine.NewDistribution(rows, cols, owners, nil), nil
-}
-
-func (l BlockCyclic) axes() (rows, cols engine.Axis, err error) {
-	switch err = checkSize(l.Rows, l.Cols); {
-	case err != nil:
-	case l.BlockRows < 1 || l.BlockCols < 1:
-		err = fmt.Errorf("blocks cannot be %d×%d", l.BlockRows, l.BlockCols)
-	case l.FirstRows < 0 || l.FirstCols < 0:
-		err = fmt.Errorf("the first block cannot be %d×%d", l.FirstRows, l.FirstCols)
-	case l.GridRows < 1 || l.GridCols < 1:
-		err = fmt.Errorf("a grid cannot be %d×%d", l.GridRows, l.GridCols)
-	case min(l.SourceRow, l.SourceCol) < Replicated || l.SourceRow >= l.GridRows || l.SourceCol >= l.GridCols:
-		err = fmt.Errorf("the source (%d, %d) is outside the %d×%d grid", l.SourceRow, l.SourceCol, l.GridRows, l.GridCols)
-	}
-	return cyclicAxis(l.Rows, l.BlockRows, l.FirstRows, l.GridRows, l.SourceRow),
-		cyclicAxis(l.Cols, l.BlockCols, l.FirstCols, l.GridCols, l.SourceCol), err
-}
-
-func cyclicAxis(n, block, first, grid, source int) engine.Axis {
-	a := engine.Axis{Len: n, Classes: grid, First: min(cmp.Or(first, block), n+1), Block: min(block, n+1), Source: source, Copies: 1}
-	if source == Replicated {
-		a.Classes, a.Source, a.Copies = 1, 0, grid
-	}
-	return a
-}
+func (l BlockCyclic) LocalDims(rank int) (rows, cols int) { return deal.BlockCyclic(l).LocalDims(rank) }

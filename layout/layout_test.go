@@ -25,28 +25,6 @@ func TestLocalDims(t *testing.T) {
 	assert.Zero(t, rows)
 }
 
-func TestBadLayoutsAreNamed(t *testing.T) {
-	cyclic := func(change func(*layout.BlockCyclic)) layout.Layout {
-		l := layout.BlockCyclic{Rows: 4, Cols: 4, BlockRows: 2, BlockCols: 2, GridRows: 2, GridCols: 2}
-		change(&l)
-		return l
-	}
-	for want, l := range map[string]layout.Layout{
-		"cannot be -1×4":       cyclic(func(l *layout.BlockCyclic) { l.Rows = -1 }),
-		"blocks cannot be 0×2": cyclic(func(l *layout.BlockCyclic) { l.BlockRows = 0 }),
-		"more than the 4":      cyclic(func(l *layout.BlockCyclic) { l.GridRows = 1 << 62 }),
-		"source (2, 0)":        cyclic(func(l *layout.BlockCyclic) { l.SourceRow = 2 }),
-		"4 different ranks":    cyclic(func(l *layout.BlockCyclic) { l.Ranks = []int{0, 1, 1, 2} }),
-		"names rank 4":         layout.Single(1, 1, 4),
-		"must rise from 0":     layout.RowSlabs(3, 2, -1),
-		"need 2 owners":        layout.Grid{RowSplits: []int{0, 1, 2}, ColSplits: []int{0, 1}},
-		"past the limit":       layout.Single(1<<41, 1, 0),
-	} {
-		_, err := l.Distribution(4)
-		assert.ErrorContains(t, err, want)
-	}
-}
-
 func TestGonumGoesInAndComesOut(t *testing.T) {
 	whole := mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9})
 	part := layout.FromDense(whole.Slice(1, 3, 0, 2).(*mat.Dense))

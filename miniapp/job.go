@@ -28,7 +28,7 @@ type job struct {
 }
 
 func newJob(world comm.Comm, o *options) (*job, error) {
-	link, err := world.Open()
+	link, err := wire.Open(world)
 	if err != nil {
 		return nil, err
 	}

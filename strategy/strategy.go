@@ -90,7 +90,7 @@ func New(p Problem) (Strategy, error) {
 	return Strategy{
 		M: p.M, N: p.N, K: p.K, Ranks: p.Ranks,
 		Grid: Split(best.grid()), Sequential: Split(best.steps),
-		Words: best.words, NetworkWords: best.network, LowerBound: LowerBound(p.M, p.N, p.K, p.Ranks),
+		Words: best.words, NetworkWords: best.network, LowerBound: lowerBound(p.M, p.N, p.K, p.Ranks),
 		Memory: int64(math.Ceil(best.memory)), IdleReason: idleReason(p, given, best), placing: best.placing,
 	}, nil
 }
@@ -139,10 +139,10 @@ func idleReason(p Problem, given steps, best candidate) string {
 	return "the product is too small to gain from more ranks"
 }
 
-// LowerBound returns the least number of words that some rank must receive in
+// lowerBound returns the least number of words that some rank must receive in
 // any classical product that balances work and data over the ranks (Al Daas,
 // Ballard, Grigori, Kumar and Rouse, SPAA 2022).
-func LowerBound(m, n, k, ranks int) float64 {
+func lowerBound(m, n, k, ranks int) float64 {
 	sizes := []float64{float64(m), float64(n), float64(k)}
 	slices.Sort(sizes)
 	small, mid, large, p := sizes[0], sizes[1], sizes[2], float64(ranks)

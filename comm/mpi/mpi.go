@@ -19,10 +19,13 @@ import (
 // Comm is a group of MPI ranks. A context works on a private duplicate of it,
 // so the program's own messages and error handlers are not disturbed.
 type Comm struct {
+	opener
 	rank, size int
-	open       func() (wire.Link, error)
 	free       func() error // nil for a communicator that is not ours
 }
+
+// opener keeps the embedded field unexported.
+type opener = wire.Opener
 
 var _ comm.Comm = (*Comm)(nil)
 
@@ -30,7 +33,7 @@ func borrow(c libmpi.Comm, err error) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Comm{rank: c.Rank, size: c.Size, open: c.Open}, nil
+	return &Comm{rank: c.Rank, size: c.Size, opener: c.Open}, nil
 }
 
 // Init starts MPI, or joins it if the program already has, and returns the
@@ -54,7 +57,8 @@ func alone() *Comm {
 		world <- c
 		select {}
 	})
-	return &Comm{size: 1, open: (<-world).Open}
+	rank := <-world
+	return &Comm{size: 1, opener: func() (wire.Link, error) { return wire.Open(rank) }}
 }
 
 // Finalize ends MPI if [Init] started it, and otherwise does nothing. All ranks
@@ -112,7 +116,7 @@ func FromEmpi(c interface {
 	if err != nil {
 		return nil, err
 	}
-	return &Comm{subset.Rank, subset.Size, subset.Open, subset.Free}, nil
+	return &Comm{subset.Open, subset.Rank, subset.Size, subset.Free}, nil
 }
 
 // Rank returns this rank's number, from 0.
@@ -131,15 +135,6 @@ func (c *Comm) Size() int {
 	return c.size
 }
 
-// Open gives the library a private channel among the ranks. It is collective.
-// Programs have no need to call it.
-func (c *Comm) Open() (wire.Link, error) {
-	if c == nil || c.open == nil {
-		return nil, errors.New("the communicator is not set up: get one from mpi.Init, mpi.FromFortran or mpi.FromEmpi")
-	}
-	return c.open()
-}
-
 // Free releases c. Contexts that were created on it stay usable, and a
 // communicator that belongs to the program is left alone.
 func (c *Comm) Free() error {
@@ -147,7 +142,7 @@ func (c *Comm) Free() error {
 		return nil
 	}
 	free := c.free
-	c.free, c.open = nil, func() (wire.Link, error) { return nil, errors.New("the communicator is used after Free") }
+	c.free, c.opener = nil, func() (wire.Link, error) { return nil, errors.New("the communicator is used after Free") }
 	if free == nil {
 		return nil
 	}

@@ -43,7 +43,7 @@ func TestOnRanks(t *testing.T) {
 
 		require.NoError(t, mpi.Finalize())
 		assert.NoError(t, mpi.Finalize())
-		_, err = world.Open()
+		_, err = wire.Open(world)
 		assert.ErrorContains(t, err, "already finalised")
 		_, err = mpi.Init()
 		assert.ErrorContains(t, err, "already finalised")
@@ -71,7 +71,7 @@ func testSignals(t *testing.T) {
 }
 
 func connect(t *testing.T, c *mpi.Comm) *wire.Conn {
-	link, err := c.Open()
+	link, err := wire.Open(c)
 	require.NoError(t, err)
 	conn, err := wire.NewConn(link, slog.Default(), time.Minute)
 	require.NoError(t, err)
@@ -123,7 +123,7 @@ func testManyLinks(t *testing.T, world *mpi.Comm) {
 	defer self.Free()
 	var running sync.WaitGroup
 	for range 2500 {
-		link, err := self.Open()
+		link, err := wire.Open(self)
 		require.NoError(t, err)
 		running.Go(func() {
 			peer, err := link.Probe(0)
@@ -162,7 +162,7 @@ func testSubset(t *testing.T, world *mpi.Comm) {
 	ranks, err := wire.Gather(conn, "gather", world.Rank())
 	require.NoError(t, err)
 	assert.Equal(t, []int{2, 0}, ranks)
-	_, err = subset.Open()
+	_, err = wire.Open(subset)
 	assert.ErrorContains(t, err, "after Free")
 }
 
@@ -176,7 +176,7 @@ func TestOpenTimesOutOnAnAbsentRank(t *testing.T) {
 
 func TestAZeroCommSaysWhatIsMissing(t *testing.T) {
 	for _, c := range []*mpi.Comm{nil, {}} {
-		_, err := c.Open()
+		_, err := wire.Open(c)
 		assert.ErrorContains(t, err, "mpi.Init")
 		assert.NoError(t, c.Free())
 	}

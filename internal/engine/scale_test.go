@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gocosma/gocosma/internal/deal"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/tiling"
@@ -64,7 +65,7 @@ func TestTheBusiestOfManyRanks(t *testing.T) {
 		t.Run(fmt.Sprint(ranks, " update in blocks of 1×1"), func(t *testing.T) {
 			side := map[int]int{4096: 64, 65536: 256}[ranks]
 			cyclic := func(rows, cols int) engine.Operand {
-				d, err := layout.BlockCyclic{Rows: rows, Cols: cols, BlockRows: 1, BlockCols: 1, GridRows: side, GridCols: side}.Distribution(ranks)
+				d, err := deal.BlockCyclic{Rows: rows, Cols: cols, BlockRows: 1, BlockCols: 1, GridRows: side, GridCols: side}.Distribution(ranks)
 				require.NoError(t, err)
 				return whole(d)
 			}
@@ -83,7 +84,7 @@ func TestALoneOwnerSendsEachElementOnce(t *testing.T) {
 	const size, ranks = 1 << 15, 4096
 	_, cluster := apart(ranks)
 	_, a := evenly(t, size, ranks, "")
-	d, err := layout.Single(size, size, 7).Distribution(ranks)
+	d, err := deal.Grid(layout.Single(size, size, 7)).Distribution(ranks)
 	require.NoError(t, err)
 	native := engine.Native(size, size, size, a, nil, cluster)
 	p := &engine.Product{Kind: dense.Float64, A: whole(d), B: whole(d), C: whole(native[2])}

@@ -139,7 +139,7 @@ func FuzzHeader(f *testing.F) {
 func save(path string, data []float64, rows, cols int, unnamed bool, fail func(rank int) error) error {
 	const ranks = 3
 	return comm.Run(ranks, func(world comm.Comm) error {
-		link, _ := world.Open()
+		link, _ := wire.Open(world)
 		conn, err := wire.NewConn(link, slog.Default(), 0)
 		if err != nil {
 			return err

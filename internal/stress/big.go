@@ -23,8 +23,8 @@ func big(out io.Writer, world comm.Comm, conn *wire.Conn, rows int) error {
 	if world.Size() != 2 {
 		return errors.New("big needs 2 ranks")
 	}
-	ranks := &metered{Comm: world}
-	ctx, err := cosma.New(ranks, cosma.WithSharedMemory(false))
+	meter := &metered{}
+	ctx, err := cosma.New(wire.Tap(world, meter.tap), cosma.WithSharedMemory(false))
 	if err != nil {
 		return err
 	}
@@ -51,23 +51,19 @@ func big(out io.Writer, world comm.Comm, conn *wire.Conn, rows int) error {
 		return err
 	}
 	block := rows * bigDepth * dense.Float64.Size()
-	if ranks.longest != block {
-		return fmt.Errorf("the product is correct, but its longest message had %d bytes of %d", ranks.longest, block)
+	if meter.longest != block {
+		return fmt.Errorf("the product is correct, but its longest message had %d bytes of %d", meter.longest, block)
 	}
 	fmt.Fprintf(out, "correct, with a local block and a message of %d bytes (%s)\n", block, mem.Format(int64(block)))
 	return nil
 }
 
-// metered is a comm.Comm that records its longest message.
+// metered records a rank's longest message.
 type metered struct {
-	comm.Comm
 	longest int
 }
 
-func (m *metered) Open() (wire.Link, error) {
-	link, err := m.Comm.Open()
-	return &meteredLink{Link: link, owner: m}, err
-}
+func (m *metered) tap(link wire.Link) wire.Link { return &meteredLink{Link: link, owner: m} }
 
 type meteredLink struct {
 	wire.Link

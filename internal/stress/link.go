@@ -7,16 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
 var errInjected = errors.New("injected transport fault")
 
-// unruly is a comm.Comm whose links take every liberty that wire.Poster allows.
+// unruly makes a rank's links take every liberty that wire.Poster allows.
 // They start messages late and out of order, and report them complete late.
 type unruly struct {
-	comm.Comm
 	random *rand.Rand
 	// A step is posting a message or learning that it is complete, so that a
 	// rank takes the same number in every run.
@@ -24,10 +22,7 @@ type unruly struct {
 	failAt int // the step that fails, from 1; 0 for none
 }
 
-func (u *unruly) Open() (wire.Link, error) {
-	link, err := u.Comm.Open()
-	return &unrulyLink{Link: link, owner: u}, err
-}
+func (u *unruly) tap(link wire.Link) wire.Link { return &unrulyLink{Link: link, owner: u} }
 
 func (u *unruly) step() error {
 	if u.steps++; u.steps == u.failAt {

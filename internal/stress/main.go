@@ -55,7 +55,7 @@ func onMPI(campaign func(comm.Comm, *wire.Conn) error) error {
 
 // withConn gives a campaign a connection of its own, on which to agree.
 func withConn(world comm.Comm, campaign func(comm.Comm, *wire.Conn) error) error {
-	link, err := world.Open()
+	link, err := wire.Open(world)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/cases"
+	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // sweepEvery is how many seeds lie between those that get a fault at every step.
@@ -105,15 +106,15 @@ func (p product) try(victim, failAt int) (steps int, err error) {
 	var victimSteps atomic.Int64
 	go func() {
 		ended <- comm.RunContext(ctx, p.ranks, func(c comm.Comm) error {
-			u := &unruly{Comm: c, random: rand.New(rand.NewPCG(p.seed, uint64(failAt<<16+c.Rank())))}
+			u := &unruly{random: rand.New(rand.NewPCG(p.seed, uint64(failAt<<16+c.Rank())))}
 			if c.Rank() == victim {
 				u.failAt = failAt
 				defer func() { victimSteps.Store(int64(u.steps)) }()
 			}
-			err := p.run(u)
+			err := p.run(wire.Tap(c, u.tap))
 			finished.Done()
 			finished.Wait()
-			return judge(u, err, failAt > 0)
+			return judge(c.Rank(), u, err, failAt > 0)
 		})
 	}()
 	select {
@@ -129,14 +130,14 @@ var namesFault = regexp.MustCompile(errInjected.Error() + `|rank \d+ gave up`)
 
 // judge holds a rank to this: it has the right result, or an error that names
 // the fault. The victim always has the error.
-func judge(u *unruly, err error, faulty bool) error {
+func judge(rank int, u *unruly, err error, faulty bool) error {
 	switch {
 	case err == nil && u.failAt > 0:
-		return fmt.Errorf("rank %d took %d steps and reported no fault", u.Rank(), u.steps)
+		return fmt.Errorf("rank %d took %d steps and reported no fault", rank, u.steps)
 	case err == nil:
 		return nil
 	case faulty && !errors.Is(err, cases.ErrWrong) && !errors.Is(err, errHang) && namesFault.MatchString(err.Error()):
 		return nil
 	}
-	return fmt.Errorf("rank %d: %w", u.Rank(), err)
+	return fmt.Errorf("rank %d: %w", rank, err)
 }

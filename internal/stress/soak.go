@@ -22,7 +22,8 @@ import (
 // context of its own, and the others share one.
 func soak(out io.Writer, world comm.Comm, conn *wire.Conn, seed uint64, count int) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(1))
-	ranks := &counted{Comm: world}
+	links := &counted{}
+	ranks := wire.Tap(world, links.tap)
 	ctx, err := cosma.New(ranks)
 	if err != nil {
 		return err
@@ -35,7 +36,7 @@ func soak(out io.Writer, world comm.Comm, conn *wire.Conn, seed uint64, count in
 				return errors.Join(fmt.Errorf("seed %d: %w", seed+uint64(i), err), ctx.Close())
 			}
 		}
-		if history[stage] = measure(ranks); world.Rank() == 0 {
+		if history[stage] = measure(links); world.Rank() == 0 {
 			fmt.Fprintf(out, "after %d products: %v\n", (stage+1)*count/stages, history[stage])
 		}
 	}
@@ -62,7 +63,7 @@ type holding struct {
 
 func (h holding) String() string { return fmt.Sprint(h.name, "=", h.amount) }
 
-func measure(ranks *counted) holdings {
+func measure(links *counted) holdings {
 	debug.FreeOSMemory()
 	var heap runtime.MemStats
 	runtime.ReadMemStats(&heap)
@@ -75,7 +76,7 @@ func measure(ranks *counted) holdings {
 		{"heap_KiB", int(heap.HeapAlloc >> 10), 1 << 10},
 		{"mappings", bytes.Count(mappings, []byte("\n")), 32},
 		{"files", len(files), 0},
-		{"communicators", ranks.open, 0},
+		{"communicators", links.open, 0},
 		{"threads", len(threads), 2 + runtime.GOMAXPROCS(0)},
 		{"goroutines", runtime.NumGoroutine(), 2 + runtime.GOMAXPROCS(0)},
 	}
@@ -91,16 +92,14 @@ func (now holdings) within(before holdings) (err error) {
 	return err
 }
 
-// counted is a comm.Comm that counts its open links. Each is an MPI communicator.
+// counted counts a rank's open links. Each is an MPI communicator.
 type counted struct {
-	comm.Comm
 	open int
 }
 
-func (c *counted) Open() (wire.Link, error) {
-	link, err := c.Comm.Open()
+func (c *counted) tap(link wire.Link) wire.Link {
 	c.open++
-	return countedLink{link, c}, err
+	return countedLink{link, c}
 }
 
 type countedLink struct {

@@ -111,11 +111,11 @@ func TestSoak(t *testing.T) {
 
 func TestALeakIsNoticed(t *testing.T) {
 	require.NoError(t, comm.Run(1, func(world comm.Comm) error {
-		ranks := &counted{Comm: world}
-		before := measure(ranks)
-		link, err := ranks.Open()
+		links := &counted{}
+		before := measure(links)
+		link, err := wire.Open(wire.Tap(world, links.tap))
 		leak := make([]byte, 4<<20)
-		grown := fmt.Sprint(measure(ranks).within(before))
+		grown := fmt.Sprint(measure(links).within(before))
 		assert.Contains(t, grown, "communicators grew from 0 to 1")
 		assert.Contains(t, grown, "heap_KiB grew")
 		runtime.KeepAlive(leak)

@@ -108,7 +108,7 @@ func (t *trial[T]) multiply() {
 func (t *trial[T]) check(tb testing.TB) error {
 	answers := make([]error, t.ranks)
 	require.NoError(tb, comm.Run(t.ranks, func(world comm.Comm) error {
-		link, _ := world.Open()
+		link, _ := wire.Open(world)
 		conn, err := wire.NewConn(link, slog.Default(), 0)
 		if err != nil {
 			return err

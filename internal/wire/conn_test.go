@@ -18,7 +18,7 @@ import (
 
 func eachConn(t *testing.T, ranks int, log *slog.Logger, f func(*wire.Conn)) {
 	require.NoError(t, comm.Run(ranks, func(world comm.Comm) error {
-		link, err := world.Open()
+		link, err := wire.Open(world)
 		require.NoError(t, err)
 		conn, err := wire.NewConn(link, log, time.Minute)
 		require.NoError(t, err)

@@ -28,7 +28,7 @@ type worker struct {
 
 // Serve answers the requests that rank 0 reads, until they end. It is collective.
 func Serve(world comm.Comm, requests io.Reader, replies io.Writer) error {
-	link, err := world.Open()
+	link, err := wire.Open(world)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func smallCase(kind, transpose string, beta float64, ranks int, entries ...job.E
 // measure runs a case that the test sets up itself, and returns its series.
 func measure(t *testing.T, c job.Case, setUp func(*trial)) (series []job.Series) {
 	require.NoError(t, comm.Run(c.Ranks, func(world comm.Comm) error {
-		link, _ := world.Open()
+		link, _ := wire.Open(world)
 		conn, err := wire.NewConn(link, slog.Default(), 0)
 		if err != nil {
 			return err

@@ -23,7 +23,7 @@ func main() {
 		log.Print("giving up")
 		mpi.Abort(7)
 	}
-	conn := must(wire.NewConn(must(world.Open()), slog.Default(), 0))
+	conn := must(wire.NewConn(must(wire.Open(world)), slog.Default(), 0))
 	ranks := must(wire.Gather(conn, "gather", world.Rank()))
 	d := libmpi.Describe()
 	fmt.Printf("ranks %v, launched %v by %q on %s\n", ranks, mpi.Launched(), d.Launcher, d.ABI)

@@ -72,7 +72,7 @@ func main() {
 	C.MPI_Finalize()
 	_, err = conn.Send(0, wire.FirstTag, wire.Buffer{})
 	fmt.Println("send after MPI_Finalize:", err)
-	_, err = world.Open()
+	_, err = wire.Open(world)
 	fmt.Println("open after MPI_Finalize:", err)
 	fmt.Println("close after MPI_Finalize:", conn.Close())
 }
@@ -82,7 +82,7 @@ func try(what string, handle int) {
 	fmt.Printf("%s: %v\n", what, err)
 }
 
-func open(c *mpi.Comm) *wire.Conn { return must(wire.NewConn(must(c.Open()), slog.Default(), 0)) }
+func open(c *mpi.Comm) *wire.Conn { return must(wire.NewConn(must(wire.Open(c)), slog.Default(), 0)) }
 
 var nowhere *int
 
