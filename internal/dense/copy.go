@@ -86,67 +86,6 @@ func copyShare[T Scalar](c *Copy, i, n int) {
 	}
 }
 
-// tile is the side of the squares that are transposed in the cache. The columns
-// of a buffer are padded, so that they do not compete for the same cache sets.
-const tile = 64
-
-type buffer[T Scalar] [tile][tile + 8]T
-
-// transformShare passes Op(Src) through a small buffer, so that both arrays are
-// walked down their columns whatever their strides.
-func transformShare[T Scalar](c *Copy, i, n int, alpha, beta T) {
-	var b buffer[T]
-	for cols := range c.share(i, n) {
-		for j := 0; j < cols.Len; j += tile {
-			for _, rows := range c.Rows {
-				for i := 0; i < rows.Len; i += tile {
-					height, width := min(tile, rows.Len-i), min(tile, cols.Len-j)
-					b.load(c, rows.Src+i, cols.Src+j, height, width)
-					for x := range width {
-						if c.Op.Conjugates() {
-							conjugate(b[x][:height])
-						}
-						update(column[T](&c.Dst, rows.Dst+i, cols.Dst+j+x, height), b[x][:height], alpha, beta, c.Cold)
-					}
-				}
-			}
-		}
-	}
-}
-
-// load fills the buffer's columns with the block of Op(Src) at (i, j), unconjugated.
-// Reading eight columns of Src at once keeps many cache misses in flight.
-func (b *buffer[T]) load(c *Copy, i, j, height, width int) {
-	if !c.Op.Transposes() {
-		for x := range width {
-			copy(b[x][:], column[T](&c.Src, i, j+x, height))
-		}
-		return
-	}
-	row := func(y int) []T { return column[T](&c.Src, j, i+min(y, height-1), width) }
-	for y := 0; y < height; y += 8 {
-		r0, r1, r2, r3, r4, r5, r6, r7 := row(y), row(y+1), row(y+2), row(y+3), row(y+4), row(y+5), row(y+6), row(y+7)
-		for x := range r0 {
-			to := (*[8]T)(b[x][y:])
-			to[0], to[1], to[2], to[3] = r0[x], r1[x], r2[x], r3[x]
-			to[4], to[5], to[6], to[7] = r4[x], r5[x], r6[x], r7[x]
-		}
-	}
-}
-
-func conjugate[T Scalar](xs []T) {
-	switch xs := any(xs).(type) {
-	case []complex64:
-		for i, x := range xs {
-			xs[i] = complex(real(x), -imag(x))
-		}
-	case []complex128:
-		for i, x := range xs {
-			xs[i] = complex(real(x), -imag(x))
-		}
-	}
-}
-
 // update computes dst = alpha·src + beta·dst. It never multiplies by 0 or 1,
 // which would turn an infinite complex number into NaN.
 func update[T Scalar](dst, src []T, alpha, beta T, cold bool) {

@@ -10,37 +10,46 @@ import (
 )
 
 func TestCopyAgreesWithALoop(t *testing.T) {
+	t.Run("float", copyAgreesWithALoop[float32])
+	t.Run("double", copyAgreesWithALoop[float64])
+	t.Run("zfloat", copyAgreesWithALoop[complex64])
+	t.Run("zdouble", copyAgreesWithALoop[complex128])
+}
+
+func copyAgreesWithALoop[T Scalar](t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	const side = 160
-	random := func() []complex64 {
-		data := make([]complex64, side*side)
+	const side = 360 // room for a run that crosses a tile, in every type
+	random := func() []T {
+		data := make([]T, side*side)
 		for i := range data {
-			data[i] = complex(float32(r.IntN(9)), float32(r.IntN(9)))
+			data[i] = Narrow[T](complex(float64(r.IntN(99)), float64(r.IntN(99))))
 		}
 		return data
 	}
-	runs := func() []Run { return []Run{{r.IntN(5), r.IntN(50), 1 + r.IntN(90)}, {100, r.IntN(50), r.IntN(50)}} }
-	for range 100 {
-		src, dst := random(), random()
-		want := slices.Clone(dst)
+	runs := func() []Run { return []Run{{r.IntN(5), r.IntN(50), 1 + r.IntN(300)}, {305, r.IntN(50), r.IntN(50)}} }
+	src, old := random(), random()
+	for range 200 {
+		dst, want := slices.Clone(old), slices.Clone(old)
 		c := Copy{
 			Dst: ViewOf(dst, side, side, side), Src: ViewOf(src, side, side, side), Rows: runs(), Cols: runs(), Op: Op(r.IntN(4) * r.IntN(2)),
-			Alpha: []complex128{0, 1, 1, 2i}[r.IntN(4)], Beta: []complex128{0, 0, 1, -3}[r.IntN(4)], Cold: r.IntN(2) == 0,
+			Alpha: []complex128{0, 1, 1, Widen(Narrow[T](3 + 2i))}[r.IntN(4)],
+			Beta:  []complex128{0, 0, 1, -3}[r.IntN(4)], Cold: r.IntN(2) == 0,
 		}
 		for _, rows := range c.Rows {
 			for _, cols := range c.Cols {
 				for e := range rows.Len * cols.Len {
 					i, j := Orient(c.Op, rows.Src+e%rows.Len, cols.Src+e/rows.Len)
-					x, y := complex128(src[i+j*side]), &want[rows.Dst+e%rows.Len+(cols.Dst+e/rows.Len)*side]
+					x, y := Widen(src[i+j*side]), &want[rows.Dst+e%rows.Len+(cols.Dst+e/rows.Len)*side]
 					if c.Op.Conjugates() {
 						x = cmplx.Conj(x)
 					}
-					*y = complex64(c.Alpha*x + c.Beta*complex128(*y))
+					*y = Narrow[T](c.Alpha*x + c.Beta*Widen(*y))
 				}
 			}
 		}
-		for part := range 3 {
-			c.Part(part, 3)
+		parts := 1 + r.IntN(3)
+		for part := range parts {
+			c.Part(part, parts)
 		}
 		require.True(t, slices.Equal(want, dst), "%+v", c)
 	}
