@@ -7,6 +7,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/placement"
 	"github.com/gocosma/gocosma/internal/tiling"
 	"github.com/gocosma/gocosma/strategy"
 )
@@ -27,7 +28,7 @@ func (c *Context) divide(w crew, size tiling.Split, kind dense.Kind, steps strin
 	if err != nil && w.onGPU && steps != "" && len(w.workers) < c.Size() {
 		err = fmt.Errorf("%w (one rank works for each GPU, unless COSMA_GPU_ALL_RANKS is ON)", err)
 	}
-	g := grid{w, s, engine.Assignment{Grid: tiling.Split(s.Grid), Steps: tiling.Split(s.Sequential), Ranks: strategy.Placement(s)}}
+	g := grid{w, s, engine.Assignment{Grid: tiling.Split(s.Grid), Steps: tiling.Split(s.Sequential), Ranks: placement.Ranks(s)}}
 	for i, worker := range g.assignment.Ranks {
 		g.assignment.Ranks[i] = w.workers[worker]
 	}

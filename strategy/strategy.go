@@ -57,7 +57,7 @@ type Strategy struct {
 	// IdleReason says why some ranks have no brick. It is empty if all do.
 	IdleReason string
 
-	placing placing
+	bricks
 }
 
 // RanksUsed returns the number of working ranks.
@@ -91,27 +91,20 @@ func New(p Problem) (Strategy, error) {
 		M: p.M, N: p.N, K: p.K, Ranks: p.Ranks,
 		Grid: Split(best.grid()), Sequential: Split(best.steps),
 		Words: best.words, NetworkWords: best.network, LowerBound: lowerBound(p.M, p.N, p.K, p.Ranks),
-		Memory: int64(math.Ceil(best.memory)), IdleReason: idleReason(p, given, best), placing: best.placing,
+		Memory: int64(math.Ceil(best.memory)), IdleReason: idleReason(p, given, best), bricks: best.bricks(&p),
 	}, nil
 }
 
-const (
-	maxSize     = 1 << 40
-	maxElements = 1 << 56
-	maxRanks    = 1 << 24
-)
+const maxRanks = 1 << 24
 
 func (p Problem) check() error {
-	m, n, k := float64(p.M), float64(p.N), float64(p.K)
 	onNodes := 0
 	for _, ranks := range p.Nodes {
 		onNodes += min(ranks, maxRanks+1)
 	}
 	switch {
-	case min(m, n, k) < 0:
+	case min(p.M, p.N, p.K) < 0:
 		return fmt.Errorf("sizes must not be negative: m=%d, n=%d, k=%d", p.M, p.N, p.K)
-	case max(m, n, k) > maxSize || max(m*n, m*k, k*n) > maxElements:
-		return fmt.Errorf("a %d×%d×%d product is past the limit of 2^40 in a dimension and 2^56 elements in a matrix", p.M, p.N, p.K)
 	case p.Ranks < 1 || p.Ranks > maxRanks:
 		return fmt.Errorf("cannot plan for %d ranks: want 1 to %d", p.Ranks, maxRanks)
 	case p.ElementSize < 1 || p.ElementSize > 16:
@@ -121,7 +114,7 @@ func (p Problem) check() error {
 	case len(p.Nodes) > 0 && (onNodes != p.Ranks || slices.Min(p.Nodes) < 1):
 		return fmt.Errorf("the nodes must each have a rank, and %d in all", p.Ranks)
 	}
-	return nil
+	return cmp.Or(mem.CheckSize(p.M, p.K), mem.CheckSize(p.K, p.N), mem.CheckSize(p.M, p.N))
 }
 
 func idleReason(p Problem, given steps, best candidate) string {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/mem"
 )
 
 // Value returns a flag value that stores what parse reads in *p. The help
@@ -94,9 +95,6 @@ func Kind(s string) (dense.Kind, error) {
 	return 0, errors.New("want float, double, zfloat or zdouble")
 }
 
-// MaxSize is the largest size that a flag may give.
-const MaxSize = 1 << 40
-
 var decimal = regexp.MustCompile(`^\+?\d+(\.\d+)?(e\+?\d\d?)?$`)
 
 // Range returns a parser of a whole decimal number from least to most, such as
@@ -116,7 +114,7 @@ func Range(least, most int) func(string) (int, error) {
 }
 
 // Size reads a matrix dimension, which may be zero.
-func Size(s string) (int, error) { return Range(0, MaxSize)(s) }
+func Size(s string) (int, error) { return Range(0, mem.MaxSide)(s) }
 
 // Count reads a positive number of ranks, repetitions or the like.
 func Count(s string) (int, error) { return Range(1, 1<<31-1)(s) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/mem"
 )
 
 // Replicated is the source of a dimension that every row or column of the grid holds.
@@ -54,7 +55,7 @@ func (l BlockCyclic) Distribution(ranks int) (*engine.Distribution, error) {
 }
 
 func (l BlockCyclic) axes() (rows, cols engine.Axis, err error) {
-	switch err = checkSize(l.Rows, l.Cols); {
+	switch err = mem.CheckSize(l.Rows, l.Cols); {
 	case err != nil:
 	case l.BlockRows < 1 || l.BlockCols < 1:
 		err = fmt.Errorf("blocks cannot be %d×%d", l.BlockRows, l.BlockCols)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/mem"
 )
 
 // Grid is a layout.Grid.
@@ -22,7 +23,7 @@ func (l Grid) Distribution(ranks int) (*engine.Distribution, error) {
 	if len(l.Owners) != rows.Classes*cols.Classes {
 		return nil, fmt.Errorf("%d×%d blocks need %d owners, not %d", rows.Classes, cols.Classes, rows.Classes*cols.Classes, len(l.Owners))
 	}
-	if err := cmp.Or(checkSize(rows.Len, cols.Len), checkOwners(l.Owners, ranks)); err != nil {
+	if err := cmp.Or(mem.CheckSize(rows.Len, cols.Len), checkOwners(l.Owners, ranks)); err != nil {
 		return nil, err
 	}
 	return engine.NewDistribution(rows, cols, slices.Clone(l.Owners), nil), nil
