@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"sync"
 	"syscall"
@@ -21,21 +22,38 @@ import (
 // Missing skips the test and says what it lacks. With CI=true it fails instead.
 func Missing(t testing.TB, what string) {
 	t.Helper()
-	if ci, _ := strconv.ParseBool(os.Getenv("CI")); ci {
+	ci, _ := strconv.ParseBool(os.Getenv("CI"))
+	if ci {
 		t.Fatalf("CI needs %s", what)
 	}
-	if _, said := missed.LoadOrStore(what, true); !said && !testing.Verbose() {
-		// The go command hides all that a passing package prints, so this goes to its own stderr.
-		if stderr, err := os.OpenFile(fmt.Sprintf("/proc/%d/fd/2", os.Getppid()), os.O_WRONLY|os.O_APPEND, 0); err == nil {
-			fmt.Fprintf(stderr, "skip\t%s: the tests that need %s\n", filepath.Base(os.Args[0]), what)
-			stderr.Close()
-		}
+	_, said := missed.LoadOrStore(what, true)
+	if !said && !testing.Verbose() {
+		tellParent(fmt.Sprintf("skip\t%s: the tests that need %s\n", filepath.Base(os.Args[0]), what))
 	}
 	t.Skipf("skipped: needs %s", what)
 }
 
 // missed holds what has been reported as missing.
 var missed sync.Map
+
+var parentLine = regexp.MustCompile(`(?m)^PPid:\s*(\d+)$`)
+
+// tellParent writes to the standard error of the go command, if it can, since
+// that command hides all that a passing package prints. It asks /proc who the
+// parent is: in another PID namespace, getppid's number is a stranger's there.
+func tellParent(line string) {
+	status, _ := os.ReadFile("/proc/self/status")
+	parent := parentLine.FindSubmatch(status)
+	if parent == nil {
+		return
+	}
+	stderr, err := os.OpenFile(fmt.Sprintf("/proc/%s/fd/2", parent[1]), os.O_WRONLY|os.O_APPEND|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return
+	}
+	defer stderr.Close()
+	fmt.Fprint(stderr, line)
+}
 
 // Program returns the path of a program on PATH. Without it the test is [Missing] it.
 func Program(t testing.TB, name string) string {
