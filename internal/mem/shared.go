@@ -3,16 +3,19 @@ package mem
 import (
 	"fmt"
 	"sync"
+
+	"github.com/gocosma/gocosma/internal/procfd"
 )
 
-// Handle lets another rank of the node find a shared region.
+// Handle lets another rank of the node find a shared region. Every rank sends
+// one to every other, and most are empty, so JSON leaves out what is zero.
 type Handle struct {
-	PID, FD int
-	Inode   uint64
-	Size    int
+	Size int        `json:",omitzero"`
+	File procfd.Ref `json:",omitzero"` // from Share, for Attach
+	Loan uint64     `json:",omitzero"` // from Lend, for Borrow
 }
 
-// lent holds the regions that goroutine ranks share, by their handles' Inode.
+// lent holds the regions that goroutine ranks share, by their handles' Loan.
 var lent = struct {
 	sync.Mutex
 	last    uint64
@@ -33,8 +36,8 @@ func Lend(size int) (Region, Handle, error) {
 	}
 	lent.Lock()
 	lent.last++
-	h := Handle{Inode: lent.last, Size: size}
-	lent.regions[h.Inode] = &loan{region: r}
+	h := Handle{Loan: lent.last, Size: size}
+	lent.regions[h.Loan] = &loan{region: r}
 	lent.Unlock()
 	r, err = Borrow(h)
 	return r, h, err
@@ -44,9 +47,9 @@ func Lend(size int) (Region, Handle, error) {
 func Borrow(h Handle) (Region, error) {
 	lent.Lock()
 	defer lent.Unlock()
-	l := lent.regions[h.Inode]
+	l := lent.regions[h.Loan]
 	if l == nil {
-		return Region{}, fmt.Errorf("shared region %d was already released", h.Inode)
+		return Region{}, fmt.Errorf("shared region %d was already released", h.Loan)
 	}
 	l.users++
 	return Region{l.region.data, func([]byte) error {
@@ -55,7 +58,7 @@ func Borrow(h Handle) (Region, error) {
 		if l.users--; l.users > 0 {
 			return nil
 		}
-		delete(lent.regions, h.Inode)
+		delete(lent.regions, h.Loan)
 		return l.region.Free()
 	}}, nil
 }

@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gocosma/gocosma/internal/procfd"
 )
 
 // dir is the file system that shared regions are charged to.
@@ -20,29 +22,38 @@ func Share(size int) (*os.File, Handle, error) {
 	if err != nil {
 		return nil, Handle{}, err
 	}
-	var stat unix.Stat_t
-	var fs unix.Statfs_t
-	err = errors.Join(f.Truncate(int64(size)), unix.Fstat(int(f.Fd()), &stat), unix.Fstatfs(int(f.Fd()), &fs))
-	if free := int64(fs.Bavail) * int64(fs.Bsize); err == nil && fs.Blocks > 0 && free < int64(size) {
-		err = fmt.Errorf("%s has %s free and %s is needed", dir, Format(free), Format(int64(size)))
-	}
+	err = resize(f, size)
 	if err != nil {
 		return nil, Handle{}, errors.Join(err, f.Close())
 	}
-	return f, Handle{PID: os.Getpid(), FD: int(f.Fd()), Inode: stat.Ino, Size: size}, nil
+	ref, err := procfd.Of(f)
+	if err != nil {
+		return nil, Handle{}, errors.Join(err, f.Close())
+	}
+	return f, Handle{File: ref, Size: size}, nil
+}
+
+// resize gives a new file its size, if its file system has room for that.
+func resize(f *os.File, size int) error {
+	var fs unix.Statfs_t
+	err := unix.Fstatfs(int(f.Fd()), &fs)
+	if err != nil {
+		return err
+	}
+	limited := fs.Blocks > 0
+	free := int64(fs.Bavail) * int64(fs.Bsize)
+	if limited && free < int64(size) {
+		return fmt.Errorf("%s has %s free and %s is needed", dir, Format(free), Format(int64(size)))
+	}
+	return f.Truncate(int64(size))
 }
 
 // Attach maps a shared region, and reserves the pages of the part-th of its
 // parts. Once every part is reserved, no access can fail for want of space.
 func Attach(h Handle, part, parts int) (Region, error) {
-	path := fmt.Sprintf("/proc/%d/fd/%d", h.PID, h.FD)
-	var stat unix.Stat_t
-	if err := unix.Stat(path, &stat); err != nil || stat.Ino != h.Inode || stat.Size != int64(h.Size) {
-		return Region{}, fmt.Errorf("process %d of this node is hidden from process %d, as in another container", h.PID, os.Getpid())
-	}
-	f, err := os.OpenFile(path, os.O_RDWR, 0)
+	f, err := h.File.Open(os.O_RDWR)
 	if err != nil {
-		return Region{}, err
+		return Region{}, fmt.Errorf("process %d of this node is hidden from process %d, as in another container: %w", h.File.PID, os.Getpid(), err)
 	}
 	defer f.Close()
 	r, err := mapAligned(f, h.Size)
