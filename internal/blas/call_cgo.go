@@ -33,11 +33,23 @@ static void blas_set64(void *fn, int64_t n) { ((void (*)(int64_t))fn)(n); }
 static int blas_swap(void *fn, int n) { return ((int (*)(int))fn)(n); }
 static char *blas_text(void *fn) { return ((char *(*)(void))fn)(); }
 static char *blas_text_of(void *fn, int id) { return ((char *(*)(int))fn)(id); }
-static void blas_fill(void *fn, char *text, int size) { ((void (*)(char *, int))fn)(text, size); }
+
+// The size is an int to some functions and a size_t to others, and this suits both.
+static void blas_fill(void *fn, char *text, size_t size) { ((void (*)(char *, size_t))fn)(text, size); }
+
+// The function stores three ints. ArmPL's goes on to describe its build, so
+// there are more places, each with room for a pointer.
+typedef struct { int major, minor, patch; } blas_release;
+static blas_release blas_version(void *fn) {
+	union { int number; void *pointer; } out[6] = {0};
+	((void (*)(void *, void *, void *, void *, void *, void *))fn)(out, out + 1, out + 2, out + 3, out + 4, out + 5);
+	return (blas_release){out[0].number, out[1].number, out[2].number};
+}
 */
 import "C"
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
@@ -70,6 +82,12 @@ func (f function) textOf(id int) string { return C.GoString(C.blas_text_of(f.ptr
 // filled returns the text that f writes into a buffer.
 func (f function) filled() string {
 	var text [256]C.char
-	C.blas_fill(f.ptr, &text[0], C.int(len(text)-1))
+	C.blas_fill(f.ptr, &text[0], C.size_t(len(text)-1))
 	return C.GoString(&text[0])
+}
+
+// version returns the three numbers that f stores, as in "3.4.5".
+func (f function) version() string {
+	v := C.blas_version(f.ptr)
+	return fmt.Sprintf("%d.%d.%d", v.major, v.minor, v.patch)
 }

@@ -22,3 +22,4 @@ func (function) swap(int) int       { panic(noCgo) }
 func (function) text() string       { panic(noCgo) }
 func (function) textOf(int) string  { panic(noCgo) }
 func (function) filled() string     { panic(noCgo) }
+func (function) version() string    { panic(noCgo) }

@@ -1,5 +1,7 @@
 package blas
 
+import "github.com/gocosma/gocosma/internal/dl"
+
 // SetLimit stands in for the largest C int.
 func (c *CPU) SetLimit(limit int) { c.limit = limit }
 
@@ -16,3 +18,6 @@ func Search(names ...string) (*CPU, error) {
 	}
 	return newCPU(lib), nil
 }
+
+// Ask calls a function of a library that takes nothing and returns an int.
+func Ask(handle *dl.Lib, name string) int { return symbolsOf(handle)(name).get() }

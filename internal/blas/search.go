@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,8 +18,8 @@ var ErrNotFound = errors.New("no fast BLAS found")
 
 // Vendor returns a back end on the library with the given path or soname,
 // which may be any BLAS with 32-bit integers. With no name it searches for
-// OpenBLAS, MKL, BLIS or Cray LibSci: first in the process, then where the
-// loaded modules point, then on the loader's path.
+// OpenBLAS, MKL, BLIS, AOCL, Cray LibSci, ArmPL, NVPL or FlexiBLAS: first in the
+// process, then where the loaded modules point, then on the loader's path.
 //
 // A library is opened once, but every call returns a CPU of its own.
 func Vendor(name string) (*CPU, error) {
@@ -61,52 +62,72 @@ func search(names []string) (*library, error) {
 		switch {
 		case err == nil && lib.known:
 			return lib, nil
+		case err == nil && lib.slow != "":
+			passedOver = fmt.Sprintf(" (%s %s)", lib.Path, lib.slow)
 		case errors.Is(err, errWideIntegers):
 			passedOver = fmt.Sprintf(" (%s has 64-bit integers)", name)
 		}
 	}
-	return nil, fmt.Errorf("%w%s: install OpenBLAS (Debian: libopenblas0), or set COSMA_BLAS_LIB to OpenBLAS, MKL, BLIS or Cray LibSci",
+	return nil, fmt.Errorf("%w%s: install OpenBLAS (Debian: libopenblas0), or set COSMA_BLAS_LIB to OpenBLAS, MKL, BLIS, AOCL, Cray LibSci, ArmPL or NVPL",
 		ErrNotFound, passedOver)
 }
 
+// The file names of each vendor's libraries, the threaded ones first.
 var (
-	fastName = regexp.MustCompile(`^lib(openblas|mkl_rt|blis|sci_)`)
-
 	mklNames    = strings.Fields("libmkl_rt.so libmkl_rt.so.3 libmkl_rt.so.2 libmkl_rt.so.1")
-	libSciNames = strings.Fields("libsci_gnu_mp.so libsci_cray_mp.so libsci_intel_mp.so libsci_gnu.so libsci_cray.so libsci_intel.so")
-	openNames   = strings.Fields("libopenblas.so.0 libopenblas.so libopenblasp.so.0 libopenblaso.so.0")
-	blisNames   = strings.Fields("libblis-mt.so libblis.so libblis-mt.so.5 libblis-mt.so.4 libblis.so.5 libblis.so.4 libblis.so.3")
+	libSciNames = strings.Fields(`
+		libsci_gnu_mp.so libsci_cray_mp.so libsci_intel_mp.so libsci_nvidia_mp.so libsci_aocc_mp.so libsci_amd_mp.so
+		libsci_gnu.so libsci_cray.so libsci_intel.so libsci_nvidia.so libsci_aocc.so libsci_amd.so`)
+	openNames = strings.Fields("libopenblas.so.0 libopenblas.so libopenblasp.so.0 libopenblaso.so.0")
+	blisNames = strings.Fields(`
+		libblis-mt.so libblis-mt.so.5 libblis-mt.so.4 libblis-mt.so.3
+		libblis.so libblis.so.5 libblis.so.4 libblis.so.3`)
+	armPLNames = strings.Fields("libarmpl_lp64_mp.so libarmpl_mp.so libarmpl_lp64.so libarmpl.so")
+	nvplNames  = strings.Fields("libnvpl_blas_lp64_gomp.so.0 libnvpl_blas_lp64_seq.so.0")
 )
+
+// modules says where a vendor's environment module keeps its libraries.
+var modules = []struct {
+	variable, dir string
+	names         []string
+}{
+	{variable: "CRAY_PE_LIBSCI_PREFIX_DIR", dir: "lib", names: libSciNames},
+	{variable: "CRAY_LIBSCI_PREFIX_DIR", dir: "lib", names: libSciNames},
+	{variable: "MKLROOT", dir: "lib", names: mklNames},
+	{variable: "MKLROOT", dir: "lib/intel64", names: mklNames},
+	{variable: "ARMPL_DIR", dir: "lib", names: armPLNames},
+	{variable: "AOCL_ROOT", dir: "lib", names: blisNames},
+}
 
 // candidates lists the libraries to try, best first.
 func candidates(getenv func(string) string) (names []string) {
-	if dgemm := dl.Process().Sym("dgemm_"); dgemm != nil {
+	dgemm := dl.Process().Sym("dgemm_")
+	if dgemm != nil {
 		names = append(names, dl.PathOf(dgemm))
 	}
-	for _, path := range dl.Loaded() {
-		if fastName.MatchString(filepath.Base(path)) {
-			names = append(names, path)
+	// That dgemm may be a profiler's, and a library that was loaded privately,
+	// as by a Python module, provides none to the process.
+	names = append(names, inProcess()...)
+	for _, module := range modules {
+		prefix := getenv(module.variable)
+		if prefix == "" {
+			continue
+		}
+		for _, name := range module.names {
+			names = append(names, filepath.Join(prefix, module.dir, name))
 		}
 	}
-	for _, module := range []struct {
-		variable, dir string
-		names         []string
-	}{
-		{"CRAY_PE_LIBSCI_PREFIX_DIR", "lib", libSciNames},
-		{"CRAY_LIBSCI_PREFIX_DIR", "lib", libSciNames},
-		{"MKLROOT", "lib", mklNames},
-		{"MKLROOT", "lib/intel64", mklNames},
-	} {
-		if prefix := getenv(module.variable); prefix != "" {
-			for _, name := range module.names {
-				names = append(names, filepath.Join(prefix, module.dir, name))
-			}
-		}
-	}
-	for _, sonames := range [][]string{openNames, mklNames, blisNames, libSciNames, {"libblas.so.3"}} {
-		names = append(names, sonames...)
-	}
-	return names
+	// The last two only lead to some other BLAS, which may be a slow one.
+	return slices.Concat(names, nvplNames, armPLNames, openNames, mklNames, blisNames, libSciNames,
+		[]string{"libflexiblas.so.3", "libblas.so.3"})
+}
+
+var fastName = regexp.MustCompile(`^lib(openblas|mkl_rt|blis|aocl(64)?\.|sci_|armpl|nvpl_blas_i?lp64|flexiblas)`)
+
+// inProcess returns the loaded libraries that have a fast BLAS's name, in the
+// order of their loading.
+func inProcess() []string {
+	return slices.DeleteFunc(dl.Loaded(), func(path string) bool { return !fastName.MatchString(filepath.Base(path)) })
 }
 
 var errWideIntegers = errors.New("it has 64-bit integers (ILP64), which are not supported: name an LP64 build")
@@ -118,13 +139,12 @@ func open(name string) (*library, error) {
 	if err != nil {
 		return nil, err
 	}
-	sym := func(name string) function { return function{handle.Sym(name)} }
-	dgemm, idamax := sym("dgemm_"), sym("idamax_")
+	sym := symbolsOf(handle)
+	dgemm := sym("dgemm_")
 	if lib := loaded.byGemm[dgemm]; lib != nil {
 		return lib, nil
 	}
-	onlySuffixed := dgemm.ptr == nil && (sym("dgemm_64_").ptr != nil || sym("scipy_dgemm_64_").ptr != nil)
-	if onlySuffixed || idamax.ptr != nil && idamax.wideIntegers() {
+	if sym.wideIntegers() {
 		return nil, errWideIntegers
 	}
 	lib, err := newLibrary(handle.Path(), sym)
@@ -132,6 +152,12 @@ func open(name string) (*library, error) {
 		loaded.byGemm[dgemm] = lib
 	}
 	return lib, err
+}
+
+// wideIntegers reports whether the library takes only 64-bit integers.
+func (sym symbols) wideIntegers() bool {
+	onlySuffixed := !sym.has("dgemm_") && (sym.has("dgemm_64_") || sym.has("scipy_dgemm_64_"))
+	return onlySuffixed || sym.has("idamax_") && sym("idamax_").wideIntegers()
 }
 
 // openWithoutPool keeps OpenBLAS from starting a thread per CPU as it loads,
