@@ -1,6 +1,7 @@
 package mpi_test
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -41,6 +42,9 @@ func TestOneBinaryUnderEveryLauncher(t *testing.T) {
 			t.Parallel()
 			out := testenv.Output(t, c.launcher(t).Command(t, 3, nil, hello(t)))
 			assert.Equal(t, 3, strings.Count(out, "ranks [0 1 2], launched true by "+c.want), out)
+			for rank := range 3 {
+				assert.Contains(t, out, fmt.Sprintf("rank %d is %[1]d of 3 on its host", rank))
+			}
 		})
 	}
 }

@@ -1,11 +1,9 @@
 package libmpi
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 )
 
 // protocol is how a launcher tells MPI about the other ranks.
@@ -25,41 +23,12 @@ const hydra = "MPICH's mpiexec"
 type launcher struct {
 	name        string
 	protocol    protocol
-	rank, ranks int // ranks is 0 if the launcher does not say
+	rank, ranks int   // ranks is 0 if the launcher does not say
+	onHost      place // among the job's ranks on this host
 }
 
 // Launched reports whether a launcher started this process.
 func Launched() bool { return detectLauncher(os.Getenv).protocol != noLauncher }
-
-// detectLauncher reads the environment. Slurm's variables come last, because
-// mpirun and mpiexec inside an allocation pass on those of their own helpers.
-func detectLauncher(getenv func(string) string) launcher {
-	set := func(name string) bool { return getenv(name) != "" }
-	number := func(name string) int {
-		n, _ := strconv.Atoi(getenv(name))
-		return n
-	}
-	tasks := number("SLURM_STEP_NUM_TASKS") // the shells of sbatch and salloc have none
-	switch {
-	case set("OMPI_COMM_WORLD_SIZE"):
-		return launcher{"Open MPI's mpirun", openRTE, number("OMPI_COMM_WORLD_RANK"), number("OMPI_COMM_WORLD_SIZE")}
-	case set("MPI_LOCALNRANKS"):
-		return launcher{hydra, pmi, cmp.Or(number("PMI_RANK"), number("PMI_ID")), number("PMI_SIZE")}
-	case set("PMI_SIZE") && set("PMI_FD") && tasks > 0:
-		return launcher{"srun --mpi=pmi2", pmi, number("PMI_RANK"), number("PMI_SIZE")}
-	case set("PMIX_RANK") && strings.HasPrefix(getenv("PMIX_NAMESPACE"), "slurm"):
-		return launcher{"srun --mpi=pmix", pmix, number("PMIX_RANK"), tasks}
-	case set("PMI_SIZE") || set("PMI_RANK"):
-		return launcher{"a PMI launcher", pmi, number("PMI_RANK"), number("PMI_SIZE")}
-	case set("PMIX_RANK"):
-		return launcher{"a PMIx launcher", pmix, number("PMIX_RANK"), 0}
-	case set("PALS_RANKID") || set("ALPS_APP_PE"):
-		return launcher{"Cray's launcher", pmi, cmp.Or(number("PALS_RANKID"), number("ALPS_APP_PE")), 0}
-	case tasks > 0 && !set("SLURM_PTY_PORT"): // a terminal marks an interactive shell
-		return launcher{"srun", unannounced, number("SLURM_PROCID"), tasks}
-	}
-	return launcher{}
-}
 
 // alone reports whether this process is known to be the whole job, with no
 // launcher that expects to hear from MPI.

@@ -41,6 +41,7 @@ func TestLibrary(t *testing.T) {
 		t.Run("constants", func(t *testing.T) { testConstants(t, lib, real) })
 		t.Run("complex types", func(t *testing.T) { testComplexTypes(t, world, real("MPI_DATATYPE_NULL")) })
 		t.Run("communicators", func(t *testing.T) { testCommunicators(t, world) })
+		t.Run("info", func(t *testing.T) { testInfo(t, world) })
 		t.Run("late rank", func(t *testing.T) { testLateRank(t, world) })
 	})
 }
@@ -124,6 +125,20 @@ func testCommunicators(t *testing.T, world Comm) {
 	otherABI := map[family]uintptr{openMPI: mpichABI.world, mpich: 0x7f0000001000}
 	_, err := world.lib.FromC(otherABI[world.lib.family])
 	assert.Regexp(t, "Open MPI.*MPICH|MPICH.*Open MPI", err)
+}
+
+// testInfo shows that a link of one rank still counts the whole job on its host.
+func testInfo(t *testing.T, world Comm) {
+	self, err := world.Subset([]int{world.Rank})
+	require.NoError(t, err)
+	link, err := self.Open()
+	require.NoError(t, err)
+	var info wire.Info
+	assert.Zero(t, testing.AllocsPerRun(10, func() { info = link.Info() }))
+	assert.Equal(t, world.Rank, info.HostRank)
+	assert.Equal(t, 2, info.HostRanks)
+	require.NoError(t, link.Close())
+	require.NoError(t, self.Free())
 }
 
 func testLateRank(t *testing.T, world Comm) {

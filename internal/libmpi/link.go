@@ -69,7 +69,13 @@ func (l *link) Size() int            { return l.size }
 func (l *link) Idle(d time.Duration) { idle(d) }
 
 func (l *link) Info() wire.Info {
-	return wire.Info{Name: l.lib.vendor, DeviceAware: l.lib.deviceAware}
+	return wire.Info{
+		Name:          l.lib.vendor,
+		DeviceAware:   l.lib.device.aware,
+		DeviceUnaware: l.lib.device.whyNot,
+		HostRank:      l.lib.onHost.rank,
+		HostRanks:     l.lib.onHost.ranks,
+	}
 }
 
 func (l *link) Send(peer, tag int, b wire.Buffer) (wire.Request, error) {

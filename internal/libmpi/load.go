@@ -25,7 +25,8 @@ type Library struct {
 
 	// Known once MPI runs.
 	threadLevel string
-	deviceAware bool
+	device      deviceSupport
+	onHost      place
 	types       datatypes
 	serials     serials
 }

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dl"
 )
@@ -165,21 +163,9 @@ func (l *Library) examine() error {
 	if err := errors.Join(errSize, errLevel); err != nil {
 		return err
 	}
-	l.threadLevel, l.deviceAware = threadLevels[level], l.takesDevicePointers()
-	return errors.Join(l.chooseDatatypes(), detectLauncher(os.Getenv).compare(l, int(size)))
-}
-
-// takesDevicePointers asks about this run: a CUDA-aware build may have it off.
-func (l *Library) takesDevicePointers() bool {
-	const cuda = 0 // MPIX_GPU_SUPPORT_CUDA
-	switch {
-	case strings.Contains(l.vendor, "CRAY"):
-		return os.Getenv("MPICH_GPU_SUPPORT_ENABLED") == "1"
-	case symbol("MPIX_GPU_query_support") != 0:
-		var supported int32
-		return call("MPIX_GPU_query_support", cuda, uintptr(unsafe.Pointer(&supported))) == nil && supported != 0
-	case symbol("MPIX_Query_cuda_support") != 0:
-		return int32(invoke("MPIX_Query_cuda_support")) == 1
-	}
-	return false
+	launcher := detectLauncher(os.Getenv)
+	l.threadLevel = threadLevels[level]
+	l.device = deviceSupport{aware: l.takesDevicePointers()}
+	l.onHost = launcher.onHost
+	return errors.Join(l.chooseDatatypes(), launcher.compare(l, int(size)))
 }

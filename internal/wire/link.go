@@ -78,6 +78,13 @@ type Info struct {
 	InProcess bool
 	// DeviceAware is set when buffers may lie in CUDA device memory.
 	DeviceAware bool
+	// DeviceUnaware says why DeviceAware is not set, with the cure. It is empty
+	// if the transport simply has no such support.
+	DeviceUnaware string
+	// HostRanks counts all of the job's ranks on this host, not only the link's,
+	// and HostRank is this process's number among them, from 0. Both are as the
+	// launcher says, and 0 if it does not.
+	HostRank, HostRanks int
 }
 
 // DevicePoster carries the messages whose buffers are on a device.

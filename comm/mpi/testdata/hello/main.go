@@ -23,10 +23,14 @@ func main() {
 		log.Print("giving up")
 		mpi.Abort(7)
 	}
-	conn := must(wire.NewConn(must(wire.Open(world)), slog.Default(), 0))
+	link := must(wire.Open(world))
+	conn := must(wire.NewConn(link, slog.Default(), 0))
 	ranks := must(wire.Gather(conn, "gather", world.Rank()))
 	d := libmpi.Describe()
 	fmt.Printf("ranks %v, launched %v by %q on %s\n", ranks, mpi.Launched(), d.Launcher, d.ABI)
+	if d.Launcher != "" {
+		fmt.Printf("rank %d is %d of %d on its host\n", world.Rank(), link.Info().HostRank, link.Info().HostRanks)
+	}
 	must(0, conn.Close())
 	must(0, mpi.Finalize())
 }
