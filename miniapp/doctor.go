@@ -28,6 +28,8 @@ type diagnosis struct {
 	ABI          string   `json:"mpi_abi"`
 	ThreadLevel  string   `json:"mpi_thread_level"`
 	ComplexType  string   `json:"mpi_complex_type"`
+	GPUAware     bool     `json:"mpi_gpu_aware"`
+	GPUUnaware   string   `json:"mpi_gpu_unaware_cause"`
 	OtherMPIs    []string `json:"other_mpis"`
 	BLAS         string   `json:"blas"`
 	BLASPath     string   `json:"blas_path"`
@@ -54,13 +56,26 @@ func newDiagnosis(mpiErr error) *diagnosis {
 	d := &diagnosis{
 		Launcher: mpi.Launcher, Ranks: mpi.LauncherRanks,
 		MPI: mpi.Vendor, MPIPath: mpi.Path, ABI: mpi.ABI, ThreadLevel: mpi.ThreadLevel, ComplexType: mpi.ComplexType,
+		GPUAware: mpi.DeviceAware, GPUUnaware: mpi.DeviceUnaware,
 		OtherMPIs: mpi.Others, Memory: host.AvailableMemory(), Problems: []string{},
 	}
 	if mpiErr == nil && !mpi.Loaded {
 		d.Notes = append(d.Notes, "without MPI, ranks are goroutines (--ranks N): install Open MPI or MPICH to use several nodes")
 	}
+	if mpi.Doubt.Note != "" {
+		d.Notes = append(d.Notes, mpi.Doubt.Note)
+	}
 	d.found(mpiErr)
 	return d
+}
+
+// doubtAboutMPI returns why this rank's MPI may not be the one that was meant.
+func doubtAboutMPI() error {
+	problem := libmpi.Describe().Doubt.Problem
+	if problem == "" {
+		return nil
+	}
+	return errors.New(problem)
 }
 
 // found records a problem, once.
@@ -76,7 +91,9 @@ func (j *job) diagnose() error {
 	d := newDiagnosis(j.mpiErr)
 	d.Ranks, d.Settings = j.world.Size(), j.env.Effective()
 	d.Notes = append(d.Notes, j.unknownSettings()...)
-	if d.found(ctxErr); ctxErr == nil {
+	d.found(j.conn.Check("the search for an MPI", doubtAboutMPI()))
+	d.found(ctxErr)
+	if ctxErr == nil {
 		j.examine(ctx, d)
 	}
 	return cmp.Or(j.onRoot(func() error { return emit(j.json, d, d.text()) }), d.verdict())
@@ -144,6 +161,16 @@ func (d *diagnosis) verdict() error {
 	return fmt.Errorf("the doctor found %s", english.Plural(len(d.Problems), "problem", ""))
 }
 
+func (d *diagnosis) gpuAwareness() string {
+	switch {
+	case d.ThreadLevel == "": // MPI has not started
+		return ""
+	case d.GPUAware:
+		return "yes"
+	}
+	return "no" + prefixed("; ", d.GPUUnaware)
+}
+
 func (d *diagnosis) text() string {
 	var t table
 	t.add("Launcher", cmp.Or(d.Launcher, "none"))
@@ -154,6 +181,7 @@ func (d *diagnosis) text() string {
 	t.add("MPI ABI", d.ABI)
 	t.add("Thread level", d.ThreadLevel)
 	t.add("Complex type", d.ComplexType)
+	t.add("GPU-aware MPI", d.gpuAwareness())
 	t.add("Other MPI", d.OtherMPIs...)
 	t.add("BLAS", d.BLAS+prefixed(", ", d.BLASPath))
 	if t.add("GPU", d.GPUs...); d.Nodes > 0 && len(d.GPUs) == 0 {

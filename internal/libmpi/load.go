@@ -22,6 +22,8 @@ type Library struct {
 	abi
 	path, vendor string
 	hot          hotCalls
+	doubt        Doubt
+	noGTL        error // why Cray's GPU transport library is not loaded, though it was wanted
 
 	// Known once MPI runs.
 	threadLevel string
@@ -45,25 +47,46 @@ func environment() settings.Settings {
 // load binds the MPI that is in the process, else the one that the user names,
 // else one that fits the launcher.
 func load(l launcher) (*Library, error) {
-	if lib, err := loadResident(); lib != nil || err != nil {
+	lib, err := loadResident()
+	if lib != nil || err != nil {
 		return lib, err
 	}
-	if name := environment().MPILib; name != "" {
-		lib, err := open(name)
-		if err != nil {
-			return nil, fmt.Errorf("COSMA_MPI_LIB=%s: %w; correct the variable, or unset it to have an MPI searched for", name, err)
-		}
-		return lib, nil
+	name := environment().MPILib
+	if name == "" {
+		return search(l)
 	}
+	noGTL := loadGTL(name)
+	lib, err = open(name)
+	if err != nil {
+		return nil, fmt.Errorf("COSMA_MPI_LIB=%s: %w; correct the variable, or unset it to have an MPI searched for", name, err)
+	}
+	lib.noGTL = noGTL
+	return lib, nil
+}
+
+// search binds the first library that fits the launcher and loads.
+func search(l launcher) (*Library, error) {
 	var broken []string
 	for _, c := range candidates(l) {
-		lib, err := dl.Open(c.name, true)
-		if err == nil {
-			return bind(lib)
+		var noGTL error
+		if c.family == mpich {
+			noGTL = loadGTL(c.name)
 		}
-		if filepath.IsAbs(c.name) {
-			broken = append(broken, err.Error())
+		handle, err := dl.Open(c.name, true)
+		if err != nil {
+			if filepath.IsAbs(c.name) {
+				broken = append(broken, err.Error())
+			}
+			continue
 		}
+		lib, err := bind(handle)
+		if err != nil {
+			return nil, err
+		}
+		c.name = lib.path
+		lib.doubt = doubtAbout(c, l, broken)
+		lib.noGTL = noGTL
+		return lib, nil
 	}
 	return nil, notFound(l, broken)
 }
@@ -73,7 +96,8 @@ func notFound(l launcher, broken []string) error {
 	if l.protocol != noLauncher {
 		err = fmt.Errorf("%w for %s, which started this process", err, l.name)
 	}
-	if others := otherThan(""); broken != nil {
+	others := otherThan("")
+	if broken != nil {
 		err = fmt.Errorf("%w (%s)", err, strings.Join(broken, "; "))
 	} else if others != nil {
 		err = fmt.Errorf("%w (it cannot start %s)", err, strings.Join(others, " or "))
@@ -142,7 +166,7 @@ func vendorOf(version string) string {
 
 // otherThan returns the paths of the installed MPIs but one.
 func otherThan(path string) (paths []string) {
-	for _, c := range installed() {
+	for _, c := range installed(detectLauncher(os.Getenv)) {
 		if !c.sameFile(candidate{name: path}) {
 			paths = append(paths, c.name)
 		}
@@ -160,6 +184,10 @@ type Description struct {
 	Path, Vendor, ABI string
 	// ThreadLevel and ComplexType are known once MPI has started.
 	ThreadLevel, ComplexType string
+	// DeviceAware and DeviceUnaware are known then too. They are those of its links.
+	DeviceAware   bool
+	DeviceUnaware string
+	Doubt         Doubt
 	// Others lists the paths of the installed MPIs that are not in use.
 	Others []string
 }
@@ -173,6 +201,9 @@ func Describe() Description {
 	if lib := process.lib; lib != nil {
 		d.Loaded, d.Path, d.Vendor, d.ABI = true, lib.path, lib.vendor, string(lib.family)
 		d.ThreadLevel, d.ComplexType = lib.threadLevel, lib.types.complexName
+		d.DeviceAware = lib.device.aware
+		d.DeviceUnaware = lib.device.whyNot
+		d.Doubt = lib.doubt
 	}
 	d.Others = otherThan(d.Path)
 	return d

@@ -37,12 +37,17 @@ func Start() (*Library, error) {
 		if errors.Is(err, errNotFound) && l.alone() {
 			return nil, ErrAlone
 		}
-		if process.lib = lib; err != nil {
+		if err != nil {
 			return nil, err
 		}
+		process.lib = lib
 	}
 	if errors.Is(running(), ErrNotInitialized) {
-		if err := errors.Join(l.choosePMI(), initialize()); err != nil {
+		err := errors.Join(l.choosePMI(), process.lib.avoidGTLAbort(l))
+		if err == nil {
+			err = initialize()
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -58,9 +63,10 @@ func Join() (*Library, error) {
 		if err != nil {
 			return nil, err
 		}
-		if process.lib = lib; lib == nil {
+		if lib == nil {
 			return nil, ErrNotInitialized
 		}
+		process.lib = lib
 	}
 	return join()
 }
@@ -74,7 +80,8 @@ func join() (*Library, error) {
 	}
 	if !process.ready {
 		reclaimSignals()
-		if process.refusal = process.lib.examine(); process.refusal != nil {
+		process.refusal = process.lib.examine()
+		if process.refusal != nil {
 			return nil, errors.Join(process.refusal, finalize())
 		}
 		// A multiply polls MPI while another goroutine is in the BLAS.
@@ -106,7 +113,8 @@ func initialize() error {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		_, err := query[int32]("MPI_Init_thread", 0, 0, threadSerialized)
-		if result <- err; err == nil {
+		result <- err
+		if err == nil {
 			<-stop
 			result <- call("MPI_Finalize")
 		}
@@ -136,9 +144,10 @@ func finalize() (err error) {
 	if running() == nil {
 		err = process.finalize()
 	}
+	process.finalize = nil
 	// MPICH 5 takes leave of its launcher only in an exit handler. Without that,
 	// mpiexec takes the first rank that ends for a crash, and kills the others.
-	if process.finalize = nil; process.lib.family == mpich {
+	if process.lib.family == mpich {
 		dl.RunExitHandlers(dl.Process().Sym("PMPI_Init"))
 	}
 	return err
@@ -165,7 +174,7 @@ func (l *Library) examine() error {
 	}
 	launcher := detectLauncher(os.Getenv)
 	l.threadLevel = threadLevels[level]
-	l.device = deviceSupport{aware: l.takesDevicePointers()}
+	l.device = l.examineDeviceSupport()
 	l.onHost = launcher.onHost
 	return errors.Join(l.chooseDatatypes(), launcher.compare(l, int(size)))
 }

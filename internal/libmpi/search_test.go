@@ -68,11 +68,64 @@ func TestSearchOrder(t *testing.T) {
 	}
 }
 
-func TestAnMPICHBuiltWithPMIxFitsPMIx(t *testing.T) {
+// library builds some C under a file name, in a directory of its own.
+func library(t *testing.T, name, code string) string {
 	dir := t.TempDir()
-	source, lib := filepath.Join(dir, "mpi.c"), filepath.Join(dir, "libmpi.so.12")
-	require.NoError(t, os.WriteFile(source, []byte("int PMIx_Init(void); int MPI_Init(void) { return PMIx_Init(); }"), 0o644))
+	source := filepath.Join(dir, "mpi.c")
+	lib := filepath.Join(dir, name)
+	require.NoError(t, os.WriteFile(source, []byte(code), 0o644))
 	testenv.Run(t, testenv.Program(t, "cc"), "-shared", "-fPIC", "-o", lib, source)
+	return lib
+}
+
+func TestEachOfCraysCompilersHasItsName(t *testing.T) {
+	for _, compiler := range strings.Fields("cray gnu gnu_123 intel nvidia aocc amd") {
+		file := "lib/libmpi_" + compiler + ".so.12"
+		root := madeUpTree(t, file, "lib/libmpifort_"+compiler+".so.12", "lib/libmpi_gtl_cuda.so.0")
+		t.Setenv("CRAY_MPICH_DIR", root)
+		want := candidate{name: filepath.Join(root, file), family: mpich, sitePMIx: true}
+		assert.Equal(t, []candidate{want}, installed(launcher{}))
+		assert.True(t, isMPI(want.name+".0.0"))
+	}
+}
+
+func TestAnUnknownVersionIsToldByItsSymbols(t *testing.T) {
+	for _, c := range []struct {
+		what, name, code string
+		want             family
+	}{
+		{what: "MVAPICH 4", name: "libmpi.so.0", code: "int MPI_Comm_idup, MPIR_Dup_fn;", want: mpich},
+		{what: "Open MPI 2", name: "libmpi.so.20", code: "int MPI_Comm_idup, ompi_mpi_comm_world;", want: openMPI},
+		{what: "Open MPI 1.4", name: "libmpi.so.0", code: "int ompi_mpi_comm_world;"},
+		{what: "another ABI", name: "libmpi.so.1", code: "int MPI_Comm_idup;"},
+	} {
+		path := library(t, c.name, c.code)
+		var want []candidate
+		if c.want != "" {
+			want = []candidate{{name: path, family: c.want}}
+		}
+		assert.Equal(t, want, inDir(filepath.Dir(path)), c.what)
+	}
+}
+
+func TestWhereTheGTLIsLookedFor(t *testing.T) {
+	const mpi = "8.1.31/ofi/nvidia/23.3/lib/libmpi_nvidia.so.12"
+	root := madeUpTree(t, mpi)
+	link := filepath.Join(root, "libmpi_nvidia.so.12") // as in Cray's directory of defaults
+	require.NoError(t, os.Symlink(mpi, link))
+	t.Setenv("PE_MPICH_GTL_DIR_nvidia90", "")
+	t.Setenv("PE_MPICH_GTL_DIR_nvidia80", "-L/a100/gtl/lib")
+	t.Setenv("PE_MPICH_GTL_DIR_nvidia70", "")
+	t.Setenv("CRAY_MPICH_ROOTDIR", "/module")
+	t.Setenv("CRAY_LD_LIBRARY_PATH", "/first:/second")
+	fromModules := []string{"/a100/gtl/lib", "/module/gtl/lib", "/first", "/second"}
+	ofItsRelease := []string{filepath.Join(root, filepath.Dir(mpi)), filepath.Join(root, "8.1.31/gtl/lib")}
+	assert.Equal(t, append(ofItsRelease, fromModules...), gtlDirs(link))
+	assert.Equal(t, fromModules, gtlDirs("libmpi_nvidia.so.12"))
+}
+
+func TestAnMPICHBuiltWithPMIxFitsPMIx(t *testing.T) {
+	lib := library(t, "libmpi.so.12", "int PMIx_Init(void); int MPI_Init(void) { return PMIx_Init(); }")
 	assert.True(t, candidate{name: lib, family: mpich}.fits(pmix))
 }
 
