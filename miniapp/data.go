@@ -4,6 +4,7 @@ import (
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/npy"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/verify"
 	"github.com/gocosma/gocosma/layout"
 )
@@ -126,7 +127,7 @@ func (p *product[T]) save(r *report) error {
 	if p.job.out == "" {
 		return nil
 	}
-	p.job.progress.show("writing " + p.job.out)
+	p.job.progress.show("writing " + quote.Path(p.job.out))
 	result, err := p.onHost(p.C.Matrix)
 	if err != nil {
 		return err
@@ -138,6 +139,6 @@ func (p *product[T]) save(r *report) error {
 	if err := out.Commit(eachBlock(result, dense.NoTrans, out.Write)); err != nil {
 		return err
 	}
-	r.Out = p.job.out
+	r.addOutput(p.job.out)
 	return nil
 }

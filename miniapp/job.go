@@ -8,6 +8,7 @@ import (
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/verify"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -58,9 +59,14 @@ func (j *job) run(flagErr error) error {
 
 // agree fails on all ranks if one has an error, or if their facts differ.
 func (j *job) agree(step string, err error, facts []string) error {
-	_, err = j.conn.Agree(wire.Ballot{
-		Step: step, Err: err, Args: wire.Hash(0).Text(strings.Join(facts, "\n")), Describe: func() []string { return facts },
-	})
+	describe := func() (shown []string) {
+		for _, fact := range facts {
+			shown = append(shown, quote.Path(fact))
+		}
+		return shown
+	}
+	digest := wire.Hash(0).Text(strings.Join(facts, "\n"))
+	_, err = j.conn.Agree(wire.Ballot{Step: step, Err: err, Args: digest, Describe: describe})
 	return err
 }
 

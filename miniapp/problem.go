@@ -97,13 +97,13 @@ func (p *problem) takeSizes(o *options) error {
 	rowsB, p.n = dense.Orient(p.ops.B, b.Rows, b.Cols)
 	if rowsB != p.k {
 		return fmt.Errorf("shapes do not match: %s is %d×%d and %s is %d×%d, so with --transpose %v the inner sizes are %d and %d",
-			a.Path, a.Rows, a.Cols, b.Path, b.Rows, b.Cols, p.ops, p.k, rowsB)
+			a.Name(), a.Rows, a.Cols, b.Name(), b.Rows, b.Cols, p.ops, p.k, rowsB)
 	}
 	if c != nil && (c.Rows != p.m || c.Cols != p.n) {
-		return fmt.Errorf("shapes do not match: %s is %d×%d, but the product is %d×%d", c.Path, c.Rows, c.Cols, p.m, p.n)
+		return fmt.Errorf("shapes do not match: %s is %d×%d, but the product is %d×%d", c.Name(), c.Rows, c.Cols, p.m, p.n)
 	}
 	if o.given("m_dim") && o.m != p.m || o.given("n_dim") && o.n != p.n || o.given("k_dim") && o.k != p.k {
-		return usagef("-m, -n or -k contradicts %s and %s, which give -m %d -n %d -k %d", a.Path, b.Path, p.m, p.n, p.k)
+		return usagef("-m, -n or -k contradicts %s and %s, which give -m %d -n %d -k %d", a.Name(), b.Name(), p.m, p.n, p.k)
 	}
 	return nil
 }
@@ -112,7 +112,7 @@ func (p *problem) takeKind(o *options) error {
 	var types []npy.Type
 	for _, f := range p.files() {
 		if o.given("type") && !o.kind.IsComplex() && f.Type.IsComplex() {
-			return usagef("--type %v would drop the imaginary parts of %s, which holds %v", o.kind, f.Path, f.Type)
+			return usagef("--type %v would drop the imaginary parts of %s, which holds %v", o.kind, f.Name(), f.Type)
 		}
 		types = append(types, f.Type)
 	}
@@ -128,7 +128,7 @@ func (p *problem) takeKind(o *options) error {
 // facts lists what ranks that read different copies of a file might differ in.
 func (p *problem) facts() (facts []string) {
 	for _, f := range p.files() {
-		facts = append(facts, fmt.Sprintf("%s=%d×%d of %v", f.Path, f.Rows, f.Cols, f.Type))
+		facts = append(facts, fmt.Sprintf("%s=%d×%d of %v", f.Name(), f.Rows, f.Cols, f.Type))
 	}
 	return facts
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -15,6 +17,7 @@ import (
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/strategy"
 )
 
@@ -54,6 +57,8 @@ type report struct {
 	GFLOPS  float64   `json:"gflops,omitempty"`
 	Correct *bool     `json:"correct,omitempty"`
 	Out     string    `json:"out,omitempty"`
+	// OutBytes is the path of the result if it is not UTF-8, which Out must be.
+	OutBytes []byte `json:"out_base64,omitempty"`
 }
 
 const nativeLayout = "native"
@@ -97,6 +102,14 @@ func (r *report) addTime(warmUp bool, d time.Duration) {
 		r.WarmUp = ms
 	} else {
 		r.Times = append(r.Times, ms)
+	}
+}
+
+func (r *report) addOutput(path string) {
+	r.Out = path
+	if !utf8.ValidString(path) {
+		r.Out = quote.Path(path)
+		r.OutBytes = []byte(path)
 	}
 }
 
@@ -171,7 +184,7 @@ func (r *report) results() string {
 	if r.Correct != nil {
 		t.add("Check", map[bool]string{true: "passed: the result is correct", false: "FAILED"}[*r.Correct])
 	}
-	t.add("Saved", r.Out)
+	t.add("Saved", cmp.Or(string(r.OutBytes), r.Out))
 	return t.String()
 }
 

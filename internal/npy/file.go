@@ -9,20 +9,22 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/destination"
+	"github.com/gocosma/gocosma/internal/quote"
 )
 
 // File is an open .npy file with a matrix. One goroutine at a time uses it.
 type File struct {
 	Header
-	Path string
 
+	path        string
 	file        *os.File
 	raw, staged []complex128 // buffers, typed for their alignment
 }
 
 // Open reads a file's header, and checks that the file holds what it claims.
 func Open(path string) (*File, error) {
-	f := &File{Path: path}
+	f := &File{path: path}
 	if err := f.open(); err != nil {
 		return nil, f.fail("read", err)
 	}
@@ -30,14 +32,14 @@ func Open(path string) (*File, error) {
 }
 
 func (f *File) open() error {
-	info, err := os.Stat(f.Path) // before opening, which blocks on a pipe
+	info, err := os.Stat(f.path) // before opening, which blocks on a pipe
 	if err != nil {
 		return err
 	}
 	if !info.Mode().IsRegular() {
-		return errIrregular
+		return destination.ErrIrregular
 	}
-	if f.file, err = os.Open(f.Path); err != nil {
+	if f.file, err = os.Open(f.path); err != nil {
 		return err
 	}
 	start, err := io.ReadAll(io.LimitReader(f.file, min(maxHeader, info.Size())))
@@ -50,14 +52,20 @@ func (f *File) open() error {
 	return err
 }
 
-var errIrregular = errors.New("it is a directory, pipe or device, not a regular file")
+// Name returns the path as a message shows it.
+func (f *File) Name() string { return quote.Path(f.path) }
 
 // fail names the file as the user did, and once.
 func (f *File) fail(verb string, err error) error {
-	if inner := new(fs.PathError); errors.As(err, &inner) {
-		err = inner.Err
+	var onePath *fs.PathError
+	var twoPaths *os.LinkError
+	switch {
+	case errors.As(err, &onePath):
+		err = onePath.Err
+	case errors.As(err, &twoPaths):
+		err = twoPaths.Err
 	}
-	return fmt.Errorf("cannot %s %s: %w", verb, f.Path, err)
+	return fmt.Errorf("cannot %s %s: %w", verb, f.Name(), err)
 }
 
 // Close closes the file.

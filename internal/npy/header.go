@@ -7,14 +7,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
-
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/quote"
 )
 
 // Header describes the matrix in a file.
@@ -25,103 +24,151 @@ type Header struct {
 	offset     int64
 }
 
+// A file starts with the magic string, a major and a minor version of one byte
+// each, and the length of a text: two bytes in version 1, and later four. The
+// text is a Python dictionary, and the data follow it.
+//
+//	{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }
+const (
+	magic       = "\x93NUMPY"
+	lengthStart = len(magic) + 2
+	textStartV1 = lengthStart + 2
+	textStartV2 = lengthStart + 4
+)
+
 // maxHeader is the most bytes before the data. NumPy itself stops at 10,000.
 const maxHeader = 1 << 14
 
-var errHeader = errors.New("its .npy header is damaged")
+// keys are those of the dictionary: all of them, and no others.
+var keys = []string{"descr", "fortran_order", "shape"}
+
+var errCutShort = errors.New("it is truncated within its header")
+
+func damaged(cause error) error { return fmt.Errorf("its .npy header is damaged: %w", cause) }
 
 // parseHeader reads the start of a file that has the given size.
 func parseHeader(start []byte, size int64) (Header, error) {
-	dict, offset, err := dictionary(start)
+	text, offset, err := headerText(start)
 	if err != nil {
 		return Header{}, err
 	}
-	parsed, err := parseDictionary(dict)
+	entries, err := parseEntries(text)
+	if err != nil {
+		return Header{}, damaged(err)
+	}
+	order := entries["fortran_order"]
+	if order.form != booleanForm {
+		return Header{}, damaged(fmt.Errorf("fortran_order is %s, not True or False", quote.Value(order.source)))
+	}
+	h := Header{Fortran: order.truth, offset: offset}
+	h.Type, err = parseDescr(entries["descr"])
 	if err != nil {
 		return Header{}, err
 	}
-	h, shape := Header{Fortran: parsed.Descr.Fortran, offset: int64(offset)}, parsed.Descr.Shape
-	if h.Type, err = parseType(parsed.Descr.Type); err != nil {
+	h.Rows, h.Cols, err = parseShape(entries["shape"])
+	if err != nil {
 		return Header{}, err
 	}
-	switch {
-	case len(shape) == 1:
-		return Header{}, fmt.Errorf("it holds a 1-D array of %d elements, not a matrix: save it with reshape(-1, 1) or reshape(1, -1)", shape[0])
-	case len(shape) != 2:
-		return Header{}, fmt.Errorf("it holds a %d-D array of shape %v, not a matrix", len(shape), shape)
-	case slices.Min(shape) < 0:
-		return Header{}, errHeader
-	}
-	h.Rows, h.Cols = shape[0], shape[1]
-	need := new(big.Int).Mul(big.NewInt(int64(h.Rows)), big.NewInt(int64(h.Cols)))
-	if need.Mul(need, big.NewInt(int64(h.Type.size))).Cmp(big.NewInt(size-h.offset)) > 0 {
-		return Header{}, fmt.Errorf("it is truncated: %d×%d of %v needs %v bytes of data, and it has %d", h.Rows, h.Cols, h.Type, need, size-h.offset)
-	}
-	return h, nil
+	return h, h.checkData(size - offset)
 }
 
-// dictionary returns the text of a header and the offset of the data. It
-// checks the length, which npyio would allocate unseen.
-func dictionary(start []byte) (dict []byte, offset int, err error) {
-	const version1, version2 = 10, 12 // where the text starts
+// headerText returns the text of a header, and the offset of the data.
+func headerText(start []byte) (text string, offset int64, err error) {
 	switch {
 	case len(start) == 0:
-		return nil, 0, errors.New("it is empty")
+		return "", 0, errors.New("it is empty")
 	case bytes.HasPrefix(start, []byte("PK")):
-		return nil, 0, errors.New("it is a .npz archive, not a .npy file: unzip it, or save the matrix with numpy.save")
-	case !bytes.HasPrefix(start, npy.Magic[:min(len(start), len(npy.Magic))]):
-		return nil, 0, errors.New("it is not a .npy file: save the matrix with numpy.save")
-	case len(start) < version2:
-		return nil, 0, errors.New("it is truncated within its header")
+		return "", 0, errors.New("it is a .npz archive, not a .npy file: unzip it, or save the matrix with numpy.save")
+	case !bytes.HasPrefix(start, []byte(magic[:min(len(start), len(magic))])):
+		return "", 0, errors.New("it is not a .npy file: save the matrix with numpy.save")
+	case len(start) < textStartV2:
+		return "", 0, errCutShort
 	}
-	from, length := version2, int64(binary.LittleEndian.Uint32(start[8:]))
-	switch major := start[6]; {
-	case major == 1:
-		from, length = version1, int64(binary.LittleEndian.Uint16(start[8:]))
-	case major != 2 && major != 3:
-		return nil, 0, fmt.Errorf("it has version %d of the .npy format, and only 1 to 3 are known", major)
-	}
-	switch end := int64(from) + length; {
-	case end > maxHeader:
-		return nil, 0, fmt.Errorf("%w: it claims %d bytes, and the limit is %d", errHeader, end, maxHeader)
-	case end > int64(len(start)):
-		return nil, 0, errors.New("it is truncated within its header")
+
+	// Version 3 differs from 2 only in how it encodes the names in a record.
+	var textStart int
+	var length int64
+	version := fmt.Sprintf("%d.%d", start[len(magic)], start[len(magic)+1])
+	switch version {
+	case "1.0":
+		textStart = textStartV1
+		length = int64(binary.LittleEndian.Uint16(start[lengthStart:]))
+	case "2.0", "3.0":
+		textStart = textStartV2
+		length = int64(binary.LittleEndian.Uint32(start[lengthStart:]))
 	default:
-		return start[from:end], int(end), nil
+		return "", 0, fmt.Errorf("it has version %s of the .npy format, and only 1.0, 2.0 and 3.0 are known", version)
 	}
+
+	offset = int64(textStart) + length
+	if offset > maxHeader {
+		return "", 0, damaged(fmt.Errorf("it claims %d bytes, and the limit is %d", offset, maxHeader))
+	}
+	if offset > int64(len(start)) {
+		return "", 0, errCutShort
+	}
+	return string(start[textStart:offset]), offset, nil
 }
 
-// shapeLast matches a dictionary whose last entry is the shape. npyio cuts that
-// entry at a fixed distance from the brace, and would read (30, 400)} as 30×4.
-var shapeLast = regexp.MustCompile(`^(\{.*'shape': \([-\d, ]*\))[, ]*\}\s*$`)
-
-func parseDictionary(dict []byte) (h npy.Header, err error) {
-	parts := shapeLast.FindSubmatch(dict)
-	if parts == nil {
-		return h, errHeader
-	}
-	defer func() {
-		if recover() != nil { // npyio trusts the order of the entries
-			err = errHeader
-		}
-	}()
-	reader, err := npy.NewReader(bytes.NewReader(frame(string(parts[1]) + ", }")))
+// parseEntries reads a header's text as a dictionary with the right keys.
+func parseEntries(text string) (map[string]literal, error) {
+	dictionary, err := parseLiteral(text)
 	if err != nil {
-		return h, errHeader
+		return nil, err
 	}
-	return reader.Header, nil
+	if dictionary.form != dictionaryForm {
+		return nil, fmt.Errorf("%s is not a dictionary", quote.Value(dictionary.source))
+	}
+	present := slices.Sorted(maps.Keys(dictionary.entries))
+	for _, key := range present {
+		if !slices.Contains(keys, key) {
+			return nil, fmt.Errorf("it has the unknown key %s", quote.Value(key))
+		}
+	}
+	for _, key := range keys {
+		if !slices.Contains(present, key) {
+			return nil, fmt.Errorf("it lacks the key %q", key)
+		}
+	}
+	return dictionary.entries, nil
 }
 
-// frame returns the header of version 1 with a dictionary, padded as NumPy pads it.
-func frame(dict string) []byte {
-	const align, prefix = 64, 10
-	dict += strings.Repeat(" ", align-1-(prefix+len(dict))%align) + "\n"
-	header := binary.LittleEndian.AppendUint16(append(npy.Magic[:], 1, 0), uint16(len(dict)))
-	return append(header, dict...)
+func parseShape(shape literal) (rows, cols int, err error) {
+	notASize := func(item literal) bool { return item.form != integerForm || item.number < 0 }
+	sizes := shape.items
+	switch {
+	case shape.form != tupleForm || slices.ContainsFunc(sizes, notASize):
+		return 0, 0, damaged(fmt.Errorf("the shape %s is not a tuple of sizes", quote.Value(shape.source)))
+	case len(sizes) == 1:
+		return 0, 0, fmt.Errorf("it holds a 1-D array of %d elements, not a matrix: save it with reshape(-1, 1) or reshape(1, -1)", sizes[0].number)
+	case len(sizes) != 2:
+		return 0, 0, fmt.Errorf("it holds a %d-D array of shape %s, not a matrix", len(sizes), quote.Value(shape.source))
+	}
+	return sizes[0].number, sizes[1].number, nil
 }
 
-// newHeader returns the header of a matrix in C order, and its bytes. npyio
-// writes a header only together with a whole array.
+// checkData refuses a file that has too few bytes after its header.
+func (h Header) checkData(available int64) error {
+	need := big.NewInt(int64(h.Type.size))
+	need.Mul(need, big.NewInt(int64(h.Rows)))
+	need.Mul(need, big.NewInt(int64(h.Cols)))
+	if need.Cmp(big.NewInt(available)) > 0 {
+		return fmt.Errorf("it is truncated: %d×%d of %v needs %v bytes of data, and it has %d", h.Rows, h.Cols, h.Type, need, available)
+	}
+	return nil
+}
+
+// frame returns the header of version 1.0 with a text, padded as NumPy pads it.
+func frame(text string) []byte {
+	const align = 64
+	padding := align - 1 - (textStartV1+len(text))%align
+	text += strings.Repeat(" ", padding) + "\n"
+	header := []byte(magic + "\x01\x00")
+	header = binary.LittleEndian.AppendUint16(header, uint16(len(text)))
+	return append(header, text...)
+}
+
+// newHeader returns the header of a matrix in C order, and its bytes.
 func newHeader(kind dense.Kind, rows, cols int) (Header, []byte) {
 	t := typeOf(kind)
 	encoded := frame(fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d), }", t.descriptor(), rows, cols))

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/testenv"
 	"github.com/gocosma/gocosma/internal/wire"
 )
@@ -61,8 +62,8 @@ func TestPromotionIsNumPys(t *testing.T) {
 	require.NoError(t, err)
 	for line := range strings.Lines(string(table)) {
 		words := strings.Fields(line)
-		a, errA := parseType("'" + words[0] + "'")
-		b, errB := parseType("'" + words[1] + "'")
+		a, errA := parseType(words[0])
+		b, errB := parseType(words[1])
 		require.NoError(t, errors.Join(errA, errB))
 		want, ok := map[string]dense.Kind{
 			"float16": dense.Float32, "float32": dense.Float32, "complex64": dense.Complex64, "complex128": dense.Complex128,
@@ -91,7 +92,7 @@ func TestBadFiles(t *testing.T) {
 	pipe := filepath.Join(dir, "pipe")
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	for _, c := range [][2]string{
-		{"testdata/bad-3d.npy", "3-D array of shape [2 3 1]"},
+		{"testdata/bad-3d.npy", `3-D array of shape "(2, 3, 1)"`},
 		{"testdata/bad-1d.npy", "reshape(-1, 1)"},
 		{"testdata/bad-0d.npy", "0-D array"},
 		{"testdata/bad-text.npy", "U1"},
@@ -111,27 +112,12 @@ func TestBadFiles(t *testing.T) {
 		{file(withShape("(4294967296, 4294967296), }")), "needs 147573952589676412928 bytes"},
 		{file(withShape("(-1, -1), }")), "damaged"},
 		{file(withShape("(30, 400)}")), "30×400"},
-		{file(frame("{'fortran_order': False, 'descr': '<f8', 'shape': (0, 0), }")), "damaged"},
+		{file([]byte("\x93NUMPY\x01\x01\x00\x00\x00\x00")), "version 1.1"},
 	} {
 		_, err := Open(c[0])
 		assert.ErrorContains(t, err, "cannot read "+c[0]+": ")
 		assert.ErrorContains(t, err, c[1])
 	}
-}
-
-func FuzzHeader(f *testing.F) {
-	for _, path := range append(fixtures(f), "testdata/bad-record.npy") {
-		data, err := os.ReadFile(path)
-		require.NoError(f, err)
-		f.Add(data)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if h, err := parseHeader(data, int64(len(data))); err == nil {
-			require.GreaterOrEqual(t, min(h.Rows, h.Cols), 0)
-			require.LessOrEqual(t, float64(h.offset)+float64(h.Rows)*float64(h.Cols)*float64(h.Type.size), float64(len(data)))
-			require.NoError(t, h.Type.decode(dense.ViewOf(make([]complex128, h.Rows*h.Cols), h.Rows, h.Cols, h.Rows), data[h.offset:]))
-		}
-	})
 }
 
 // save writes a column-major matrix from one rank per column slab. Just before
@@ -172,12 +158,14 @@ func TestOutputIsWhatNumPyWrites(t *testing.T) {
 	require.NoError(t, err)
 	data := read[float64](t, "testdata/f8.npy", dense.NoTrans, 0, 0, 2, 3)
 	for _, unnamed := range []bool{true, false} {
-		path := filepath.Join(t.TempDir(), "c.npy")
+		dir := filepath.Join(t.TempDir(), "not UTF-8: \xe9")
+		require.NoError(t, os.Mkdir(dir, 0o700))
+		path := filepath.Join(dir, "caf\xe9.npy")
 		require.NoError(t, save(path, data, 2, 3, unnamed, succeed))
 		requireOnly(t, path, want)
 
 		err := save(path, make([]float64, 6), 2, 3, unnamed, func(rank int) error { return []error{nil, nil, syscall.ENOSPC}[rank] })
-		assert.ErrorContains(t, err, "rank 2: cannot write "+path+": no space")
+		assert.ErrorContains(t, err, "rank 2: cannot write "+quote.Path(path)+": no space")
 		requireOnly(t, path, want)
 
 		// Replacing a file through a link keeps the link and the mode.

@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/destination"
+	"github.com/gocosma/gocosma/internal/procfd"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -28,15 +28,16 @@ const step = "writing the result"
 type Output struct {
 	f       File
 	conn    *wire.Conn
-	draft   draft
+	target  string // the file to replace, known only to rank 0
+	hidden  string // its name until then, if it needs one
 	unnamed bool
 	unwatch func()
 }
 
-// draft tells the ranks where the file is, and where it is going.
+// draft tells the other ranks where the file is while it is written.
 type draft struct {
-	Target, Hidden string
-	Unnamed        *unnamed
+	Hidden  []byte      `json:",omitzero"` // JSON would alter a string that is not UTF-8
+	Unnamed *procfd.Ref `json:",omitzero"`
 }
 
 // Create starts the file of a rows×cols matrix, in C order. It is collective,
@@ -47,7 +48,7 @@ func Create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int) (*Out
 
 func create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int, tryUnnamed bool) (*Output, error) {
 	header, encoded := newHeader(kind, rows, cols)
-	o := &Output{f: File{Header: header, Path: path}, conn: conn, unwatch: func() {}}
+	o := &Output{f: File{Header: header, path: path}, conn: conn, unwatch: func() {}}
 	err := o.share(tryUnnamed)
 	if err == nil && !o.unnamed {
 		err = o.openHidden()
@@ -79,27 +80,24 @@ func (o *Output) check(err error) error {
 	return o.conn.Check(step, err)
 }
 
-// share gives all ranks the draft, and opens its unnamed file if all can.
+// share tells all ranks of rank 0's draft, and opens its unnamed file if all can.
 func (o *Output) share(tryUnnamed bool) error {
+	var own draft
 	err := o.check(o.onRoot(func() (err error) {
-		if o.draft.Target, err = destination(o.f.Path); err != nil {
-			return err
-		}
-		dir := filepath.Dir(o.draft.Target)
-		if o.draft.Hidden = filepath.Join(dir, ".gocosma-"+rand.Text()[:12]+".tmp"); tryUnnamed {
-			o.f.file, o.draft.Unnamed = createUnnamed(dir)
-		}
-		return nil
+		own, err = o.startDraft(tryUnnamed)
+		return err
 	}))
 	if err != nil {
 		return err
 	}
-	drafts, err := wire.Gather(o.conn, step, o.draft)
+	drafts, err := wire.Gather(o.conn, step, own)
 	if err != nil {
 		return err
 	}
-	if o.draft = drafts[0]; o.conn.Rank() > 0 && o.draft.Unnamed != nil {
-		o.f.file = o.draft.Unnamed.open()
+	root := drafts[0]
+	o.hidden = string(root.Hidden)
+	if o.conn.Rank() > 0 && root.Unnamed != nil {
+		o.f.file = openUnnamed(root.Unnamed)
 	}
 	var without wire.Tally
 	if o.f.file == nil {
@@ -110,44 +108,34 @@ func (o *Output) share(tryUnnamed bool) error {
 	return err
 }
 
-// destination returns the absolute path to replace: through symbolic links, and
-// only a regular file that the user may write.
-func destination(path string) (string, error) {
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist) && !strings.HasSuffix(path, "/"):
-		dir, name := filepath.Split(path)
-		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
-			return "", errors.New("its directory does not exist")
-		}
-		return filepath.Abs(filepath.Join(dir, name))
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular():
-		return "", errIrregular
-	}
-	if err := unix.Access(path, unix.W_OK); err != nil {
-		return "", err
-	}
-	path, err := filepath.EvalSymlinks(path)
+// startDraft finds the file to replace, and chooses a draft beside it.
+func (o *Output) startDraft(tryUnnamed bool) (d draft, err error) {
+	o.target, err = destination.Resolve(o.f.path)
 	if err != nil {
-		return "", err
+		return draft{}, err
 	}
-	return filepath.Abs(path)
+	dir := filepath.Dir(o.target)
+	d.Hidden = []byte(filepath.Join(dir, ".gocosma-"+rand.Text()[:12]+".tmp"))
+	if tryUnnamed {
+		o.f.file, d.Unnamed = createUnnamed(dir)
+	}
+	return d, nil
 }
 
 func (o *Output) openHidden() error {
 	o.closeDraft()
-	o.unwatch = removeOnSignal(o.draft.Hidden)
+	o.unwatch = removeOnSignal(o.hidden)
 	err := o.check(o.onRoot(func() (err error) {
-		o.f.file, err = os.OpenFile(o.draft.Hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		o.f.file, err = os.OpenFile(o.hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
 	}))
 	if err != nil {
 		return err
 	}
 	if o.conn.Rank() > 0 {
-		if o.f.file, err = os.OpenFile(o.draft.Hidden, os.O_WRONLY, 0); errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%s is not on a file system that all nodes share", filepath.Dir(o.draft.Hidden))
+		o.f.file, err = os.OpenFile(o.hidden, os.O_WRONLY, 0)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%s is not on a file system that all nodes share", quote.Path(filepath.Dir(o.hidden)))
 		}
 	}
 	return o.check(err)
@@ -194,26 +182,30 @@ func (o *Output) Commit(failure error) error {
 }
 
 func (o *Output) publish() error {
-	if old, err := os.Stat(o.draft.Target); err == nil {
+	old, err := os.Stat(o.target)
+	if err == nil {
 		_ = o.f.file.Chmod(old.Mode().Perm()) // some file systems have no modes
 	}
 	if o.unnamed {
-		if err := o.draft.Unnamed.link(o.draft.Target); !errors.Is(err, fs.ErrExist) {
+		err = linkUnnamed(o.f.file, o.target)
+		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		// Only a rename can replace a file, and that needs a name for an instant.
-		o.unwatch = removeOnSignal(o.draft.Hidden)
-		if err := o.draft.Unnamed.link(o.draft.Hidden); err != nil {
+		o.unwatch = removeOnSignal(o.hidden)
+		err = linkUnnamed(o.f.file, o.hidden)
+		if err != nil {
 			return err
 		}
 	}
-	return os.Rename(o.draft.Hidden, o.draft.Target)
+	return os.Rename(o.hidden, o.target)
 }
 
 // Discard drops what was written. It is not collective.
 func (o *Output) Discard() {
-	if o.closeDraft(); o.draft.Hidden != "" {
-		_ = os.Remove(o.draft.Hidden) // it is gone if it was published, or by another rank
+	o.closeDraft()
+	if o.hidden != "" {
+		_ = os.Remove(o.hidden) // it is gone if it was published, or by another rank
 	}
 	o.unwatch()
 	o.unwatch = func() {}

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
-	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/gocosma/gocosma/internal/dense"
 )
@@ -19,19 +17,7 @@ type Type struct {
 	bigEndian bool
 }
 
-var (
-	numeric         = regexp.MustCompile(`^'([<>|=]?)(b1|[iu][1248]|f[248]|c8|c16)'$`)
-	nativeBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
-)
-
-func parseType(descriptor string) (Type, error) {
-	parts := numeric.FindStringSubmatch(descriptor)
-	if parts == nil {
-		return Type{}, fmt.Errorf("its dtype %.60q is not supported: want booleans, integers, or real or complex numbers up to double precision", strings.Trim(descriptor, "'"))
-	}
-	size, err := strconv.Atoi(parts[2][1:])
-	return Type{parts[2][0], size, parts[1] == ">" || parts[1] != "<" && nativeBigEndian}, err
-}
+var nativeBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
 func typeOf(kind dense.Kind) Type {
 	if kind.IsComplex() {

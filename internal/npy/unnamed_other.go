@@ -5,11 +5,12 @@ package npy
 import (
 	"errors"
 	"os"
+
+	"github.com/gocosma/gocosma/internal/procfd"
 )
 
-// unnamed is a file without a name, which only Linux has.
-type unnamed struct{}
+// Only Linux has files without a name.
 
-func createUnnamed(string) (*os.File, *unnamed) { return nil, nil }
-func (*unnamed) open() *os.File                 { return nil }
-func (*unnamed) link(string) error              { return errors.ErrUnsupported }
+func createUnnamed(string) (*os.File, *procfd.Ref) { return nil, nil }
+func openUnnamed(*procfd.Ref) *os.File             { return nil }
+func linkUnnamed(*os.File, string) error           { return errors.ErrUnsupported }

@@ -65,6 +65,18 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// NumPy returns a Python that has NumPy. Without one the test is [Missing] it.
+func NumPy(t testing.TB) string {
+	t.Helper()
+	for _, python := range []string{"/usr/bin/python3", "python3"} {
+		if exec.Command(python, "-c", "import numpy").Run() == nil {
+			return python
+		}
+	}
+	Missing(t, "NumPy")
+	return ""
+}
+
 // timeout is far longer than any command takes, so only a hang meets it.
 const timeout = 3 * time.Minute
 
