@@ -11,6 +11,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/settings"
 )
 
@@ -114,11 +115,8 @@ func algorithm(s string) (string, error) {
 // parseFlags returns options even with an error.
 func parseFlags(args []string) (*options, error) {
 	o := newOptions()
-	err := o.flags.Parse(cli.Arguments(o.flags, args))
-	switch {
-	case errors.As(err, new(*pflag.NotExistError)):
-		return o, usagef("%v (--help lists the flags)", err)
-	case err != nil:
+	err := cli.Parse(o.flags, args)
+	if err != nil {
 		return o, usageError{err}
 	}
 	if o.c != "" && !o.given("beta") {
@@ -132,7 +130,7 @@ func (o *options) validate() error {
 	switch files := o.a != "" && o.b != ""; {
 	case o.help:
 	case o.flags.NArg() > 0:
-		return usagef("unexpected argument %q: every value follows its flag, with no space in a pair such as 2,4", o.flags.Arg(0))
+		return usagef("unexpected argument %s: every value follows its flag, with no space in a pair such as 2,4", quote.Value(o.flags.Arg(0)))
 	case o.doctor && (o.plan || o.given("a", "b", "c", "out")):
 		return usagef("--doctor runs products of its own: use it without --plan and without files")
 	case !files && o.given("a", "b", "c", "out"):

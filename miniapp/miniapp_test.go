@@ -247,6 +247,22 @@ func TestBadInput(t *testing.T) {
 	alone(t, "--ranks 5000").fails("4096")
 }
 
+func TestALongArgumentIsNotQuotedWhole(t *testing.T) {
+	long := strings.Repeat("x", 10_000)
+	for start, want := range map[string]string{
+		"-m ": `"-m, --m_dim"`,
+		"--":  `unknown flag: --xxx`,
+		"-":   `unknown flag: -xxx`,
+		"---": `bad flag syntax: ---xxx`,
+		"":    `unexpected argument "xxx`,
+	} {
+		_, err := parseFlags(strings.Fields(start + long))
+		require.Error(t, err, want)
+		require.Less(t, len(err.Error()), 200, want)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
 func FuzzFlags(f *testing.F) {
 	f.Add("-m 1e3 --type=ZFloat -p 2x2 --alpha (1+2j) --memory 1G --test\r")
 	f.Fuzz(func(t *testing.T, line string) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/tiling"
 )
 
@@ -33,9 +34,10 @@ var stepPattern = regexp.MustCompile(`^[sp][mnk][0-9]+$`)
 
 func parseSteps(text string) (steps, error) {
 	s := steps{tiling.One, tiling.One}
-	for _, step := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+	for i, step := range strings.FieldsFunc(strings.ToLower(text), isSeparator) {
 		if !stepPattern.MatchString(step) {
-			return s, fmt.Errorf("%q is not a step: want s or p, then m, n or k, then a divisor, as in sm2,pn2,pk2", step)
+			return s, fmt.Errorf("item %d: %s is not a step: want s or p, then m, n or k, then a divisor, as in sm2,pn2,pk2", i+1, quote.Value(step))
 		}
 		split, most := &s.grid, maxRanks
 		if step[0] == 's' {
@@ -43,7 +45,7 @@ func parseSteps(text string) (steps, error) {
 		}
 		n, err := strconv.Atoi(step[2:])
 		if err != nil || n < 1 || n > most/split.Volume() {
-			return s, fmt.Errorf("%q: divisors must be positive, and those of one kind may multiply to at most %d", step, most)
+			return s, fmt.Errorf("item %d is %s: divisors must be positive, and those of one kind may multiply to at most %d", i+1, quote.Value(step), most)
 		}
 		*[]*int{&split.M, &split.N, &split.K}[strings.IndexByte("mnk", step[1])] *= n
 	}

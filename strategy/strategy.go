@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/tiling"
 )
 
@@ -79,7 +80,7 @@ func New(p Problem) (Strategy, error) {
 		err = given.check(p)
 	}
 	if err != nil {
-		return Strategy{}, fmt.Errorf("steps %q: %w", p.Steps, err)
+		return Strategy{}, fmt.Errorf("steps %s: %w", quote.Value(p.Steps), err)
 	}
 	best := search(p, given)
 	if best.missing > 0 {
@@ -98,10 +99,6 @@ func New(p Problem) (Strategy, error) {
 const maxRanks = 1 << 24
 
 func (p Problem) check() error {
-	onNodes := 0
-	for _, ranks := range p.Nodes {
-		onNodes += min(ranks, maxRanks+1)
-	}
 	switch {
 	case min(p.M, p.N, p.K) < 0:
 		return fmt.Errorf("sizes must not be negative: m=%d, n=%d, k=%d", p.M, p.N, p.K)
@@ -111,10 +108,22 @@ func (p Problem) check() error {
 		return fmt.Errorf("an element of %d bytes: want 1 to 16", p.ElementSize)
 	case p.Memory < 0:
 		return fmt.Errorf("the memory limit must not be negative: %d", p.Memory)
-	case len(p.Nodes) > 0 && (onNodes != p.Ranks || slices.Min(p.Nodes) < 1):
-		return fmt.Errorf("the nodes must each have a rank, and %d in all", p.Ranks)
 	}
-	return cmp.Or(mem.CheckSize(p.M, p.K), mem.CheckSize(p.K, p.N), mem.CheckSize(p.M, p.N))
+	return cmp.Or(p.checkNodes(), mem.CheckSize(p.M, p.K), mem.CheckSize(p.K, p.N), mem.CheckSize(p.M, p.N))
+}
+
+func (p Problem) checkNodes() error {
+	total := 0
+	for node, ranks := range p.Nodes {
+		if ranks < 1 || ranks > p.Ranks {
+			return fmt.Errorf("the nodes must each have a rank, and %d in all, but Nodes[%d] is %d", p.Ranks, node, ranks)
+		}
+		total += ranks
+	}
+	if len(p.Nodes) > 0 && total != p.Ranks {
+		return fmt.Errorf("the nodes must each have a rank, and %d in all, but they have %d", p.Ranks, total)
+	}
+	return nil
 }
 
 func idleReason(p Problem, given steps, best candidate) string {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/dustin/go-humanize"
@@ -84,6 +85,23 @@ func TestStepsAreReadCompletedAndPrinted(t *testing.T) {
 	assert.Equal(t, [2]int{2, 0}, [2]int{s.Sequential.M, s.Grid.K % 4})
 	p.Steps = s.Steps()
 	assert.Equal(t, s, plan(t, p))
+}
+
+func TestAFaultInALongListIsOneLine(t *testing.T) {
+	many := strings.Repeat("sm1,", 10_000)
+	for want, p := range map[string]strategy.Problem{
+		`item 10001: "px2" is not a step`: {Ranks: 2, Steps: many + "px2"},
+		`item 10001 is "pm0"`:             {Ranks: 2, Steps: many + "pm0"},
+		`item 1: "xxx`:                    {Ranks: 2, Steps: strings.Repeat("x", 10_000)},
+		`item 1 is "pm999`:                {Ranks: 2, Steps: "pm" + strings.Repeat("9", 10_000)},
+		"need 4 ranks":                    {Ranks: 2, Steps: many + "pm4"},
+		"Nodes[2] is 0":                   {Ranks: 2, Nodes: []int{1, 1, 0}},
+	} {
+		_, err := strategy.New(p)
+		require.Error(t, err, want)
+		require.Less(t, len(err.Error()), 300, want)
+		assert.ErrorContains(t, err, want)
+	}
 }
 
 func TestBadProblemsAreNamed(t *testing.T) {

@@ -1,5 +1,5 @@
 // Package cli reads the flag values that the commands share. The errors say
-// what is wanted, and leave it to the flag package to name the flag and the value.
+// what is wanted, and leave it to [Parse] to name the flag and the value.
 package cli
 
 import (
@@ -47,24 +47,6 @@ func (v value[V]) String() string {
 		return ""
 	}
 	return fmt.Sprint(*v.p)
-}
-
-// Arguments returns a command line as the flags expect it. A script with Windows
-// line ends leaves a return after its last word, and Go programmers give long
-// flags one dash.
-func Arguments(flags *pflag.FlagSet, typed []string) (args []string) {
-	for _, arg := range typed {
-		if arg == "\r" {
-			continue
-		}
-		arg = strings.TrimSuffix(arg, "\r")
-		name, _, _ := strings.Cut(arg, "=")
-		if name, dashed := strings.CutPrefix(name, "-"); dashed && flags.Lookup(name) != nil {
-			arg = "-" + arg
-		}
-		args = append(args, arg)
-	}
-	return args
 }
 
 // tidy drops what a script or a Windows editor leaves around a value.

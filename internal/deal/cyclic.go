@@ -41,17 +41,40 @@ func (l BlockCyclic) Distribution(ranks int) (*engine.Distribution, error) {
 	if l.GridRows > ranks/l.GridCols {
 		return nil, fmt.Errorf("a %d×%d grid needs more than the %d ranks that there are", l.GridRows, l.GridCols, ranks)
 	}
-	owners := slices.Clone(l.Ranks)
-	for rank := 0; l.Ranks == nil && rank < l.GridRows*l.GridCols; rank++ {
-		owners = append(owners, rank)
-	}
-	if len(owners) != l.GridRows*l.GridCols || len(slices.Compact(slices.Sorted(slices.Values(owners)))) != len(owners) {
-		return nil, fmt.Errorf("a %d×%d grid needs %d different ranks, not %v", l.GridRows, l.GridCols, l.GridRows*l.GridCols, owners)
-	}
-	if err := checkOwners(owners, ranks); err != nil {
+	owners, err := l.owners(ranks)
+	if err != nil {
 		return nil, err
 	}
 	return engine.NewDistribution(rows, cols, owners, nil), nil
+}
+
+// owners returns the rank at each position of the grid, row by row.
+func (l BlockCyclic) owners(ranks int) ([]int, error) {
+	positions := l.GridRows * l.GridCols
+	if l.Ranks == nil {
+		owners := make([]int, positions)
+		for i := range owners {
+			owners[i] = i
+		}
+		return owners, nil
+	}
+	const rule = "a %d×%d grid needs %d different ranks"
+	if len(l.Ranks) != positions {
+		return nil, fmt.Errorf(rule+", but Ranks has %d", l.GridRows, l.GridCols, positions, len(l.Ranks))
+	}
+	err := checkOwners("Ranks", l.Ranks, ranks)
+	if err != nil {
+		return nil, err
+	}
+	seen := make([]bool, ranks)
+	for i, rank := range l.Ranks {
+		if seen[rank] {
+			earlier := slices.Index(l.Ranks, rank)
+			return nil, fmt.Errorf(rule+", but Ranks[%d] and Ranks[%d] are both %d", l.GridRows, l.GridCols, positions, earlier, i, rank)
+		}
+		seen[rank] = true
+	}
+	return slices.Clone(l.Ranks), nil
 }
 
 func (l BlockCyclic) axes() (rows, cols engine.Axis, err error) {

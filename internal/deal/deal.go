@@ -5,10 +5,11 @@ package deal
 
 import "fmt"
 
-func checkOwners(owners []int, ranks int) error {
-	for _, rank := range owners {
+// checkOwners requires each entry of the field with the given name to be a rank.
+func checkOwners(field string, owners []int, ranks int) error {
+	for i, rank := range owners {
 		if rank < 0 || rank >= ranks {
-			return fmt.Errorf("the layout names rank %d, but there are %d ranks", rank, ranks)
+			return fmt.Errorf("the layout names rank %d in %s[%d], but there are %d ranks", rank, field, i, ranks)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/gocosma/gocosma/internal/deal"
 	"github.com/gocosma/gocosma/layout"
@@ -31,6 +32,41 @@ func TestBadLayoutsAreNamed(t *testing.T) {
 		"need 2 owners":        grid(layout.Grid{RowSplits: []int{0, 1, 2}, ColSplits: []int{0, 1}}),
 		"past the limit":       grid(layout.Single(1<<41, 1, 0)),
 	} {
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAFaultInALongListIsOneLine(t *testing.T) {
+	const n = 100_000
+	// counting returns 0, 1, 2 and so on, but for one entry.
+	counting := func(length, index, value int) []int {
+		list := make([]int, length)
+		for i := range list {
+			list[i] = i
+		}
+		list[index] = value
+		return list
+	}
+	grid := func(rowSplits, colSplits, owners []int) error {
+		_, err := deal.Grid{RowSplits: rowSplits, ColSplits: colSplits, Owners: owners}.Distribution(n)
+		return err
+	}
+	cyclic := func(ranks []int) error {
+		_, err := deal.BlockCyclic{BlockRows: 1, BlockCols: 1, GridRows: 1, GridCols: n, Ranks: ranks}.Distribution(n)
+		return err
+	}
+	whole := []int{0, 1}
+	for want, err := range map[string]error{
+		"RowSplits[70000] is 5, after 69999":   grid(counting(n, 70_000, 5), whole, nil),
+		"ColSplits[0] is 1":                    grid(whole, counting(n, 0, 1), nil),
+		"ColSplits has fewer than 2":           grid(whole, nil, nil),
+		"rank -1 in Owners[70000]":             grid(counting(n+1, 0, 0), whole, counting(n, 70_000, -1)),
+		"Ranks[5] and Ranks[70000] are both 5": cyclic(counting(n, 70_000, 5)),
+		"Ranks has 99999":                      cyclic(counting(n-1, 0, 0)),
+		"rank 100000 in Ranks[70000]":          cyclic(counting(n, 70_000, n)),
+	} {
+		require.Error(t, err, want)
+		require.Less(t, len(err.Error()), 120, want)
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -16,10 +16,21 @@ const longest = 60
 
 // Value returns s in quotes. Of a long s it returns the start, followed by "…".
 func Value(s string) string {
+	start, ellipsis := shorten(s)
+	return strconv.Quote(start) + ellipsis
+}
+
+// Word is [Value] without the quotes.
+func Word(s string) string {
+	start, ellipsis := shorten(s)
+	return Path(start) + ellipsis
+}
+
+func shorten(s string) (start, ellipsis string) {
 	if utf8.RuneCountInString(s) <= longest {
-		return strconv.Quote(s)
+		return s, ""
 	}
-	return fmt.Sprintf("%.*q…", longest, s)
+	return fmt.Sprintf("%.*s", longest, s), "…"
 }
 
 // Path returns the whole of a path, or of a text with paths in it. Control

@@ -14,6 +14,7 @@ func TestValue(t *testing.T) {
 	sixty := strings.Repeat("×", 60)
 	assert.Equal(t, `"`+sixty+`"`, quote.Value(sixty))
 	assert.Equal(t, `"`+sixty+`"…`, quote.Value(sixty+"1"))
+	assert.Equal(t, sixty+"…", quote.Word(sixty+"1"))
 }
 
 func TestPath(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gocosma/gocosma/internal/quote"
 )
 
 // Settings holds the value of every variable. A zero size or count leaves the
@@ -110,7 +112,7 @@ func Parse(environ []string) (Settings, error) {
 		if i < 0 {
 			s.Unknown = append(s.Unknown, name)
 		} else if err := variables[i].set(value); err != nil {
-			malformed = append(malformed, fmt.Sprintf("%s=%q: %v", name, raw, err))
+			malformed = append(malformed, fmt.Sprintf("%s=%s: %v", name, quote.Value(raw), err))
 		}
 	}
 	if malformed != nil {

@@ -68,3 +68,9 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestALongValueIsNotQuotedWhole(t *testing.T) {
+	_, err := Parse([]string{"COSMA_BACKEND=" + strings.Repeat("x", 10_000)})
+	require.ErrorContains(t, err, `COSMA_BACKEND="xxx`)
+	assert.Less(t, len(err.Error()), 200)
+}
