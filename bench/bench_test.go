@@ -205,10 +205,27 @@ func TestBadFlagsNameTheCause(t *testing.T) {
 		"--only 7777":            "no case matches",
 		"--plot x.gif":           ".svg",
 		"--json /nowhere/r.json": "cannot write /nowhere/r.json",
+		"--json -csv":            "looks like a flag",
 		"--csv .":                "not a regular file",
 		"--from /nowhere/r.json": "/nowhere/r.json",
 		"--from bench_test.go":   "not the JSON of bench",
 	} {
 		assert.ErrorContains(t, run(context.Background(), strings.Fields(arguments), io.Discard, io.Discard), want, arguments)
+	}
+}
+
+func TestALongArgumentIsNotQuotedWhole(t *testing.T) {
+	long := strings.Repeat("7", 10_000)
+	for want, arguments := range map[string]string{
+		`item 5001 is "x"`:    "--ranks " + strings.Repeat("2,", 5000) + "x",
+		"missing closing )":   "--only (" + long,
+		"no case matches":     "--only " + long,
+		"unexpected argument": long,
+		"unknown flag":        "--" + long,
+	} {
+		err := run(t.Context(), strings.Fields(arguments), io.Discard, io.Discard)
+		require.Error(t, err, want)
+		require.Less(t, len(err.Error()), 250, want)
+		assert.ErrorContains(t, err, want)
 	}
 }

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/bench/internal/report"
 	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/settings"
 )
 
@@ -36,7 +36,7 @@ type options struct {
 
 	model, list     bool
 	from            []string
-	json, csv, plot string
+	json, csv, plot output
 
 	log     io.Writer
 	started time.Time
@@ -51,14 +51,15 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 	}
 	o.sweepFlags(flags)
 	o.runFlags(flags)
-	if err := flags.Parse(cli.Arguments(flags, arguments)); err != nil {
+	err := cli.Parse(flags, arguments)
+	if err != nil {
 		return nil, err
 	}
 	if flags.NArg() > 0 {
-		return nil, fmt.Errorf("unexpected argument %q: separate the values of a list by commas", flags.Arg(0))
+		return nil, fmt.Errorf("unexpected argument %s: separate the values of a list by commas", quote.Value(flags.Arg(0)))
 	}
 	_, malformed := settings.FromEnv()
-	return o, cmp.Or(malformed, o.checkOutputs(), o.chooseCases())
+	return o, cmp.Or(malformed, o.prepareOutputs(), o.chooseCases())
 }
 
 func (o *options) sweepFlags(flags *pflag.FlagSet) {
@@ -74,7 +75,7 @@ func (o *options) sweepFlags(flags *pflag.FlagSet) {
 	listFlag(flags, &s.variants, parseVariant, "variants", job.VariantNames+"; + joins them; X is a multiple of the operands' size")
 	listFlag(flags, &s.peers, cli.Choice(job.ScaLAPACK, job.CublasXt, job.COSMA, job.COSMAOverlap, "none"),
 		"peers", "scalapack, cublasxt, cosma, cosma-overlap, none (default the first three)")
-	flags.Var(cli.Value(&o.only, regexp.Compile, "REGEXP"), "only", "keep the cases whose heading matches")
+	flags.Var(cli.Value(&o.only, parsePattern, "REGEXP"), "only", "keep the cases whose heading matches")
 	flags.Var(cli.Value(&o.scaling, cli.Choice("strong", "weak"), "KIND"), "scaling", "plot against the ranks: strong keeps each shape, weak grows its volume with them")
 	flags.Var(cli.Value(&o.block, cli.Range(1, 1<<30), "N"), "block", "the block size of the block-cyclic layout")
 }
@@ -101,16 +102,20 @@ func (o *options) runFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.list, "list", false, "print the cases and stop")
 	flags.BoolVar(&o.model, "model", false, "compute planned words per rank instead of measuring (default 65536 on up to 2²⁰ ranks)")
 	flags.StringArrayVar(&o.from, "from", nil, "read a saved JSON `FILE` instead of measuring; may be repeated")
-	flags.StringVar(&o.json, "json", "", "write the results to a `FILE`, after every case")
-	flags.StringVar(&o.csv, "csv", "", "write the rows to a `FILE`, after every case")
-	flags.StringVar(&o.plot, "plot", "", "draw the results in an .svg, .png or .pdf `FILE`")
+	flags.StringVar(&o.json.path, "json", "", "write the results to a `FILE`, after every case")
+	flags.StringVar(&o.csv.path, "csv", "", "write the rows to a `FILE`, after every case")
+	flags.StringVar(&o.plot.path, "plot", "", "draw the results in an .svg, .png or .pdf `FILE`")
 }
 
 // listFlag adds a flag of values separated by commas. It may be repeated.
 func listFlag[V any](flags *pflag.FlagSet, values *[]V, parse func(string) (V, error), name, usage string) {
 	flags.Func(name, "a `LIST` of "+usage, func(s string) error {
-		for text := range strings.SplitSeq(strings.Trim(s, ", "), ",") {
-			v, err := parse(strings.TrimSpace(text))
+		items := strings.Split(strings.Trim(s, ", "), ",")
+		for i, item := range items {
+			v, err := parse(strings.TrimSpace(item))
+			if err != nil && len(items) > 1 {
+				return fmt.Errorf("item %d is %s: %w", i+1, quote.Value(item), err)
+			}
 			if err != nil {
 				return err
 			}
@@ -142,6 +147,15 @@ func parseVariant(s string) (string, error) {
 	return s, err
 }
 
+func parsePattern(s string) (*regexp.Regexp, error) {
+	pattern, err := regexp.Compile(s)
+	var fault *syntax.Error
+	if errors.As(err, &fault) {
+		return nil, fmt.Errorf("%v in %s", fault.Code, quote.Value(fault.Expr))
+	}
+	return pattern, err
+}
+
 func parseDuration(s string) (time.Duration, error) {
 	d, err := time.ParseDuration(s)
 	if err != nil || d < 0 {
@@ -150,27 +164,11 @@ func parseDuration(s string) (time.Duration, error) {
 	return d, nil
 }
 
-// checkOutputs finds now what would otherwise lose a finished sweep.
-func (o *options) checkOutputs() error {
-	if o.plot != "" && !slices.Contains(report.PlotFormats, plotFormat(o.plot)) {
-		return fmt.Errorf("--plot %s: the name must end in .svg, .png or .pdf", o.plot)
+func (o *options) prepareOutputs() error {
+	if o.plot.path != "" && !slices.Contains(report.PlotFormats, plotFormat(o.plot.path)) {
+		return fmt.Errorf("--plot %s: the name must end in .svg, .png or .pdf", quote.Path(o.plot.path))
 	}
-	for _, path := range []string{o.json, o.csv, o.plot} {
-		if path == "" {
-			continue
-		}
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return fmt.Errorf("cannot write %s: it is not a regular file", path)
-		}
-		probe, err := os.CreateTemp(filepath.Dir(path), ".bench")
-		if err != nil {
-			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-		}
-		if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(o.json.prepare(), o.csv.prepare(), o.plot.prepare())
 }
 
 func (o *options) chooseCases() error {
@@ -192,7 +190,7 @@ func (o *options) chooseCases() error {
 		return o.only != nil && !o.only.MatchString(c.Product.String())
 	})
 	if len(o.cases) == 0 {
-		return fmt.Errorf("no case matches --only %q: --list shows their headings", o.only)
+		return fmt.Errorf("no case matches --only %s: --list shows their headings", quote.Value(fmt.Sprint(o.only)))
 	}
 	return nil
 }

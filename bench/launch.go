@@ -47,6 +47,10 @@ var openMPIDefaults = []string{
 // command runs a program on some ranks, each with the extra variables. When ctx
 // is done the launcher is asked to end, so that it can stop its ranks.
 func (l launcher) command(ctx context.Context, ranks int, env []string, program ...string) *exec.Cmd {
+	if strings.Contains(program[0], "=") {
+		// env would take this path for a variable, so a program that does nothing else starts it.
+		program = slices.Concat([]string{"nice", "-n0", "--"}, program)
+	}
 	argv := slices.Concat([]string{"env"}, env, program)
 	if l != nil {
 		argv = slices.Concat(l, []string{"-n", strconv.Itoa(ranks)}, argv)

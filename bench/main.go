@@ -21,13 +21,13 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/pflag"
 
 	"github.com/gocosma/gocosma/bench/internal/report"
 	"github.com/gocosma/gocosma/bench/internal/worker"
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/comm/mpi"
+	"github.com/gocosma/gocosma/internal/quote"
 )
 
 // workerArgument starts bench as one of its own ranks. It is followed by the
@@ -70,7 +70,10 @@ func run(ctx context.Context, arguments []string, out, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	results := &report.Results{Format: report.Format, Command: append([]string{"bench"}, arguments...), Scaling: o.scaling}
+	results := &report.Results{Format: report.Format, Command: []string{"bench"}, Scaling: o.scaling}
+	for _, argument := range arguments {
+		results.Command = append(results.Command, quote.Path(argument))
+	}
 	switch {
 	case o.list:
 		for _, c := range o.cases {
@@ -115,28 +118,13 @@ func (o *options) addModel(results *report.Results) error {
 }
 
 func (o *options) saveData(results *report.Results) error {
-	return errors.Join(save(o.json, results.JSON), save(o.csv, results.CSV))
+	return errors.Join(o.json.save(results.JSON), o.csv.save(results.CSV))
 }
 
 func (o *options) savePlot(results *report.Results) error {
-	return save(o.plot, func() ([]byte, error) { return results.Plot(plotFormat(o.plot)) })
+	return o.plot.save(func() ([]byte, error) { return results.Plot(plotFormat(o.plot.path)) })
 }
 
 func plotFormat(path string) string {
 	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-}
-
-// save replaces a file whole or not at all. An empty path asks for none.
-func save(path string, encode func() ([]byte, error)) error {
-	if path == "" {
-		return nil
-	}
-	data, err := encode()
-	if err == nil {
-		err = renameio.WriteFile(path, data, 0o666)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/bench/internal/report"
+	"github.com/gocosma/gocosma/internal/quote"
 )
 
 // isProgram reports whether a peer is a program of its own: a miniapp of COSMA.
@@ -92,7 +93,7 @@ func readTimes(e job.Entry, output string) (job.Series, error) {
 	for _, text := range strings.Fields(line[1]) {
 		ms, err := strconv.ParseFloat(text, 64)
 		if err != nil {
-			return s, fmt.Errorf("it printed the time %q", text)
+			return s, fmt.Errorf("it printed the time %s", quote.Value(text))
 		}
 		s.Times = append(s.Times, ms)
 	}

@@ -52,7 +52,7 @@ func (r *runner) measureCase(ctx context.Context, c job.Case) job.Reply {
 	var reply job.Reply
 	err := r.enlist(ctx, r.teamFor(c))
 	if err == nil {
-		reply, err = r.team.ask(job.Request{Start: &own, Block: r.block, ScaLAPACK: r.scalapack}, r.timeout)
+		reply, err = r.team.ask(job.Request{Start: &own, Block: r.block, ScaLAPACK: []byte(r.scalapack)}, r.timeout)
 	}
 	var programs []job.Series
 	for _, e := range c.Entries {

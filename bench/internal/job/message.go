@@ -12,8 +12,9 @@ type Request struct {
 	Start *Case
 	// Block is the block size of the block-cyclic layout.
 	Block int
-	// ScaLAPACK is the path of that library, or empty to search for it.
-	ScaLAPACK string
+	// ScaLAPACK is the path of that library, or empty to search for it. JSON
+	// would alter a string that is not UTF-8.
+	ScaLAPACK []byte
 }
 
 // Reply holds all that is known so far of the case in progress.

@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/gocosma/gocosma/internal/quote"
 )
 
 // Read loads and joins the results in some JSON files.
@@ -17,14 +20,14 @@ func Read(paths ...string) (*Results, error) {
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot read %s: %w", quote.Path(path), errors.Unwrap(err))
 		}
 		var r Results
 		if err := json.Unmarshal(data, &r); err != nil {
-			return nil, fmt.Errorf("%s is not the JSON of bench: %w", path, err)
+			return nil, fmt.Errorf("%s is not the JSON of bench: %w", quote.Path(path), err)
 		}
 		if r.Format != Format {
-			return nil, fmt.Errorf("%s has format %d, and this bench reads format %d", path, r.Format, Format)
+			return nil, fmt.Errorf("%s has format %d, and this bench reads format %d", quote.Path(path), r.Format, Format)
 		}
 		all.Describe(r.Machine)
 		all.Command, all.Scaling = r.Command, cmp.Or(all.Scaling, r.Scaling)

@@ -8,6 +8,7 @@ import (
 	"github.com/gocosma/gocosma/internal/blas"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/host"
+	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/settings"
 )
 
@@ -70,7 +71,7 @@ func addScaLAPACK[T dense.Scalar](t *trial, e job.Entry, o *operands[T]) {
 		defer t.chargePeer(host.PSS())
 		return grid.Close()
 	})
-	t.engine.machine = append(t.engine.machine, "ScaLAPACK: "+library.Path())
+	t.engine.machine = append(t.engine.machine, "ScaLAPACK: "+quote.Path(library.Path()))
 	local := t.gemm(o.local)
 	c.result, c.run = o.result, func() error { return grid.Gemm(&local, t.M, t.N, t.K, t.Block) }
 	t.call(c)
@@ -87,5 +88,9 @@ func (t *trial) openScaLAPACK() (*scalapack.Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	return scalapack.Open(t.ScaLAPACK, cpu.Info().Path)
+	library, err := scalapack.Open(string(t.ScaLAPACK), cpu.Info().Path)
+	if err != nil {
+		return nil, errors.New(quote.Path(err.Error())) // the loader's message has paths in it
+	}
+	return library, nil
 }
