@@ -49,4 +49,6 @@ def dtypes() -> dict[str, str]:
 
 
 warnings.simplefilter("ignore")
-json.dump({"files": [load(path) for path in sys.argv[1:]], "dtypes": dtypes()}, sys.stdout)
+json.dump(
+    {"files": [load(path) for path in sys.argv[1:]], "dtypes": dtypes()}, sys.stdout
+)
