@@ -1,6 +1,6 @@
 # make test     install the Debian packages that are missing, then run every check
 # make test-gpu run the GPU tests, on a machine that has one
-# make lib      build libcosma.so and libcosma_pxgemm.so into build/
+# make lib      build libcosma.so, libcosma_pxgemm.so and their engine into build/
 # make install  install them, cosma.h and the pkg-config files under PREFIX
 # make build/pxgemm-speed  build the benchmark of the drop-in, with MPICC and SCALAPACK
 
@@ -13,7 +13,8 @@ VERSION = 0.1.0
 
 PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config \
-	slurmctld slurmd slurm-client munge python3-numpy git
+	slurmctld slurmd slurm-client munge python3-numpy git \
+	qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 # These tests run ranks and streams as goroutines, which the race detector can watch.
 RACE = $(shell go list ./cosma ./internal/wire ./internal/gpu)
@@ -42,19 +43,28 @@ lint:
 	go vet ./...
 	go run honnef.co/go/tools/cmd/staticcheck@v0.7.0 ./...
 
-lib: $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so
+LIBRARIES = $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma.so
 
-# Go knows what is out of date.
-$(BUILD)/libcosma.so: FORCE
-	CGO_ENABLED=1 go build -buildmode=c-shared -o $@ \
-		-ldflags='-extldflags "-Wl,-soname,libcosma.so,--version-script=$(CURDIR)/capi/exports.map"' ./capi
-	@rm -f $(BUILD)/libcosma.h
+lib: $(LIBRARIES)
 
+# Go knows what is out of date, except for headers in another directory, whose
+# checksum therefore goes into the flags. The engine gets no signals, so its
+# goroutines are not preempted by them.
+$(BUILD)/libgocosma.so: FORCE
+	CGO_ENABLED=1 CGO_CPPFLAGS="$$CGO_CPPFLAGS -DHEADERS=$$(cat capi/cosma.h capi/front/*.h | cksum | tr -d ' ')" \
+	go build -buildmode=c-shared -o $@ \
+		-ldflags='-X runtime.godebugDefault=asyncpreemptoff=1 -extldflags "-Wl,-soname,libgocosma.so,--version-script=$(CURDIR)/capi/engine/exports.map"' ./capi/engine
+	@rm -f $(BUILD)/libgocosma.h
+
+FRONT = $(addprefix capi/front/,pgemm.c check.c load.c pgemm.h engine.h) capi/cosma.h
 # Binding is lazy, because a preloaded library also enters programs that have no BLACS.
-$(BUILD)/libcosma_pxgemm.so: capi/shim/shim.c capi/pgemm.c capi/check.c capi/pgemm.h
-	@mkdir -p $(BUILD)
-	$(CC) $(CFLAGS) -DCOSMA_SHIM -shared -fPIC -fplt -Wl,-z,lazy,-soname,libcosma_pxgemm.so \
-		-o $@ $(filter %.c,$^) -ldl -lm -pthread
+LINK_FRONT = $(CC) $(CFLAGS) -shared -fPIC -fplt -Wl,-z,lazy,-soname,$(@F) -o $@ $(filter %.c,$^) -ldl -lm -pthread
+
+$(BUILD)/libcosma.so: capi/front/exports.c $(FRONT) | $(BUILD)/libgocosma.so
+	$(LINK_FRONT)
+
+$(BUILD)/libcosma_pxgemm.so: $(addprefix capi/front/,shim.c vote.c vote.h) $(FRONT) | $(BUILD)/libgocosma.so
+	$(LINK_FRONT) -DCOSMA_SHIM
 
 $(BUILD)/pxgemm-speed: capi/speed/speed.c lib
 	$(MPICC) $(CFLAGS) -DCOSMA_SHIM -rdynamic -o $@ $< -L$(BUILD) -Wl,-rpath,'$$ORIGIN',--no-as-needed -lcosma_pxgemm $(SCALAPACK) -ldl -lm
@@ -64,7 +74,7 @@ ROOT = $(abspath $(PREFIX:~/%=$(HOME)/%))
 
 install: lib
 	install -d $(DESTDIR)$(ROOT)/include $(DESTDIR)$(ROOT)/lib/pkgconfig
-	install $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(DESTDIR)$(ROOT)/lib
+	install $(LIBRARIES) $(DESTDIR)$(ROOT)/lib
 	install -m 644 capi/cosma.h $(DESTDIR)$(ROOT)/include
 	for name in cosma cosma_pxgemm; do \
 		sed 's|@PREFIX@|$(ROOT)|; s|@VERSION@|$(VERSION)|' capi/$$name.pc.in >$(DESTDIR)$(ROOT)/lib/pkgconfig/$$name.pc; \

@@ -20,6 +20,8 @@ type link struct {
 	messages []*message // by request
 	unused   []wire.Request
 	timer    *time.Timer
+	wake     chan struct{} // signalled when Test or Probe may have a new answer
+	probed   int           // the tag of the last Probe; guarded by world.mu
 }
 
 // envelope is what a send and its receive have in common.
@@ -28,13 +30,21 @@ type envelope struct{ channel, from, to, tag int }
 type message struct {
 	envelope
 	wire.Buffer
+	owner   *link
 	isSend  bool
 	matched bool // guarded by world.mu
 	done    atomic.Bool
 }
 
 func newLink(r *rank, channel int) *link {
-	return &link{rank: r, channel: channel, timer: time.NewTimer(0)}
+	return &link{rank: r, channel: channel, timer: time.NewTimer(0), wake: make(chan struct{}, 1), probed: -1}
+}
+
+func (l *link) rouse() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (l *link) Info() wire.Info { return wire.Info{Name: "goroutine ranks", InProcess: true} }
@@ -50,7 +60,7 @@ func (l *link) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
 func (l *link) post(e envelope, b wire.Buffer, isSend bool) (wire.Request, error) {
 	if len(l.unused) == 0 {
 		l.unused = append(l.unused, wire.Request(len(l.messages)))
-		l.messages = append(l.messages, new(message))
+		l.messages = append(l.messages, &message{owner: l})
 	}
 	request := l.unused[len(l.unused)-1]
 	l.unused = l.unused[:len(l.unused)-1]
@@ -60,10 +70,11 @@ func (l *link) post(e envelope, b wire.Buffer, isSend bool) (wire.Request, error
 
 	l.copying.RLock()
 	defer l.copying.RUnlock()
-	send, recv := m, l.match(m)
-	if recv == nil {
+	other := l.match(m)
+	if other == nil {
 		return request, nil
 	}
+	send, recv := m, other
 	if !isSend {
 		send, recv = recv, send
 	}
@@ -74,10 +85,7 @@ func (l *link) post(e envelope, b wire.Buffer, isSend bool) (wire.Request, error
 	copy(unsafe.Slice((*byte)(recv.Ptr), recv.Bytes()), unsafe.Slice((*byte)(send.Ptr), send.Bytes()))
 	send.done.Store(true)
 	recv.done.Store(true)
-	select {
-	case l.ranks[e.from+e.to-l.id].wake <- struct{}{}:
-	default:
-	}
+	other.owner.rouse()
 	return request, nil
 }
 
@@ -89,6 +97,10 @@ func (l *link) match(m *message) *message {
 	i := slices.IndexFunc(*mail, func(o *message) bool { return o.envelope == m.envelope && o.isSend != m.isSend })
 	if m.matched = i >= 0; !m.matched {
 		*mail = append(*mail, m)
+		receiver := l.ranks[m.to].links[m.channel]
+		if m.isSend && receiver != nil && receiver.probed == m.tag {
+			receiver.rouse()
+		}
 		return nil
 	}
 	other := (*mail)[i]
@@ -122,6 +134,7 @@ func (l *link) Probe(tag int) (int, error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.probed = tag
 	for _, m := range l.mail {
 		if m.isSend && m.channel == l.channel && m.tag == tag {
 			return m.from, nil
@@ -130,11 +143,12 @@ func (l *link) Probe(tag int) (int, error) {
 	return -1, nil
 }
 
-// Idle never spins: a completed message wakes the rank at once.
-func (l *link) Idle(time.Duration) {
-	l.timer.Reset(time.Millisecond)
+// Idle never polls, since thousands of ranks that did would leave no time for work.
+func (l *link) Idle(_, longest time.Duration) {
+	l.timer.Reset(longest)
 	select {
 	case <-l.wake:
+	case <-l.ctx.Done():
 	case <-l.timer.C:
 	}
 }
@@ -146,6 +160,7 @@ func (l *link) Close() error {
 	defer l.copying.Unlock()
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	delete(l.links, l.channel)
 	for _, m := range l.messages {
 		if mail := &l.ranks[m.to].mail; !m.matched && m.Kind != dense.Byte {
 			*mail = slices.DeleteFunc(*mail, func(o *message) bool { return o == m })

@@ -25,7 +25,7 @@ func RunContext(ctx context.Context, n int, f func(Comm) error) error {
 	}
 	w := &world{ctx: ctx, ranks: make([]rank, n)}
 	for i := range w.ranks {
-		w.ranks[i] = rank{world: w, id: i, wake: make(chan struct{}, 1), Opener: w.ranks[i].openLink}
+		w.ranks[i] = rank{world: w, id: i, links: map[int]*link{}, Opener: w.ranks[i].openLink}
 	}
 	var running sync.WaitGroup
 	for i := range w.ranks {
@@ -46,21 +46,29 @@ type world struct {
 
 	copying sync.RWMutex // read-locked while a message is matched and copied
 
-	mu  sync.Mutex // guards err, and the mail and left of every rank
+	mu  sync.Mutex // guards err, and the links, mail and left of every rank
 	err error
 }
 
 func (w *world) leave(id int, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.ranks[id].left, w.err = true, cmp.Or(w.err, err)
+	w.ranks[id].left = true
+	w.err = cmp.Or(w.err, err)
+	for to := range w.ranks {
+		for _, m := range w.ranks[to].mail {
+			if m.to == id || m.from == id {
+				m.owner.rouse()
+			}
+		}
+	}
 }
 
 type rank struct {
 	*world
 	wire.Opener
 	id     int
-	wake   chan struct{} // signalled when a message of this rank completes
+	links  map[int]*link // those that are open, by channel
 	opened int           // links so far: the n-th link of every rank is one channel
 	mail   []*message    // unmatched sends to this rank and receives by it, oldest first
 	left   bool
@@ -70,6 +78,9 @@ func (r *rank) Rank() int { return r.id }
 func (r *rank) Size() int { return len(r.ranks) }
 
 func (r *rank) openLink() (wire.Link, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.opened++
-	return newLink(r, r.opened), nil
+	r.links[r.opened] = newLink(r, r.opened)
+	return r.links[r.opened], nil
 }

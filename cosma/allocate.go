@@ -65,11 +65,12 @@ func (c *Context) newMatrix(kind dense.Kind, l layout.Layout, onDevice bool) (vi
 	if err := c.agree("NewMatrix", err, args...); err != nil {
 		return view{}, err
 	}
-	return c.store(kind, d, onDevice)
+	return c.store(kind, d, onDevice, []int{c.Rank()})
 }
 
-// store allocates a matrix. It is collective.
-func (c *Context) store(kind dense.Kind, d *engine.Distribution, onDevice bool) (view, error) {
+// store allocates a matrix, of which this rank will multiply what some owners
+// hold. It is collective.
+func (c *Context) store(kind dense.Kind, d *engine.Distribution, onDevice bool, owners []int) (view, error) {
 	space, cells := engine.Private, d.Store(c.Rank(), c.cluster.Nodes)
 	var err error
 	if onDevice {
@@ -80,8 +81,9 @@ func (c *Context) store(kind dense.Kind, d *engine.Distribution, onDevice bool) 
 	if err := c.conn.Check(allocateStep, err); err != nil {
 		return view{}, err
 	}
-	s := &storage{ctx: c, kind: kind, order: columnMajor, stored: d, own: d.OwnedBy(c.Rank()), onDevice: onDevice}
-	if s.memory, err = c.allocate(space, cells.Elements*kind.Size()); err != nil {
+	s := &storage{ctx: c, id: c.newMatrixID(), kind: kind, order: columnMajor, stored: d, own: d.OwnedBy(c.Rank()), onDevice: onDevice}
+	s.memory, err = c.allocate(space, cells.Elements*kind.Size(), func() []mem.Span { return cells.ArraysOf(d, kind, owners) })
+	if err != nil {
 		return view{}, err
 	}
 	c.matrices[s] = true

@@ -83,7 +83,10 @@ func (c *Context) compileProduct(t *task) (*compiled, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.onGPU, p.backend = g.onGPU, backend
+	product := t.Product
+	p.product = &product
+	p.onGPU = g.onGPU
+	p.backend = backend
 	c.fillReport(&p.report, g, estimate.Words)
 	if t.swapped {
 		p.report.transpose()
@@ -110,25 +113,36 @@ func (c *Context) planNative(size tiling.Split, kind dense.Kind, config planConf
 	if err != nil {
 		return nil, err
 	}
-	cluster, crews, memory := c.cluster, map[int][]int(nil), c.config.Memory
-	if memory == 0 {
-		memory = c.spare
+	memory := room{fair: c.config.Memory, most: c.config.Memory}
+	if c.config.Memory == 0 {
+		memory = c.room
 	}
+	cluster := c.cluster
+	var crews map[int][]int
+	ranksPerWorker := 1
 	switch {
 	case config.onDevice:
-		cluster.Sharing, memory = false, 0
+		cluster.Sharing = false
+		memory = room{}
 	case w.onGPU && (cluster.Sharing || c.config.Memory == 0):
 		// A driver has the memory of the ranks that share its GPU, and where it
 		// can read theirs in place, they hold their parts of the matrices.
-		smallest := c.Size()
+		ranksPerWorker = c.Size()
 		for _, driver := range w.workers {
-			smallest = min(smallest, len(c.crews[driver]))
+			ranksPerWorker = min(ranksPerWorker, len(c.crews[driver]))
 		}
-		if memory = min(memory, math.MaxInt64/int64(smallest)) * int64(smallest); cluster.Sharing {
+		if cluster.Sharing {
 			crews = c.crews
 		}
 	}
-	g, err := c.divide(w, size, kind, config.steps, memory)
+	divideIn := func(perRank int64) (grid, error) {
+		perWorker := min(perRank, math.MaxInt64/int64(ranksPerWorker)) * int64(ranksPerWorker)
+		return c.divide(w, size, kind, config.steps, perWorker)
+	}
+	g, err := divideIn(memory.fair)
+	if errors.Is(err, ErrMemory) && memory.most > memory.fair {
+		g, err = divideIn(memory.most)
+	}
 	if errors.Is(err, ErrMemory) {
 		return nil, c.explainLimit(err)
 	} else if err != nil {

@@ -31,6 +31,11 @@ type backends struct {
 
 func (c *Context) openBackends() error {
 	c.assignGPUs()
+	c.notes = c.placementNotes()
+	if c.conn.Info().HostRanks > c.ranksOnHost {
+		c.notes = append(c.notes, fmt.Sprintf("the context has %d of the job's %d ranks on this host, and keeps to their share of its cores and memory: if the others are idle, set OMP_NUM_THREADS",
+			c.ranksOnHost, c.conn.Info().HostRanks))
+	}
 	if c.config.Backend == string(GPU) {
 		return c.startDrivers()
 	}
@@ -63,11 +68,24 @@ func (c *Context) openCPU() (err error) {
 }
 
 func (c *Context) assignGPUs() {
+	c.crews = map[int][]int{}
+	ranksOnHost := map[string]int{}
+	for _, s := range c.seats {
+		ranksOnHost[s.Host]++
+	}
 	seats := make([]gpu.Seat, len(c.seats))
 	for rank, s := range c.seats {
-		seats[rank] = gpu.Seat{Node: c.cluster.Nodes[rank], Devices: s.Devices}
+		seat := gpu.Seat{Node: c.cluster.Nodes[rank], Devices: s.Devices, Near: s.NearGPUs}
+		switch {
+		case s.CurrentGPU >= 0:
+			seat.First = s.CurrentGPU
+			seat.Chosen = true
+		case s.hasOutsiders(ranksOnHost[s.Host]):
+			seat.First = s.JobRank // so that the job's other groups start elsewhere
+		}
+		seats[rank] = seat
 	}
-	c.roles, c.crews = gpu.Assign(seats), map[int][]int{}
+	c.roles = gpu.Assign(seats)
 	for rank := range c.roles {
 		role := &c.roles[rank]
 		if role.Ordinal < 0 {
@@ -81,6 +99,29 @@ func (c *Context) assignGPUs() {
 			c.drivers = append(c.drivers, rank)
 		}
 	}
+}
+
+// placementNotes says where the GPUs could be used better.
+func (c *Context) placementNotes() (notes []string) {
+	for _, driver := range c.drivers {
+		if !slices.Contains(c.seats[driver].NearGPUs, c.roles[driver].Ordinal) {
+			notes = append(notes, fmt.Sprintf("rank %d drives a GPU from another socket, which slows its transfers: bind a rank to each GPU's socket", driver))
+			break
+		}
+	}
+	inUse := map[string]bool{}
+	for _, driver := range c.drivers {
+		inUse[c.gpuOf(driver).UUID] = true
+	}
+	for rank, s := range c.seats {
+		isIdle := func(device gpu.Info) bool { return !inUse[device.UUID] }
+		if s.CurrentGPU >= 0 && c.roles[rank].Driver != rank && slices.ContainsFunc(s.Devices, isIdle) {
+			notes = append(notes, fmt.Sprintf("ranks %d and %d have made the same GPU current, and leave another unused: give each its own, or make none current",
+				c.roles[rank].Driver, rank))
+			break
+		}
+	}
+	return notes
 }
 
 func (c *Context) gpuOf(rank int) gpu.Info { return c.seats[rank].Devices[c.roles[rank].Ordinal] }
@@ -97,6 +138,7 @@ func (c *Context) openDevice() error {
 	if err != nil {
 		return fmt.Errorf("cannot open the GPU: %w", err)
 	}
+	c.notes = append(c.notes, device.Info().Notes...)
 	c.device = gpu.NewBackend(device, gpu.Config{GPU: c.config.GPU, ThreeM: c.config.ThreeM, Threads: c.threads, Sharers: role.Sharers, Frugal: c.config.Memory > 0})
 	return nil
 }

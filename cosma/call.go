@@ -49,6 +49,9 @@ func (x *call) check(ctx *Context) error {
 	if err := x.checkSizes(); err != nil {
 		return err
 	}
+	if err := x.c.checkOwnBlocks(); err != nil {
+		return fmt.Errorf("%s: %w", views[n-1].name, err)
+	}
 	for _, v := range views[:n-1] {
 		if x.alpha != 0 && x.c.overlaps(*v.view) {
 			return fmt.Errorf("%s overlaps %s: the result needs memory of its own", views[n-1].name, v.name)
@@ -75,6 +78,14 @@ func (x *call) checkSizes() error {
 	return nil
 }
 
+// What the opening reduction finds the largest of.
+const (
+	anyNotSquare = iota
+	highestIDs
+	lowestIDs // negated
+	anyShrunk
+)
+
 // open is the reduction that begins every call. It makes sure that all ranks
 // have the same arguments, and tells those that hold nothing of a matrix how
 // the others store it.
@@ -83,7 +94,13 @@ func (c *Context) open(x *call) error {
 	views, n := x.views()
 	if ballot.Err == nil {
 		ballot.Args = x.plan.key().Ints(int(x.kind), bits(real(x.alpha)), bits(imag(x.alpha)), bits(real(x.beta)), bits(imag(x.beta)))
-		ballot.Tally.Max[0] = count(!x.isSquare())
+		ids := c.digestIDs(x)
+		ballot.Tally.Max = [...]int64{
+			anyNotSquare: count(!x.isSquare()),
+			highestIDs:   ids,
+			lowestIDs:    -ids,
+			anyShrunk:    count(c.device != nil && c.device.HasShrunk()),
+		}
 		for i, v := range views[:n] {
 			ballot.Args = ballot.Args.Int(int(v.operand.Key()))
 			ballot.Tally.Sum[i] = count(v.order == columnMajor) | count(v.order == rowMajor)<<32
@@ -93,7 +110,10 @@ func (c *Context) open(x *call) error {
 	if err != nil {
 		return err
 	}
-	x.square = tally.Max[0] == 0
+	x.square = tally.Max[anyNotSquare] == 0
+	if tally.Max[anyShrunk] > 0 {
+		c.forgetReserved()
+	}
 	for i, v := range views[:n] {
 		switch columns, rows := uint32(tally.Sum[i]), tally.Sum[i]>>32; {
 		case columns > 0 && rows > 0:
@@ -102,7 +122,11 @@ func (c *Context) open(x *call) error {
 			v.settleOrder(rowMajor)
 		}
 	}
-	return nil
+	unanimous := tally.Max[highestIDs] == -tally.Max[lowestIDs]
+	if err := c.checkAllBlocks(x, unanimous); err != nil {
+		return fmt.Errorf("%s: %w", views[n-1].name, err)
+	}
+	return c.identify(x, unanimous)
 }
 
 // isSquare reports whether A and B are the same block of one matrix, as in AᴴA.

@@ -56,6 +56,10 @@ type compiled struct {
 	onGPU   bool
 	backend blas.Backend
 	report  Report
+
+	product    *engine.Product // nil unless the task multiplies
+	isReserved bool
+	reservedIn int // the epoch of its reservation
 }
 
 // scheduleFor is collective, unless the schedule is cached.
@@ -74,9 +78,8 @@ func (c *Context) scheduleFor(t task) (*compiled, error) {
 }
 
 func (c *Context) compile(t task) (*compiled, error) {
-	if need := t.PlanningBytes(); need > c.spare {
-		return nil, fmt.Errorf("%w: the layouts have so many small blocks that planning needs %s per rank, and %s is available: use larger blocks",
-			ErrMemory, mem.Format(need), mem.Format(c.spare))
+	if err := c.checkPlanningRoom(t.PlanningBytes()); err != nil {
+		return nil, err
 	}
 	switch rank := c.Rank(); {
 	case t.A.Dist == nil:
@@ -92,6 +95,19 @@ func (c *Context) compile(t task) (*compiled, error) {
 		})
 	}
 	return c.compileProduct(&t)
+}
+
+// checkPlanningRoom is collective if the need is large.
+func (c *Context) checkPlanningRoom(need int64) (err error) {
+	room := c.room
+	if need >= worthMeasuring {
+		room, err = c.measureRoom()
+	}
+	if err != nil || need <= room.most {
+		return err
+	}
+	return fmt.Errorf("%w: the layouts have so many small blocks that planning needs %s per rank, and %s is available: use larger blocks",
+		ErrMemory, mem.Format(need), mem.Format(room.most))
 }
 
 // A drafter returns a schedule whose buffers should fit a budget, and
@@ -111,22 +127,34 @@ type draft struct {
 // themselves, and not against an estimate.
 func (c *Context) fit(t *task, invalid error, next drafter) (*compiled, error) {
 	own, largest := t.operandBytes(c.Rank())
-	limit, budget := c.config.Memory, float64(c.config.Memory-largest)
-	if limit == 0 { // the operands exist, or were checked when planned
-		limit, budget = c.spare, float64(c.spare)
+	limit := room{fair: c.config.Memory, most: c.config.Memory}
+	budget := float64(c.config.Memory - largest)
+	isStale := c.config.Memory == 0
+	if isStale { // the operands exist, or were checked when planned
+		limit = c.room
+		budget = float64(limit.fair)
 	}
 	least := int64(math.MaxInt64)
 	for {
 		schedule, expected := next(budget)
 		d, err := c.poll(schedule, own, invalid)
+		if err == nil && isStale && d.grows && d.counted >= worthMeasuring {
+			limit, err = c.measureRoom()
+			isStale = false
+		}
 		if err != nil {
 			return nil, err
-		} else if least = min(least, d.counted); d.counted <= limit {
-			return c.accept(t, d)
-		} else if budget <= 0 {
-			return nil, c.tooLittleMemory(least, limit)
 		}
-		if budget = min(budget, expected) / 2; budget < 256 {
+		least = min(least, d.counted)
+		isSmallest := budget <= 0
+		switch {
+		case d.counted <= limit.fair, isSmallest && d.counted <= limit.most:
+			return c.accept(t, d)
+		case isSmallest:
+			return nil, c.tooLittleMemory(least, limit.most)
+		}
+		budget = min(budget, expected) / 2
+		if budget < 256 {
 			budget = 0
 		}
 	}
@@ -172,7 +200,7 @@ func (c *Context) accept(t *task, d draft) (*compiled, error) {
 		if c.config.Memory > 0 {
 			c.cache.Purge() // the cached schedules were fitted beside the old workspace
 		}
-		if err := c.resize(sizes); err != nil {
+		if err := c.resize(sizes, d.Schedule); err != nil {
 			return nil, err
 		}
 	}

@@ -29,14 +29,19 @@ type Context struct {
 	backends
 	workspace
 
-	runner   *engine.Runner
-	cache    *simplelru.LRU[wire.Hash, *compiled]
-	matrices map[*storage]bool // those whose memory is the library's
-	call     call              // in progress
-	describe func() []string   // call.describe, bound once so that a call allocates nothing
-	last     Stats
-	busy     atomic.Bool
-	closed   bool
+	runner     *engine.Runner
+	cache      *simplelru.LRU[wire.Hash, *compiled]
+	matrices   map[*storage]bool // those whose memory is the library's
+	reserved   reservations
+	lastMatrix int64           // the highest number that a matrixID may have
+	call       call            // in progress
+	describe   func() []string // call.describe, bound once so that a call allocates nothing
+	last       Stats
+	busy       atomic.Bool
+	// keepsThread is set if a call stays on one OS thread, for MPI's sake. Goroutine
+	// ranks would each take a thread of their own.
+	keepsThread bool
+	closed      bool
 }
 
 // cachedPlans bounds the cache. All ranks see the same calls, so their caches agree.
@@ -48,14 +53,17 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 	if ranks == nil {
 		return nil, errors.New("the communicator is nil")
 	}
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	link, err := wire.Open(ranks)
 	if err != nil {
 		return nil, err
 	}
+	keepsThread := !link.Info().InProcess
+	if keepsThread {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+	}
 	environment, malformed := settings.FromEnv()
-	c := &Context{config: config{environment, cuda.Driver{}}, matrices: map[*storage]bool{}}
+	c := &Context{config: config{environment, cuda.Driver{}}, matrices: map[*storage]bool{}, keepsThread: keepsThread}
 	for _, option := range options {
 		if option != nil {
 			option(&c.config)
@@ -126,8 +134,7 @@ var (
 	errClosed    = errors.New("the context was closed: call cosma.New again")
 )
 
-// enter begins a call that talks to other ranks, and leave ends it. MPI is
-// called from one thread throughout.
+// enter begins a call that talks to other ranks, and leave ends it.
 func (c *Context) enter() error {
 	switch {
 	case c == nil || c.conn == nil:
@@ -138,13 +145,28 @@ func (c *Context) enter() error {
 		c.busy.Store(false)
 		return errClosed
 	}
-	runtime.LockOSThread()
+	if c.keepsThread {
+		runtime.LockOSThread()
+	}
 	return nil
 }
 
 func (c *Context) leave() {
-	runtime.UnlockOSThread()
+	c.abortIfBroken()
+	if c.keepsThread {
+		runtime.UnlockOSThread()
+	}
 	c.busy.Store(false)
+}
+
+// abortIfBroken frees the GPU from transfers that will never complete.
+func (c *Context) abortIfBroken() {
+	if c.transport == nil || c.conn.Broken() == nil {
+		return
+	}
+	if err := c.transport.Abort(); err != nil {
+		c.log.Warn("cannot abort the transfers between GPUs", "cause", err)
+	}
 }
 
 // Rank returns this rank's number, from 0.
@@ -190,6 +212,7 @@ func (c *Context) Close() error {
 
 // release frees all that is not in flight.
 func (c *Context) release() (err error) {
+	c.abortIfBroken()
 	if c.runner != nil {
 		c.runner.Close()
 	}

@@ -165,10 +165,9 @@ func (c *Context) prepareGather(v view, root int) error {
 		err = c.checkRoom(v.kind, d)
 	}
 	if need := int64(rows * cols * v.kind.Size()); err == nil && c.Rank() == root {
-		const margin = 128 << 20 // Go's heap grows in large steps
 		if space := host.AddressSpace(); c.config.Memory > 0 && need > c.config.Memory {
 			err = c.tooLittleMemory(need, c.config.Memory)
-		} else if space > 0 && need > max(space-margin, space/4) {
+		} else if space > 0 && need > max(space-runtimeHeadroom, space/4) {
 			err = fmt.Errorf("%w: the gathered matrix needs %s, and ulimit -v leaves %s", ErrMemory, mem.Format(need), mem.Format(space))
 		}
 	}

@@ -15,78 +15,178 @@ import (
 // machine is what all ranks know of each other. Plans depend on nothing else,
 // so every rank makes the same ones.
 type machine struct {
-	cluster    engine.Cluster
-	seats      []seat
-	nodeCount  int
-	neighbours []int  // the ranks of this node
-	threads    int    // of this rank
-	cores      int    // of all ranks
-	spare      int64  // the bytes that the poorest rank can count on
-	notSharing string // why cluster.Sharing is false
+	cluster     engine.Cluster
+	seats       []seat
+	nodeCount   int
+	neighbours  []int  // the ranks of this node
+	ranksOnHost int    // of this rank's host, which COSMA_NODE may divide
+	threads     int    // of this rank
+	cores       int    // of all ranks
+	room        room   // of the poorest rank
+	notSharing  string // why cluster.Sharing is false
+}
+
+// room is the bytes of host memory that a rank can count on.
+type room struct {
+	// fair leaves the job's other ranks on the host their share, even those outside
+	// this context, and leaves the program half of its address space.
+	fair int64
+	// most is what it takes if a product needs it.
+	most int64
 }
 
 // seat is what a rank tells the others about itself.
 type seat struct {
 	Host, Node           string
 	CPUs                 []int
+	Socket               string // empty if the CPUs are on several
 	Memory, AddressSpace int64
-	Devices              []gpu.Info
-	NoGPU                string // why there are none
+
+	// JobRanks counts the whole job's ranks on the host, if the launcher says, and
+	// JobRank is this one's number among them. EvenShare is the threads of each.
+	JobRank, JobRanks, EvenShare int
+
+	Devices    []gpu.Info
+	NoGPU      string // why there are none
+	NearGPUs   []int  // the ordinals of those on this rank's sockets
+	CurrentGPU int    // the one that the program has made current, or -1
 }
 
 func (c *Context) ownSeat() seat {
-	s := seat{Node: c.config.Node, CPUs: host.CPUs(), Memory: host.AvailableMemory(), AddressSpace: host.AddressSpace()}
+	link := c.conn.Info()
+	s := seat{
+		Node:         c.config.Node,
+		CPUs:         host.CPUs(),
+		Memory:       host.AvailableMemory(),
+		AddressSpace: host.AddressSpace(),
+		JobRank:      link.HostRank,
+		JobRanks:     link.HostRanks,
+		CurrentGPU:   -1,
+	}
 	s.Host, _ = os.Hostname() // without one, sharing memory is tried, and may fail
-	if s.NoGPU = "the back end is " + c.config.Backend; c.config.Backend == string(Auto) || c.config.Backend == string(GPU) {
-		var err error
-		if s.Devices, err = c.config.driver.Devices(); err != nil {
-			s.Devices, s.NoGPU = nil, err.Error()
-		} else {
-			s.NoGPU = "CUDA sees no device"
-		}
+	if !link.InProcess {
+		s.Socket = host.Socket(s.CPUs)
+	}
+	if s.JobRanks > 1 {
+		s.EvenShare = host.EvenShare(s.JobRanks)
+	}
+	s.NoGPU = "the back end is " + c.config.Backend
+	if c.config.Backend == string(Auto) || c.config.Backend == string(GPU) {
+		s.findGPUs(c.config.driver)
 	}
 	return s
 }
 
+func (s *seat) findGPUs(driver gpu.Driver) {
+	devices, err := driver.Devices()
+	if err != nil {
+		s.NoGPU = err.Error()
+		return
+	}
+	s.Devices = devices
+	s.NoGPU = "CUDA sees no device"
+	for ordinal, device := range devices {
+		if host.IsNear(s.CPUs, device.BusID) {
+			s.NearGPUs = append(s.NearGPUs, ordinal)
+		}
+	}
+	current, ok := driver.Current()
+	if ok {
+		s.CurrentGPU = current
+	}
+}
+
 // survey finds where the ranks are. COSMA_NODE can divide a host into nodes, but
 // its CPUs and memory are still divided among all its ranks.
-func (c *Context) survey() (err error) {
-	if c.seats, err = wire.Gather(c.conn, "New", c.ownSeat()); err != nil {
+func (c *Context) survey() error {
+	all, err := wire.Digest(c.conn, "New", c.ownSeat(), func(seats []seat) census {
+		return takeCensus(seats, c.conn.Info().InProcess)
+	})
+	if err != nil {
 		return err
 	}
-	nodes, onHost := map[[2]string]int{}, map[string][][]int{}
-	for _, s := range c.seats {
-		name := [2]string{s.Host, s.Node}
-		if _, ok := nodes[name]; !ok {
-			nodes[name] = len(nodes)
-		}
-		c.cluster.Nodes, onHost[s.Host] = append(c.cluster.Nodes, nodes[name]), append(onHost[s.Host], s.CPUs)
+	own := all.seats[c.Rank()]
+	onHost := all.hosts[own.Host]
+	c.seats = all.seats
+	c.cluster.Nodes = all.nodeOf
+	c.nodeCount = len(all.ranksOf)
+	c.neighbours = all.ranksOf[all.nodeOf[c.Rank()]]
+	c.ranksOnHost = onHost.Ranks()
+	c.cores = all.cores
+	c.room = all.room
+	c.threads = onHost.Share(own.CPUs)
+	if own.hasOutsiders(c.ranksOnHost) {
+		c.threads = min(c.threads, own.EvenShare)
 	}
-	c.nodeCount, c.spare = len(nodes), math.MaxInt64
-	for rank, s := range c.seats {
-		if c.isNear(rank) {
-			c.neighbours = append(c.neighbours, rank)
-		}
-		c.spare = min(c.spare, s.spare(len(onHost[s.Host]), c.conn.Info().InProcess))
-	}
-	for _, cpus := range onHost {
-		c.cores += len(slices.Compact(slices.Sorted(slices.Values(slices.Concat(cpus...)))))
-	}
-	own := c.seats[c.Rank()]
-	c.threads = host.Share(own.CPUs, onHost[own.Host])
-	if c.cluster.Sharing = c.config.SharedMemory; !c.config.SharedMemory {
+	c.cluster.Sharing = c.config.SharedMemory
+	if !c.config.SharedMemory {
 		c.notSharing = "COSMA_SHARED_MEMORY is OFF"
 	}
 	return nil
 }
 
-// spare returns a rank's share of the memory that was free, less a margin.
-func (s seat) spare(ranksOnHost int, oneProcess bool) int64 {
-	memory, space := cmp.Or(s.Memory, math.MaxInt64)/int64(ranksOnHost), cmp.Or(s.AddressSpace, math.MaxInt64)
+// census is what follows from the seats, for all ranks alike.
+type census struct {
+	seats   []seat
+	nodeOf  []int   // by rank
+	ranksOf [][]int // by node
+	hosts   map[string]*host.Crowd
+	cores   int
+	room    room
+}
+
+func takeCensus(seats []seat, oneProcess bool) census {
+	type nodeName struct{ host, node string }
+	all := census{seats: seats, hosts: map[string]*host.Crowd{}, room: room{fair: math.MaxInt64, most: math.MaxInt64}}
+	nodes := map[nodeName]int{}
+	for rank, s := range seats {
+		name := nodeName{host: s.Host, node: s.Node}
+		if _, ok := nodes[name]; !ok {
+			nodes[name] = len(nodes)
+			all.ranksOf = append(all.ranksOf, nil)
+		}
+		node := nodes[name]
+		all.nodeOf = append(all.nodeOf, node)
+		all.ranksOf[node] = append(all.ranksOf[node], rank)
+		if all.hosts[s.Host] == nil {
+			all.hosts[s.Host] = new(host.Crowd)
+		}
+		all.hosts[s.Host].Add(s.CPUs)
+	}
+	counted := map[string]bool{}
+	for _, s := range seats {
+		crowd := all.hosts[s.Host]
+		own := s.room(crowd.Ranks(), oneProcess)
+		all.room = room{fair: min(all.room.fair, own.fair), most: min(all.room.most, own.most)}
+		if counted[s.Host] {
+			continue
+		}
+		counted[s.Host] = true
+		cores := crowd.CPUs()
+		if s.hasOutsiders(crowd.Ranks()) {
+			cores = min(cores, s.EvenShare*crowd.Ranks())
+		}
+		all.cores += cores
+	}
+	return all
+}
+
+// hasOutsiders reports whether the job has more ranks on the host than the context has.
+func (s seat) hasOutsiders(ranksOnHost int) bool { return s.JobRanks > ranksOnHost }
+
+// room returns a rank's share of the memory that was free, less a margin.
+func (s seat) room(ranksOnHost int, oneProcess bool) room {
+	const unlimited = math.MaxInt64 / 2
+	memory := cmp.Or(s.Memory, unlimited)
+	space := cmp.Or(s.AddressSpace, unlimited)
 	if oneProcess {
 		space /= int64(ranksOnHost)
 	}
-	return max(1, min(memory, space)/20*19)
+	lessMargin := func(bytes int64) int64 { return max(1, bytes/20*19) }
+	return room{
+		fair: lessMargin(min(memory/int64(max(ranksOnHost, s.JobRanks)), space/2)),
+		most: lessMargin(min(memory/int64(ranksOnHost), space)),
+	}
 }
 
 func (c *Context) isNear(rank int) bool { return c.cluster.Nodes[rank] == c.cluster.Nodes[c.Rank()] }

@@ -27,6 +27,7 @@ type view struct {
 // storage is what all the views of a matrix share.
 type storage struct {
 	ctx   *Context
+	id    matrixID
 	kind  dense.Kind
 	order order
 	// stored is the layout's distribution or, for row-major arrays, its
@@ -38,6 +39,8 @@ type storage struct {
 	memory    allocation    // empty if the memory is the caller's
 	// onDevice is set for the library's own matrices in GPU memory.
 	onDevice, closed bool
+	// These are set once no two blocks are known to overlap: of this rank, and of any.
+	distinctOnRank, distinctOnAll bool
 }
 
 // order is how the arrays of a matrix are stored. A rank that has no element
@@ -136,7 +139,7 @@ func (m *Matrix[T]) Close() error {
 		return err
 	}
 	defer c.leave()
-	if err := c.agree("Matrix.Close", nil); err != nil {
+	if err := c.agree("Matrix.Close", nil, fmt.Sprint("matrix=", s.id.number)); err != nil {
 		return err
 	}
 	return c.conn.Check("Matrix.Close", c.discard(s))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
@@ -30,16 +31,19 @@ var errSharingStopped = errors.New("shared memory is not usable")
 const allocateStep = "allocating memory"
 
 // allocate is collective. In shared space, the ranks of a node give one size
-// and get one region.
-func (c *Context) allocate(space engine.Space, size int) (a allocation, err error) {
+// and get one region, whose pages lie near the ranks that read them.
+func (c *Context) allocate(space engine.Space, size int, reads func() []mem.Span) (a allocation, err error) {
 	switch {
 	case space == engine.Shared:
-		if a.region, err = c.share(size); err != nil && c.conn.Broken() == nil {
+		if a.region, err = c.share(size, reads); err != nil && c.conn.Broken() == nil {
 			c.stopSharing(err)
 			return a, errSharingStopped
 		}
 	case space == engine.Private:
 		a.region, err = mem.Private(size)
+		if err == nil {
+			err = checkHeadroom(size)
+		}
 	case size > 0:
 		if err = c.openDevice(); err == nil {
 			if a.ptr, err = c.device.Alloc(size); err != nil {
@@ -58,8 +62,8 @@ func (c *Context) allocate(space engine.Space, size int) (a allocation, err erro
 }
 
 // share has the first rank of each node make a region, and the others attach it.
-func (c *Context) share(size int) (region mem.Region, err error) {
-	var handle mem.Handle
+func (c *Context) share(size int, reads func() []mem.Span) (region mem.Region, err error) {
+	var own sharer
 	var file *os.File
 	first, inProcess := c.neighbours[0], c.conn.Info().InProcess
 	alone := len(c.neighbours) == 1 || size == 0
@@ -67,28 +71,51 @@ func (c *Context) share(size int) (region mem.Region, err error) {
 	case alone:
 		region, err = mem.Private(size)
 	case c.Rank() == first && inProcess:
-		region, handle, err = mem.Lend(size)
+		region, own.Handle, err = mem.Lend(size)
 	case c.Rank() == first:
-		if file, handle, err = mem.Share(size); err == nil {
+		if file, own.Handle, err = mem.Share(size); err == nil {
 			defer file.Close()
 		}
 	}
-	handles, broken := wire.Gather(c.conn, allocateStep, handle)
+	if c.spansSockets() {
+		own.Reads = reads()
+	}
+	sharers, broken := wire.Gather(c.conn, allocateStep, own)
 	switch err = cmp.Or(err, broken); {
-	case err != nil || alone || handles[first].Size == 0:
+	case err != nil || alone || sharers[first].Handle.Size == 0:
 	case !inProcess:
-		part := 0
-		for c.neighbours[part] != c.Rank() {
-			part++
-		}
-		region, err = mem.Attach(handles[first], part, len(c.neighbours))
+		region, err = mem.Attach(sharers[first].Handle, c.ownPages(size, sharers))
 	case c.Rank() != first:
-		region, err = mem.Borrow(handles[first])
+		region, err = mem.Borrow(sharers[first].Handle)
+	}
+	if err == nil {
+		err = checkHeadroom(size)
 	}
 	if err = c.conn.Check(allocateStep, err); err != nil {
 		return mem.Region{}, errors.Join(err, region.Free())
 	}
 	return region, nil
+}
+
+// sharer is what a rank says about a shared region.
+type sharer struct {
+	Handle mem.Handle `json:",omitzero"` // from the first rank of a node
+	Reads  []mem.Span `json:",omitempty"`
+}
+
+// spansSockets reports whether it matters which rank of this node reserves a page.
+func (c *Context) spansSockets() bool {
+	own := c.seats[c.Rank()].Socket
+	return own != "" && slices.ContainsFunc(c.neighbours, func(rank int) bool { return c.seats[rank].Socket != own })
+}
+
+// ownPages returns the part of a shared region that this rank reserves.
+func (c *Context) ownPages(size int, sharers []sharer) []mem.Span {
+	users := make([]mem.User, len(c.neighbours))
+	for i, rank := range c.neighbours {
+		users[i] = mem.User{Socket: c.seats[rank].Socket, Reads: sharers[rank].Reads}
+	}
+	return mem.PagesOf(size, users, slices.Index(c.neighbours, c.Rank()))
 }
 
 // pin makes host memory fast for this rank's GPU, once. Memory that cannot be

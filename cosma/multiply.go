@@ -43,7 +43,11 @@ func (c *Context) execute(x call) error {
 	start := time.Now()
 	c.last = Stats{}
 	p, err := c.prepare(x)
-	if c.last.Agree = time.Since(start); err == nil {
+	if err == nil {
+		err = c.reserve(p)
+	}
+	c.last.Agree = time.Since(start)
+	if err == nil {
 		err = c.run(&c.call, p)
 	}
 	c.call, c.last.Total = call{}, time.Since(start)
@@ -82,6 +86,10 @@ func (c *Context) run(x *call, p *compiled) error {
 	}
 	for space := range c.buffers {
 		args.Workspace[space] = c.buffers[space].ptr
+	}
+	if c.transport != nil {
+		c.transport.Begin()
+		defer c.transport.End()
 	}
 	err := c.runner.Run(p.Schedule, args)
 	if c.transport != nil {

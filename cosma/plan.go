@@ -161,8 +161,12 @@ func (p *plan) storeAll() (views [3]view, err error) {
 			return views, err
 		}
 	}
+	owners := []int{p.ctx.Rank()}
+	if p.native.onGPU {
+		owners = p.ctx.crews[p.ctx.Rank()]
+	}
 	for i, d := range p.native.dists {
-		if views[i], err = p.ctx.store(p.kind, d, p.onDevice); err != nil {
+		if views[i], err = p.ctx.store(p.kind, d, p.onDevice, owners); err != nil {
 			for _, v := range views[:i] {
 				err = errors.Join(err, p.ctx.discard(v.storage))
 			}

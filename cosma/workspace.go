@@ -24,6 +24,13 @@ func (w *workspace) isEmpty() bool {
 	return !slices.ContainsFunc(w.buffers[:], func(a allocation) bool { return a.size > 0 })
 }
 
+func (w *workspace) sizes() (sizes [engine.Spaces]int) {
+	for space, a := range w.buffers {
+		sizes[space] = a.size
+	}
+	return sizes
+}
+
 // grown returns the sizes that serve a schedule and all that are cached.
 func (w *workspace) grown(need [engine.Spaces]int) (sizes [engine.Spaces]int, grows bool) {
 	for space, a := range w.buffers {
@@ -32,8 +39,8 @@ func (w *workspace) grown(need [engine.Spaces]int) (sizes [engine.Spaces]int, gr
 	return sizes, grows
 }
 
-// resize gives the workspace new sizes. It is collective.
-func (c *Context) resize(sizes [engine.Spaces]int) error {
+// resize gives the workspace new sizes, for a schedule above all. It is collective.
+func (c *Context) resize(sizes [engine.Spaces]int, s *engine.Schedule) error {
 	ballot := wire.Ballot{Step: allocateStep}
 	for space, a := range c.buffers {
 		ballot.Tally.Sum[space] = count(sizes[space] != a.size)
@@ -42,7 +49,7 @@ func (c *Context) resize(sizes [engine.Spaces]int) error {
 	tally, err := c.conn.Agree(ballot)
 	for space := range engine.Spaces {
 		if err == nil && tally.Sum[space] > 0 {
-			err = c.replace(space, sizes[space])
+			err = c.replace(space, sizes[space], s)
 		}
 	}
 	if err == nil && tally.Max[0] > 0 && c.transport == nil {
@@ -61,12 +68,12 @@ func count(condition bool) int64 {
 	return 0
 }
 
-func (c *Context) replace(space engine.Space, size int) (err error) {
+func (c *Context) replace(space engine.Space, size int, s *engine.Schedule) (err error) {
 	if space == engine.Device {
 		err = c.disconnect()
 	}
 	if err = c.conn.Check(allocateStep, errors.Join(err, c.free(&c.buffers[space]))); err == nil {
-		c.buffers[space], err = c.allocate(space, size)
+		c.buffers[space], err = c.allocate(space, size, s.SharedReads)
 	}
 	return err
 }

@@ -91,7 +91,8 @@ func (c *Context) wrap(kind dense.Kind, l layout.Layout, arrays []array, onDevic
 	if err != nil {
 		return view{storage: &storage{ctx: c, kind: kind}, err: err} // which can still tell the other ranks
 	}
-	v := newView(&storage{ctx: c, kind: kind, stored: d, cells: make([]dense.View, d.Cells()), own: d.OwnedBy(c.Rank())}, d, onDevice)
+	s := &storage{ctx: c, id: matrixID{wrapped: true}, kind: kind, stored: d, cells: make([]dense.View, d.Cells()), own: d.OwnedBy(c.Rank())}
+	v := newView(s, d, onDevice)
 	v.err = v.adopt(d, v.own, arrays)
 	v.sortByAddress()
 	return v
@@ -153,7 +154,7 @@ func (c *Context) checkOnDevice(v dense.View) error {
 		return err
 	}
 	if d := c.device.Device(); !d.Holds(v.Ptr) || !d.Holds(v.Sub(v.Rows-1, v.Cols-1, 1, 1).Ptr) || uintptr(v.Ptr)%uintptr(v.Kind.Size()) != 0 {
-		return fmt.Errorf("%p is not an aligned %d×%d array in the memory of this rank's GPU, device %d", v.Ptr, v.Rows, v.Cols, c.roles[c.Rank()].Ordinal)
+		return fmt.Errorf("%p is not an aligned %d×%d array in the memory of this rank's GPU, device %d: to choose the GPU, make it current before cosma.New", v.Ptr, v.Rows, v.Cols, c.roles[c.Rank()].Ordinal)
 	}
 	return nil
 }

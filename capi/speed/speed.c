@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../pgemm.h"
+#include "../front/pgemm.h"
 
 void Cblacs_gridinit(int *context, const char *order, int rows, int cols);
 void Cblacs_exit(int keep_mpi);

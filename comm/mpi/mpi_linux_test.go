@@ -92,7 +92,7 @@ func testMessages(t *testing.T, world *mpi.Comm) {
 	var batch wire.Batch
 	ring := func(kind dense.Kind, count int) {
 		conn.PostSend(&batch, next, tag, wire.Buffer{Ptr: unsafe.Pointer(&out[0]), Count: count, Kind: kind})
-		for peer := -1; peer != previous && err == nil; conn.Idle(0) {
+		for peer := -1; peer != previous && err == nil; conn.Idle(0, 0) {
 			peer, err = conn.Probe(tag)
 		}
 		conn.PostRecv(&batch, previous, tag, wire.Buffer{Ptr: unsafe.Pointer(&in[0]), Count: count, Kind: kind})
@@ -109,7 +109,7 @@ func testMessages(t *testing.T, world *mpi.Comm) {
 			assert.True(t, slices.Equal(want, in), "%d of %v", count, kind)
 		}
 	}
-	assert.Zero(t, testing.AllocsPerRun(20, func() { ring(dense.Float64, 8); conn.Idle(time.Microsecond) }))
+	assert.Zero(t, testing.AllocsPerRun(20, func() { ring(dense.Float64, 8); conn.Idle(time.Microsecond, time.Microsecond) }))
 	require.NoError(t, err)
 
 	_, err = conn.Send(99, tag, wire.Buffer{})
@@ -131,7 +131,7 @@ func testManyLinks(t *testing.T, world *mpi.Comm) {
 			assert.NoError(t, err)
 			assert.NoError(t, link.Close())
 		})
-		if link.Idle(0); runtime.NumGoroutine() > 100 {
+		if link.Idle(0, 0); runtime.NumGoroutine() > 100 {
 			running.Wait()
 		}
 	}

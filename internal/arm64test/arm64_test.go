@@ -48,7 +48,7 @@ func build(t *testing.T, dir string) {
 	}
 	// The libraries need position-independent code. If the commands have it too,
 	// each package is compiled once, which halves the time.
-	goBuild := []string{testenv.Program(t, "go"), "build", "-buildmode=pie", "-ldflags=-s"}
+	goBuild := []string{testenv.Program(t, "go"), "build", "-buildmode=pie", "-ldflags=-s -buildmode=exe"}
 	cross(append(goBuild, "./...")...)
 	cross(append(goBuild, "-o", dir, "./miniapp")...)
 	cross(testenv.Program(t, "make"), "lib", "CC="+compiler, "BUILD="+dir)
@@ -80,7 +80,7 @@ func TestArm(t *testing.T) {
 	build(t, dir)
 
 	t.Run("files", func(t *testing.T) {
-		for _, name := range []string{"miniapp", "libcosma.so", "libcosma_pxgemm.so"} {
+		for _, name := range []string{"miniapp", "libcosma.so", "libcosma_pxgemm.so", "libgocosma.so"} {
 			f, err := elf.Open(filepath.Join(dir, name))
 			require.NoError(t, err)
 			assert.Equal(t, elf.EM_AARCH64, f.Machine, name)

@@ -14,6 +14,12 @@ type Panel struct {
 
 // Backend accumulates tiles of C from panels.
 type Backend interface {
+	// Reserve obtains all that tiles with this first panel will need, so that
+	// they cannot fail for lack of memory once work has begun. The panel's views
+	// have sizes, but no addresses. The CPU's needs are the same for all, so it
+	// takes nil too.
+	Reserve(first *Panel) error
+
 	// Accumulate adds a panel to its tile, and returns once the panel's A and
 	// B may be overwritten. C holds the result only after the last panel: until
 	// then the back end may keep the tile elsewhere, and go on computing.

@@ -66,6 +66,8 @@ func Test3M(t *testing.T) {
 
 type faulty func(*blas.Panel)
 
+func (faulty) Reserve(*blas.Panel) error { return nil }
+
 func (spoil faulty) Accumulate(p *blas.Panel) error {
 	spoil(p)
 	return blas.Gonum().Accumulate(p)

@@ -8,15 +8,17 @@ package blas
 typedef void gemm_fn(char *, char *, int *, int *, int *, void *, void *, int *,
 	void *, int *, void *, void *, int *, size_t, size_t);
 
-// A real GEMM reads only the first half of each scalar.
-static void blas_gemm(void *fn, int single, char opa, char opb, int m, int n, int k,
+// A real GEMM reads only the first half of each scalar. See package guest for the gate.
+static void blas_gemm(void *fn, void *gate, int single, char opa, char opb, int m, int n, int k,
 	double alpha_re, double alpha_im, void *a, int lda, void *b, int ldb,
 	double beta_re, double beta_im, void *c, int ldc) {
 	double wide[] = {alpha_re, alpha_im, beta_re, beta_im};
 	float narrow[] = {alpha_re, alpha_im, beta_re, beta_im};
 	void *alpha = single ? (void *)narrow : (void *)wide;
 	void *beta = single ? (void *)(narrow + 2) : (void *)(wide + 2);
+	if (gate) ((void (*)(int))gate)(1);
 	((gemm_fn *)fn)(&opa, &opb, &m, &n, &k, alpha, a, &lda, b, &ldb, beta, c, &ldc, 1, 1);
+	if (gate) ((void (*)(int))gate)(0);
 }
 
 // The length is 2 to a library that reads 32 bits of it, and negative, which
@@ -58,13 +60,13 @@ import (
 // function is a C function. Each method calls it by one signature.
 type function struct{ ptr unsafe.Pointer }
 
-func (f function) gemm(g *dense.Gemm) {
+func (f function) gemm(g *dense.Gemm, gate unsafe.Pointer) {
 	var single C.int
 	if g.C.Kind.Real() == dense.Float32 {
 		single = 1
 	}
 	m, n, k := g.Dims()
-	C.blas_gemm(f.ptr, single, C.char(letter(g.OpA)), C.char(letter(g.OpB)), C.int(m), C.int(n), C.int(k),
+	C.blas_gemm(f.ptr, gate, single, C.char(letter(g.OpA)), C.char(letter(g.OpB)), C.int(m), C.int(n), C.int(k),
 		C.double(real(g.Alpha)), C.double(imag(g.Alpha)), g.A.Ptr, C.int(g.A.Stride), g.B.Ptr, C.int(g.B.Stride),
 		C.double(real(g.Beta)), C.double(imag(g.Beta)), g.C.Ptr, C.int(g.C.Stride))
 }

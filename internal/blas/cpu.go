@@ -23,6 +23,8 @@ type CPU struct {
 type kernel interface {
 	// gemm runs g, whose sizes and strides fit a C int.
 	gemm(g dense.Gemm, threeM bool, threads int) error
+	// reserve makes sure that so many threads can run.
+	reserve(threads int) error
 	has3M() bool
 	// info describes the kernel as it runs when asked for so many threads.
 	info(threads int) Info
@@ -76,6 +78,9 @@ func (c *CPU) SetThreads(n int) { c.threads.Store(int32(max(n, 1))) }
 
 // Info describes c.
 func (c *CPU) Info() Info { return c.kernel.info(int(c.threads.Load())) }
+
+// Reserve implements [Backend].
+func (c *CPU) Reserve(*Panel) error { return c.kernel.reserve(int(c.threads.Load())) }
 
 // Accumulate implements [Backend]. C is up to date after every panel.
 func (c *CPU) Accumulate(p *Panel) error {

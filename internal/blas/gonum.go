@@ -23,6 +23,8 @@ type pureGo struct{}
 // A tile has fewer than four of gonum's 64×64 blocks, so gonum starts no goroutine.
 const tileM, tileN, tileK = 192, 64, 128
 
+func (pureGo) reserve(int) error { return nil }
+
 func (pureGo) has3M() bool { return false }
 
 func (pureGo) info(threads int) Info { return Info{Name: "gonum", Threads: threads} }

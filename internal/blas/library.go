@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dl"
+	"github.com/gocosma/gocosma/internal/guest"
+	"github.com/gocosma/gocosma/internal/host"
 )
 
 // library is a native BLAS. It is called by its Fortran names: every vendor
@@ -18,6 +21,7 @@ type library struct {
 	plain, threeM [dense.Complex128 + 1]function
 	threads       threadControl
 	callers       chan struct{} // a slot for each call that may run at once
+	cpus          []int         // of the process
 }
 
 // symbols looks a function up in one library.
@@ -44,6 +48,7 @@ func newLibrary(path string, sym symbols) (*library, error) {
 	lib.threads.left.L = &lib.threads.mu
 	// More callers than CPUs gain nothing, and each holds a large buffer.
 	lib.callers = make(chan struct{}, runtime.NumCPU())
+	lib.cpus = host.CPUs()
 	lib.recognise(sym)
 	return lib, nil
 }
@@ -58,21 +63,43 @@ func (lib *library) info(threads int) Info {
 	return info
 }
 
+func (lib *library) reserve(threads int) error {
+	return lib.threads.hold(lib.threads.effective(threads))
+}
+
+// longProduct is the multiply-adds from which a host's signals would notice the wait.
+const longProduct = 1 << 24
+
 func (lib *library) gemm(g dense.Gemm, threeM bool, threads int) error {
 	lib.callers <- struct{}{}
 	defer func() { <-lib.callers }()
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	threads = lib.threads.effective(threads)
-	old, err := lib.threads.enter(threads)
+	if threads > 1 {
+		// Threads that the library starts inherit this one's CPUs.
+		binding := host.ThreadBinding()
+		defer binding.Restore()
+		if binding.Count() < threads {
+			host.BindThread(lib.cpus)
+		}
+	}
+	before, err := lib.threads.enter(threads)
 	if err != nil {
 		return err
 	}
-	defer lib.threads.leave(threads, old)
+	defer lib.threads.leave(threads, before)
+
+	// They inherit its signal mask too, and OpenMP's go on to work for the host.
+	var gate unsafe.Pointer
+	m, n, k := g.Dims()
+	if threads != 1 || float64(m)*float64(n)*float64(k) >= longProduct {
+		gate = guest.Gate
+	}
 	if threeM {
-		lib.threeM[g.C.Kind].gemm(&g)
+		lib.threeM[g.C.Kind].gemm(&g, gate)
 	} else {
-		lib.plain[g.C.Kind].gemm(&g)
+		lib.plain[g.C.Kind].gemm(&g, gate)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package blas
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -21,13 +22,25 @@ type threadControl struct {
 	perThread bool            // each OS thread has its own count
 	onePool   bool            // threaded calls take turns on one pool
 	buffer    int64           // address space that each thread must be able to map
+	mirror    mirror
 
 	mu       sync.Mutex
-	left     sync.Cond // signalled when a call ends
-	busy     int       // the threads of all calls in progress
-	reserved int       // the threads whose buffers are known to fit
-	hosts    int       // the process-wide count before those calls
+	left     sync.Cond  // signalled when a call ends
+	busy     int        // the threads of all calls in progress
+	reserved int        // the threads whose buffers are known to fit
+	hosts    int        // the process-wide count before those calls
+	held     mem.Region // address space for buffers that are yet to be mapped
 }
+
+// mirror is a library's own copy of OpenMP's count, which each call overwrites.
+// Its functions are nil if there is none.
+type mirror struct {
+	get func() int
+	set func(int)
+}
+
+// counts is what a call found, and puts back.
+type counts struct{ library, mirror int }
 
 // openBLASBuffer covers a thread's buffer, stack and malloc arena. OpenBLAS
 // retries for ever when it cannot map the first.
@@ -69,52 +82,94 @@ func (t *threadControl) effective(n int) int {
 	return 0
 }
 
-// enter readies the current OS thread for a call on n threads, and returns
-// what leave needs.
-func (t *threadControl) enter(n int) (old int, err error) {
+// enter readies the current OS thread for a call on n threads.
+func (t *threadControl) enter(n int) (before counts, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for err = t.reserve(t.busy + n); err != nil && t.busy > 0; err = t.reserve(t.busy + n) {
 		t.left.Wait() // for another call's buffers
 	}
 	if err != nil {
-		return 0, err
+		return before, err
 	}
 	first := t.busy == 0
-	if t.busy += n; t.swap == nil {
-		return 0, nil
+	t.busy += n
+	if t.mirror.get != nil {
+		before.mirror = t.mirror.get()
+	}
+	if t.swap == nil {
+		return before, nil
 	}
 	if t.onePool && n > 1 { // the calls that wait for their turn lend their CPUs
 		n = max(n, min(t.busy, runtime.NumCPU()))
 	}
-	if old = t.swap(n); first {
-		t.hosts = old
+	before.library = t.swap(n)
+	if first {
+		t.hosts = before.library
 	}
-	return old, nil
+	return before, nil
 }
 
-func (t *threadControl) leave(n, old int) {
+func (t *threadControl) leave(n int, before counts) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.left.Broadcast()
-	switch t.busy -= n; {
+	t.busy -= n
+	if t.mirror.get != nil && t.busy == 0 && t.mirror.get() != before.mirror {
+		t.mirror.set(before.mirror)
+	}
+	switch {
 	case t.swap == nil:
 	case t.perThread:
-		t.swap(old)
+		t.swap(before.library)
 	case t.busy == 0:
 		t.swap(t.hosts)
 	}
 }
 
-// reserve refuses more threads than ulimit -v has room for.
-func (t *threadControl) reserve(threads int) error {
-	if t.buffer == 0 || threads <= t.reserved {
+// hold keeps the address space for the buffers of some threads until their first call.
+func (t *threadControl) hold(threads int) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	need := t.unmapped(threads)
+	if need <= int64(t.held.Len()) || host.AddressSpace() == 0 {
 		return nil
 	}
-	if need, left := int64(threads-t.reserved)*t.buffer, host.AddressSpace(); left > 0 && left < need {
-		return fmt.Errorf("OpenBLAS needs %s of address space for its threads, but ulimit -v leaves %s: raise it, or set OMP_NUM_THREADS=1",
-			mem.Format(need), mem.Format(left))
+	err := errors.Join(t.held.Free(), t.checkRoom(threads))
+	if err != nil {
+		return err
 	}
-	t.reserved = threads
-	return nil
+	t.held, err = mem.Private(int(need))
+	return err
+}
+
+// reserve hands the library the address space for some threads, if there is enough.
+func (t *threadControl) reserve(threads int) error {
+	if t.unmapped(threads) == 0 {
+		return nil
+	}
+	err := errors.Join(t.held.Free(), t.checkRoom(threads))
+	if err == nil {
+		t.reserved = threads
+	}
+	return err
+}
+
+// unmapped returns the address space that so many threads have yet to take.
+func (t *threadControl) unmapped(threads int) int64 {
+	return int64(max(0, threads-t.reserved)) * t.buffer
+}
+
+func (t *threadControl) checkRoom(threads int) error {
+	need := t.unmapped(threads)
+	left := host.AddressSpace()
+	if left == 0 || need <= left {
+		return nil
+	}
+	cure := "raise it"
+	if threads > 1 {
+		cure += ", or set OMP_NUM_THREADS=1"
+	}
+	return fmt.Errorf("%w: OpenBLAS needs %s of address space for its buffers, but ulimit -v or -d leaves %s: %s",
+		mem.ErrExhausted, mem.Format(need), mem.Format(left), cure)
 }

@@ -1,7 +1,9 @@
 package blas
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -46,15 +48,17 @@ func (lib *library) recognise(sym symbols) {
 }
 
 // followOpenMP sets threads through OpenMP, if the library is linked with it.
-// The loader binds the library to the program's runtime, where there is one,
-// even if the library brings another.
-func (lib *library) followOpenMP(sym symbols) {
+func (lib *library) followOpenMP(sym symbols) { lib.threads.useOpenMP(openMPOf(sym)) }
+
+// openMPOf returns where a library's OpenMP functions are. The loader binds it to
+// the program's runtime, where there is one, even if the library brings another.
+func openMPOf(sym symbols) symbols {
 	const setter = "omp_set_num_threads"
 	program := symbolsOf(dl.Process())
 	if sym.has(setter) && program.has(setter) {
-		sym = program
+		return program
 	}
-	lib.threads.useOpenMP(sym)
+	return sym
 }
 
 func oneThread() int { return 1 }
@@ -79,10 +83,52 @@ func (lib *library) asOpenBLAS(sym symbols) {
 		lib.threads.get = oneThread
 	case openMP:
 		lib.followOpenMP(sym)
+		lib.mirrorOpenMP(sym)
 	default:
-		lib.threads.use(sym("openblas_get_num_threads").get, sym("openblas_set_num_threads").set, openBLASVariables...)
-		lib.threads.onePool = true
+		lib.usePool(sym("openblas_get_num_threads").get, sym("openblas_set_num_threads").set)
 	}
+}
+
+// mirrorOpenMP puts back the count that OpenBLAS reports. Its setter also sets
+// OpenMP's count, which has to stay.
+func (lib *library) mirrorOpenMP(sym symbols) {
+	openMP := openMPOf(sym)
+	if !sym.has("goto_set_num_threads") || !openMP.has("omp_set_num_threads") {
+		return
+	}
+	setBoth := sym("goto_set_num_threads").set
+	getOpenMP := openMP("omp_get_max_threads").get
+	setOpenMP := openMP("omp_set_num_threads").set
+	lib.threads.mirror.get = sym("openblas_get_num_threads").get
+	lib.threads.mirror.set = func(n int) {
+		defer setOpenMP(getOpenMP())
+		setBoth(n)
+	}
+}
+
+// usePool takes over OpenBLAS's own threads. It cuts the count that the user
+// asked for down to the CPUs of the thread that loaded it, which OpenMP may have
+// bound to one core. Then the user's count holds here all the same.
+func (lib *library) usePool(get func() int, set func(int)) {
+	lib.threads.onePool = true
+	asked := firstCount(openBLASVariables)
+	if get() < min(asked, len(lib.cpus)) {
+		lib.threads.use(get, set)
+		lib.threads.most = min(asked, cmp.Or(lib.threads.most, asked))
+		return
+	}
+	lib.threads.use(get, set, openBLASVariables...)
+}
+
+// firstCount returns the number that the first of some variables to be set begins with, or 0.
+func firstCount(variables []string) (count int) {
+	for _, name := range variables {
+		_, err := fmt.Sscanf(os.Getenv(name), "%d", &count)
+		if err == nil {
+			break
+		}
+	}
+	return count
 }
 
 func (lib *library) asMKL(sym symbols) {

@@ -2,7 +2,12 @@
 // whichever MPI, BLAS and CUDA a machine has. Without cgo it finds nothing.
 package dl
 
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/host"
+)
 
 // Lib is an open library. It is never closed: MPI and CUDA leave threads and
 // exit handlers behind that would outlive their code.
@@ -13,7 +18,13 @@ type Lib struct {
 
 // Open loads a library by path or by soname. With global set, its symbols join
 // the scope of [Process].
-func Open(name string, global bool) (*Lib, error) { return open(name, global) }
+func Open(name string, global bool) (*Lib, error) {
+	// Under OMP_PROC_BIND, an OpenMP runtime binds the thread that loads it to one core.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer host.ThreadBinding().Restore()
+	return open(name, global)
+}
 
 // IsLoaded reports whether [Open] would find the library in the process already.
 func IsLoaded(name string) bool { return isLoaded(name) }

@@ -75,7 +75,10 @@ type Storage struct {
 	cells    map[Cell]placement
 }
 
-type placement struct{ offset, stride int }
+type placement struct {
+	offset, stride int
+	array          span // the elements of the array that the cell is part of
+}
 
 // Store lays out a rank's cells or, for a distribution with Arrays, its node's.
 func (d *Distribution) Store(rank int, nodes []int) Storage {
@@ -103,12 +106,13 @@ func (d *Distribution) Store(rank int, nodes []int) Storage {
 		i, j := d.distance(b.first, b.last)
 		rows, cols := d.Dims(b.last)
 		stride := max(1, i+rows)
+		array := span{start: s.Elements, len: (i + rows) * (j + cols)}
 		for _, cell := range b.cells {
 			i, j := d.distance(b.first, cell)
-			s.cells[cell] = placement{s.Elements + i + j*stride, stride}
+			s.cells[cell] = placement{offset: array.start + i + j*stride, stride: stride, array: array}
 		}
 		const alignment = 64
-		s.Elements += ((i+rows)*(j+cols) + alignment - 1) / alignment * alignment
+		s.Elements += (array.len + alignment - 1) / alignment * alignment
 	}
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/guest"
 )
 
 // A worker holds one panel, and multiplies it on another goroutine if the rank
@@ -48,6 +49,7 @@ func (w *worker) await(d time.Duration) error {
 	case err := <-w.done:
 		return w.clear(err)
 	case <-w.timer.C:
+		guest.AdmitSignals()
 		return nil
 	}
 }
@@ -62,10 +64,12 @@ func (w *worker) complete() error {
 
 // abandon waits for a panel that has started, and drops one that has not.
 func (w *worker) abandon() error {
-	if w.running {
-		return w.clear(<-w.done)
+	const signalsEvery = 20 * time.Millisecond
+	var err error
+	for w.running {
+		err = w.await(signalsEvery)
 	}
-	return w.clear(nil)
+	return w.clear(err)
 }
 
 func (w *worker) clear(err error) error {

@@ -121,7 +121,7 @@ func (b *Backend) reserve(s shape) (plan, error) {
 		p, ok = b.fit(s, budget)
 	}
 	for ok && p.total() > b.arena.size {
-		if err := b.Trim(); err != nil {
+		if err := b.freeArena(); err != nil {
 			return p, err
 		}
 		ptr, err := b.device.Alloc(p.total())
@@ -139,6 +139,15 @@ func (b *Backend) reserve(s shape) (plan, error) {
 	}
 	b.plans.Add(s, p)
 	return p, nil
+}
+
+func (b *Backend) freeArena() error {
+	err := b.settle()
+	if b.arena.size > 0 {
+		err = errors.Join(err, b.device.Free(b.arena.ptr))
+	}
+	b.arena = arena{}
+	return err
 }
 
 // inArena returns a device array shaped like v, at an offset in the arena.

@@ -22,6 +22,7 @@ type Backend struct {
 	config Config
 
 	arena     arena
+	promised  int // the bytes of it that Reserve has found necessary
 	plans     *simplelru.LRU[shape, plan]
 	pipelines *simplelru.LRU[job, []task]
 	uploader  bounce
@@ -76,12 +77,7 @@ func (b *Backend) Alloc(bytes int) (unsafe.Pointer, error) {
 
 // Trim releases the memory that the back end keeps between tiles.
 func (b *Backend) Trim() error {
-	err := errors.Join(b.settle(), b.uploader.release(), b.drainer.release())
-	if b.arena.size > 0 {
-		err = errors.Join(err, b.device.Free(b.arena.ptr))
-	}
-	b.arena = arena{}
-	return err
+	return errors.Join(b.freeArena(), b.uploader.release(), b.drainer.release())
 }
 
 // Close releases everything, and closes the device.
@@ -92,15 +88,48 @@ func (b *Backend) Close() error {
 	return errors.Join(err, b.device.Close())
 }
 
+// Reserve implements blas.Backend.
+func (b *Backend) Reserve(first *blas.Panel) error {
+	s := b.shapeOf(first)
+	for stream := range Stream(b.streamsFor(s)) {
+		if err := b.device.Prepare(FirstCompute+stream, s.kind, s.threeM); err != nil {
+			return err
+		}
+	}
+	p, err := b.reserve(s)
+	if err == nil {
+		b.promised = max(b.promised, p.total())
+	}
+	return err
+}
+
+// HasShrunk reports whether memory that Reserve obtained has been given up, since
+// the last call of ForgetReserved.
+func (b *Backend) HasShrunk() bool { return b.arena.size < b.promised }
+
+// ForgetReserved releases the back end from what Reserve has promised so far.
+func (b *Backend) ForgetReserved() { b.promised = 0 }
+
+func (b *Backend) shapeOf(first *blas.Panel) shape {
+	m, n, k := first.Dims()
+	return shape{
+		size:        tiling.Split{M: m, N: n, K: k},
+		kind:        first.C.Kind,
+		hostA:       !first.A.OnDevice,
+		hostB:       !first.B.OnDevice,
+		hostC:       !first.C.OnDevice,
+		threeM:      b.config.ThreeM && first.C.Kind.IsComplex(),
+		singlePanel: first.Last,
+	}
+}
+
 // Accumulate implements blas.Backend.
 func (b *Backend) Accumulate(p *blas.Panel) error {
 	m, n, k := p.Dims()
 	size := tiling.Split{M: m, N: n, K: k}
 	if p.First {
 		var err error
-		b.plan, err = b.reserve(shape{
-			size, p.C.Kind, !p.A.OnDevice, !p.B.OnDevice, !p.C.OnDevice, b.config.ThreeM && p.C.Kind.IsComplex(), p.Last,
-		})
+		b.plan, err = b.reserve(b.shapeOf(p))
 		if b.inputs, b.outputs = 0, 0; err != nil {
 			return err
 		}
@@ -143,7 +172,7 @@ func boxes(size, box tiling.Split) iter.Seq[task] {
 func (b *Backend) settle() error {
 	err := cmp.Or(b.drainer.wait(), b.device.Sync(downloads))
 	for s := range Stream(b.streams()) {
-		err = cmp.Or(err, b.device.Sync(firstCompute+s))
+		err = cmp.Or(err, b.device.Sync(FirstCompute+s))
 	}
 	return cmp.Or(err, b.device.Sync(uploads))
 }
@@ -151,8 +180,10 @@ func (b *Backend) settle() error {
 // streams returns the number of streams that multiply. With two, the next
 // multiply fills the cores that the end of the last leaves idle. The 3M method
 // has one scratch area, and so one stream.
-func (b *Backend) streams() int {
-	if b.plan.threeM {
+func (b *Backend) streams() int { return b.streamsFor(b.plan.shape) }
+
+func (b *Backend) streamsFor(s shape) int {
+	if s.threeM {
 		return 1
 	}
 	return cmp.Or(b.config.Streams, 2)

@@ -105,12 +105,18 @@ func (b *bounce) hostCopy(dst, src dense.View) {
 	b.copy = dense.Copy{}
 }
 
+// copyDirectly takes CUDA's slow path, which needs no memory of ours. It serves
+// where no chunks can be had, when it is too late to refuse the product.
+func (b *bounce) copyDirectly(dst, src dense.View) error {
+	return errors.Join(b.device.Copy(b.stream, dst, src), b.device.Sync(b.stream))
+}
+
 // upload returns when src has been read, and the rest of its way is queued.
 func (b *bounce) upload(dst, src dense.View) error {
-	errs := firstError{b.fit(src.Bytes())}
-	if errs.err != nil {
-		return errs.err
+	if b.fit(src.Bytes()) != nil {
+		return b.copyDirectly(dst, src)
 	}
+	var errs firstError
 	for dst, src := range b.pieces(dst, src) {
 		chunk, event := b.chunk(b.used, src)
 		if b.used++; b.used > bounceChunks {

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -59,6 +60,7 @@ func Connect(conn *wire.Conn, nodes []int, config settings.GPU, own Endpoint) (*
 		}
 	}
 	if err := c.choose(); err != nil {
+		err = errors.Join(err, c.Abort())
 		return nil, errors.Join(err, c.Close())
 	}
 	return c.Transport, nil
@@ -77,8 +79,8 @@ func (c *connector) offer() offer {
 	if o.Handle, err = c.Device.Export(c.Workspace); err != nil {
 		o.NoIPC = err.Error()
 	}
-	if !c.link.Info().DeviceAware {
-		o.NoMPI = c.link.Info().Name + " cannot carry GPU memory"
+	if link := c.link.Info(); !link.DeviceAware {
+		o.NoMPI = cmp.Or(link.DeviceUnaware, link.Name+" cannot carry GPU memory")
 	}
 	return o
 }
@@ -170,11 +172,17 @@ func (c *connector) openRing() (route, error) {
 			c.ring = r
 		}
 	}
-	return r, c.conn.Check(connectStep, err)
+	err = c.conn.Check(connectStep, err)
+	if err != nil {
+		err = errors.Join(err, c.Abort()) // closing it would wait for the ranks that could not join
+	}
+	return r, err
 }
 
 func (c *connector) openAware() (route, error) {
-	return aware{c.Transport}, c.objection(func(o offer) string { return o.NoMPI })
+	err := c.objection(func(o offer) string { return o.NoMPI })
+	c.isAware = err == nil && c.Device != nil
+	return aware{c.Transport}, err
 }
 
 func (c *connector) openStager() (route, error) {

@@ -15,6 +15,8 @@ import (
 type Driver interface {
 	// Devices lists the devices that this process sees. It creates no context.
 	Devices() ([]Info, error)
+	// Current returns the device that the program has made current on this thread, if any.
+	Current() (ordinal int, ok bool)
 	// Open opens a device by its place in that list.
 	Open(ordinal int) (Device, error)
 }
@@ -22,12 +24,16 @@ type Driver interface {
 // Info describes a device.
 type Info struct {
 	Name, UUID string
+	// BusID is its PCI address.
+	BusID string
 	// Single and Double are the rates of a large GEMM, in flop/s.
 	Single, Double float64
 	// Bus is the rate of an upload or a download, in bytes/s.
 	Bus float64
 	// Cores is the number of multiprocessors.
 	Cores int
+	// Notes says what an open device had to work around, and the cure.
+	Notes []string `json:",omitempty"`
 }
 
 // Flops returns the rate of a large GEMM of a kind.
@@ -56,6 +62,13 @@ type Handle [64]byte
 type Device interface {
 	Info() Info
 	Close() error
+
+	// PushCurrent makes the device current on this thread, for another library
+	// that is to touch its memory. PopCurrent brings back what was current before.
+	PushCurrent() error
+	PopCurrent() error
+	// Prepare obtains what products of a kind need on a stream, besides their arrays.
+	Prepare(s Stream, kind dense.Kind, threeM bool) error
 
 	Alloc(bytes int) (unsafe.Pointer, error)
 	Free(unsafe.Pointer) error
@@ -109,7 +122,9 @@ type Ring interface {
 	Exchange(s Stream, messages []RingMessage) error
 	// Err reports a failure of the network.
 	Err() error
+	// Close waits for the messages in flight, and Abort cancels them.
 	Close() error
+	Abort() error
 }
 
 // RingMessage is a send or a receive of device memory.
@@ -126,7 +141,8 @@ const (
 	copies // the engine's packing
 	transfers
 	ringStream
-	firstCompute
+	// FirstCompute and those after it multiply.
+	FirstCompute
 )
 
 // The events. Those that are awaited as soon as they are recorded need only one.

@@ -81,14 +81,17 @@ func (d *drainer) wait() error {
 }
 
 func (d *drainer) fetch(o order) {
+	hasChunks := true
 	if min(o.src.Bytes(), d.largest)*bounceChunks > d.memory.Len() {
 		d.retireTo(d.used)
-		if d.note(d.fit(o.src.Bytes())); d.err != nil {
-			return
-		}
+		hasChunks = d.fit(o.src.Bytes()) == nil
 	}
 	d.retired = min(d.retired, d.used) // new chunks start from none
 	d.note(d.device.Await(d.stream, o.after))
+	if !hasChunks {
+		d.note(d.copyDirectly(o.dst, o.src))
+		return
+	}
 	for dst, src := range d.pieces(o.dst, o.src) {
 		d.retireTo(d.used + 1 - bounceChunks)
 		chunk, event := d.chunk(d.used, src)

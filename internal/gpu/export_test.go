@@ -1,4 +1,4 @@
 package gpu
 
 // WaitingStreams are the streams whose order depends on events.
-var WaitingStreams = []Stream{uploads, downloads, firstCompute}
+var WaitingStreams = []Stream{uploads, downloads, FirstCompute}

@@ -37,7 +37,7 @@ func (b *Backend) queueBox(host dense.Gemm, opens, closes bool) {
 		upA: p.hostA, upB: p.hostB, upC: p.hostC && opens && host.Beta != 0, downC: p.hostC && closes,
 		pageable: b.pageable != [3]bool{},
 	}), &host, &device)
-	b.note(b.device.Record(inputEvent(input), firstCompute))
+	b.note(b.device.Record(inputEvent(input), FirstCompute))
 	if b.inputs++; closes {
 		b.outputs++
 		if b.pageable[2] {
@@ -55,7 +55,7 @@ func (b *Backend) awaitDownloads(slot int) {
 		return
 	}
 	b.note(b.device.Await(uploads, outputEvent(slot)))
-	b.note(b.device.Await(firstCompute, outputEvent(slot)))
+	b.note(b.device.Await(FirstCompute, outputEvent(slot)))
 }
 
 func (b *Backend) pipeline(j job) []task {
@@ -71,12 +71,12 @@ func (b *Backend) pipeline(j job) []task {
 // of C, and take turns on the streams. The first stream comes after all the
 // others at the end of each layer, and before them at its start.
 func (b *Backend) queueTasks(tasks []task, host, device *dense.Gemm) {
-	stream, inLayer := firstCompute, 0
+	stream, inLayer := FirstCompute, 0
 	for _, t := range tasks {
 		if t.do == layer {
 			b.join(inLayer)
 			inLayer = 0
-			b.note(b.device.Record(joined, firstCompute))
+			b.note(b.device.Record(joined, FirstCompute))
 			continue
 		}
 		from, to := host.Sub(t.i, t.j, t.l, t.m, t.n, t.k), device.Sub(t.i, t.j, t.l, t.m, t.n, t.k)
@@ -88,7 +88,7 @@ func (b *Backend) queueTasks(tasks []task, host, device *dense.Gemm) {
 		case uploadC:
 			b.upload(to.C, from.C, b.pageable[2])
 		case multiply:
-			if stream = firstCompute + Stream(inLayer%b.streams()); stream != firstCompute && inLayer < b.streams() {
+			if stream = FirstCompute + Stream(inLayer%b.streams()); stream != FirstCompute && inLayer < b.streams() {
 				b.note(b.device.Await(stream, joined))
 			}
 			b.multiply(stream, to)
@@ -103,7 +103,7 @@ func (b *Backend) queueTasks(tasks []task, host, device *dense.Gemm) {
 // join makes the first stream wait for the others that some multiplies used.
 func (b *Backend) join(multiplies int) {
 	for s := 1; s < min(multiplies, b.streams()); s++ {
-		b.after(firstCompute+Stream(s), computed, firstCompute)
+		b.after(FirstCompute+Stream(s), computed, FirstCompute)
 	}
 }
 

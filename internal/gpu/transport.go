@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -24,6 +25,9 @@ type Transport struct {
 	ipc    *ipc
 	stager *stager
 	ring   *ring
+	// isAware is set if MPI is given addresses on this rank's device.
+	isAware   bool
+	isCurrent bool // between Begin and End
 
 	active, spare []*transfer
 	open          []int // by request: the transfers that are not complete
@@ -121,6 +125,39 @@ func (t *Transport) Test(r wire.Request) (bool, error) {
 
 // Err returns the first failure of the device since the last call.
 func (t *Transport) Err() error { return t.take() }
+
+// Begin comes before a call's first message, and End after its last.
+// In between, a GPU-aware MPI finds the device current, as UCX requires.
+func (t *Transport) Begin() {
+	if t.isAware {
+		runtime.LockOSThread()
+		err := t.device.PushCurrent()
+		t.note(err)
+		t.isCurrent = err == nil
+	}
+}
+
+// End leaves the thread as Begin found it.
+func (t *Transport) End() {
+	if t.isCurrent {
+		t.note(t.device.PopCurrent())
+		t.isCurrent = false
+	}
+	if t.isAware {
+		runtime.UnlockOSThread()
+	}
+}
+
+// Abort cancels NCCL's messages, once the connection is broken. They would
+// otherwise hold up the device for ever, and with it every call that frees its memory.
+func (t *Transport) Abort() error {
+	r := t.ring
+	if r == nil {
+		return nil
+	}
+	t.ring = nil
+	return r.Abort()
+}
 
 // Close releases the transport. All ranks close theirs before any frees its workspace.
 func (t *Transport) Close() (err error) {

@@ -6,15 +6,54 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func affinity() (cpus []int) {
+// cpusOf returns the CPUs of a thread, or of the calling one for 0.
+func cpusOf(thread int) (cpus []int) {
 	var set unix.CPUSet
-	if unix.SchedGetaffinity(os.Getpid(), &set) != nil {
+	if unix.SchedGetaffinity(thread, &set) != nil {
 		return nil
 	}
-	for cpu, count := 0, set.Count(); len(cpus) < count; cpu++ {
+	for cpu := 0; len(cpus) < set.Count(); cpu++ {
 		if set.IsSet(cpu) {
 			cpus = append(cpus, cpu)
 		}
 	}
 	return cpus
+}
+
+// affinity lists the CPUs of the main thread and of one of Go's own, in which a
+// new goroutine runs. A host program may have bound the first to one core.
+func affinity() []int {
+	ofGo := make(chan []int)
+	go func() { ofGo <- cpusOf(0) }()
+	return append(cpusOf(os.Getpid()), <-ofGo...)
+}
+
+// Binding is the CPUs on which an OS thread may run. The goroutine that takes one
+// must stay locked to its thread until it has restored it.
+type Binding struct{ cpus unix.CPUSet }
+
+// ThreadBinding returns the binding of the calling thread.
+func ThreadBinding() Binding {
+	var b Binding
+	_ = unix.SchedGetaffinity(0, &b.cpus) // on failure it is empty, which the kernel refuses to set
+	return b
+}
+
+// Count returns the number of CPUs.
+func (b Binding) Count() int { return b.cpus.Count() }
+
+// Restore gives the calling thread this binding.
+func (b Binding) Restore() {
+	if ThreadBinding() != b {
+		_ = unix.SchedSetaffinity(0, &b.cpus) // a binding only affects speed
+	}
+}
+
+// BindThread lets the calling thread run on the given CPUs.
+func BindThread(cpus []int) {
+	var b Binding
+	for _, cpu := range cpus {
+		b.cpus.Set(cpu)
+	}
+	b.Restore()
 }

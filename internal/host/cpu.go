@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 )
 
 // CPUs returns the CPUs on which this process may run, in order. Where the
 // system does not say which they are, they are numbered from 0.
 func CPUs() []int {
 	cpus := affinity()
+	slices.Sort(cpus)
+	cpus = slices.Compact(cpus)
 	if len(cpus) == 0 {
 		for cpu := range runtime.NumCPU() {
 			cpus = append(cpus, cpu)
@@ -18,25 +21,52 @@ func CPUs() []int {
 	return cpus
 }
 
-// Share returns how many threads a rank should run, at least 1. It takes the
-// rank's CPUs and those of all computing ranks of its node, its own included.
-// Each CPU is divided among the ranks that may run on it, and so is the
+// Crowd is the computing ranks of one host. The zero Crowd is empty.
+type Crowd struct {
+	ranks int
+	users map[int]int // by CPU: the ranks that may run on it
+}
+
+// Add adds a rank with the given CPUs.
+func (c *Crowd) Add(cpus []int) {
+	if c.users == nil {
+		c.users = map[int]int{}
+	}
+	c.ranks++
+	for _, cpu := range cpus {
+		c.users[cpu]++
+	}
+}
+
+// Ranks returns the number of ranks.
+func (c *Crowd) Ranks() int { return c.ranks }
+
+// CPUs returns the number of CPUs on which any of them may run.
+func (c *Crowd) CPUs() int { return len(c.users) }
+
+// Share returns how many threads the rank with the given CPUs should run, at
+// least 1. Each CPU is divided among the ranks that may run on it, and so is the
 // cgroup's CPU quota.
+func (c *Crowd) Share(own []int) int { return c.share(own, this.quota()) }
+
+func (c *Crowd) share(own []int, quota float64) int {
+	var sum float64
+	for _, cpu := range own {
+		sum += 1 / float64(max(1, c.users[cpu]))
+	}
+	const rounding = 1e-6 // six thirds are two
+	return max(1, int(min(sum, quota/float64(max(1, c.ranks)))+rounding))
+}
+
+// Share is [Crowd.Share], for the CPUs of all the crowd's ranks, the rank's own included.
 func Share(own []int, node [][]int) int { return share(own, node, this.quota()) }
 
 func share(own []int, node [][]int, quota float64) int {
-	users := make(map[int]int)
+	var crowd Crowd
 	for _, cpus := range node {
-		for _, cpu := range cpus {
-			users[cpu]++
-		}
+		crowd.Add(cpus)
 	}
-	var sum float64
-	for _, cpu := range own {
-		sum += 1 / float64(max(1, users[cpu]))
-	}
-	const rounding = 1e-6 // six thirds are two
-	return max(1, int(min(sum, quota/float64(max(1, len(node))))+rounding))
+	return crowd.share(own, quota)
 }
 
 // quota returns the CPUs' worth of time that the cgroups allow, or +Inf.

@@ -78,14 +78,30 @@ func (m machine) availableMemory() int64 {
 	return least % unlimited
 }
 
+// addressLimits pairs ulimit -v and ulimit -d with what they count.
+var addressLimits = []struct {
+	resource int
+	usage    string // in /proc/self/status
+}{
+	{resource: unix.RLIMIT_AS, usage: "VmSize:"},
+	{resource: unix.RLIMIT_DATA, usage: "VmData:"},
+}
+
 // AddressSpace returns the bytes that this process may still map under
-// ulimit -v. It returns 0 only if there is no limit.
+// ulimit -v and ulimit -d. It returns 0 only if there is no limit.
 func AddressSpace() int64 {
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_AS, &limit) != nil || limit.Cur >= math.MaxInt64 {
+	least := int64(math.MaxInt64)
+	for _, l := range addressLimits {
+		var limit unix.Rlimit
+		if unix.Getrlimit(l.resource, &limit) == nil && limit.Cur < math.MaxInt64 {
+			used := this.amount("/proc/self/status", l.usage) << 10
+			least = min(least, max(1, int64(limit.Cur)-used))
+		}
+	}
+	if least == math.MaxInt64 {
 		return 0
 	}
-	return max(1, int64(limit.Cur)-this.amount("/proc/self/status", "VmSize:")<<10)
+	return least
 }
 
 // PSS returns this process's resident bytes, with each shared page divided

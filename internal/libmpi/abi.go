@@ -30,6 +30,7 @@ type abi struct {
 	errorsReturn                 handle
 	byte, float, double          handle
 	cxxComplex, cComplex         [2]handle // of floats, of doubles
+	max                          handle
 	statusIgnore                 uintptr
 	anySource                    int
 	sourceIndex                  int     // of MPI_SOURCE among the ints of a status
@@ -43,6 +44,7 @@ var mpichABI = abi{
 	byte:         0x4c00010d, float: 0x4c00040a, double: 0x4c00080b,
 	cxxComplex:   [2]handle{0x4c000834, 0x4c001035},
 	cComplex:     [2]handle{0x4c000840, 0x4c001041},
+	max:          0x58000001,
 	statusIgnore: 1, anySource: -2, sourceIndex: 2,
 }
 
@@ -59,6 +61,7 @@ func openMPIABI() abi {
 		byte:         object("byte"), float: object("float"), double: object("double"),
 		cxxComplex:   [2]handle{object("cxx_cplex"), object("cxx_dblcplex")},
 		cComplex:     [2]handle{object("c_float_complex"), object("c_double_complex")},
+		max:          object("op_max"),
 		anySource:    -1,
 		nullCopyAttr: symbol("OMPI_C_MPI_COMM_NULL_COPY_FN"), nullDeleteAttr: symbol("OMPI_C_MPI_COMM_NULL_DELETE_FN"),
 	}

@@ -18,8 +18,14 @@ var mu sync.Mutex
 func invoke(function string, args ...uintptr) uintptr {
 	var all [7]uintptr
 	copy(all[:], args)
-	return callC(symbol(function), all)
+	if functions[function] == 0 {
+		functions[function] = symbol(function)
+	}
+	return callC(functions[function], all)
 }
+
+// functions holds the addresses that have been looked up, which takes longer than most calls.
+var functions = map[string]uintptr{}
 
 // call is invoke for a function that returns an error code.
 //

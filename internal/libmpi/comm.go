@@ -123,7 +123,7 @@ func withComm[V any](c Comm, f func(handle) (V, error)) (V, error) {
 func (c Comm) Subset(ranks []int) (Comm, error) {
 	sorted := slices.Compact(slices.Sorted(slices.Values(ranks)))
 	if len(sorted) != len(ranks) || !slices.Contains(ranks, c.Rank) || sorted[0] < 0 || sorted[len(sorted)-1] >= c.Size {
-		return Comm{}, fmt.Errorf("%v are not distinct ranks below %d that include this one, %d", ranks, c.Size, c.Rank)
+		return Comm{}, fmt.Errorf("the %d given ranks are not distinct ranks below %d that include this one, %d", len(ranks), c.Size, c.Rank)
 	}
 	members := make([]int32, len(ranks))
 	for i, rank := range ranks {
@@ -177,32 +177,5 @@ func (c Comm) WorldRanks() ([]int, error) {
 			ranks[i] = int(rank)
 		}
 		return ranks, errors.Join(err, free("MPI_Group_free", own), free("MPI_Group_free", world))
-	})
-}
-
-// serials numbers communicators by an attribute, which dies with each.
-type serials struct {
-	key  int32
-	last uintptr
-}
-
-// Serial returns a number that no other communicator of this process ever has.
-// A handle will not do: it is used again once its communicator is freed.
-func (c Comm) Serial() (int, error) {
-	return withComm(c, func(comm handle) (int, error) {
-		s := &c.lib.serials
-		if s.last == 0 {
-			if err := call("MPI_Comm_create_keyval", c.lib.nullCopyAttr, c.lib.nullDeleteAttr, uintptr(unsafe.Pointer(&s.key)), 0); err != nil {
-				return 0, err
-			}
-		}
-		var serial uintptr
-		var found int32
-		err := call("MPI_Comm_get_attr", comm, uintptr(s.key), uintptr(unsafe.Pointer(&serial)), uintptr(unsafe.Pointer(&found)))
-		if err != nil || found != 0 {
-			return int(serial), err
-		}
-		s.last++
-		return int(s.last), call("MPI_Comm_set_attr", comm, uintptr(s.key), s.last)
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gocosma/gocosma/internal/guest"
 )
 
 // idle asks the kernel itself, since time.Sleep takes a millisecond at least.
@@ -15,6 +17,7 @@ func idle(d time.Duration) {
 		_, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 		return
 	}
+	guest.AdmitSignals()
 	nap := unix.NsecToTimespec(d.Nanoseconds())
 	_ = unix.Nanosleep(&nap, nil) // a signal only shortens it
 }

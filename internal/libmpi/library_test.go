@@ -49,7 +49,7 @@ func TestLibrary(t *testing.T) {
 func testConstants(t *testing.T, l *Library, real func(string) uintptr) {
 	for name, ours := range map[string]uintptr{
 		"MPI_COMM_WORLD": l.world, "MPI_COMM_SELF": l.self, "MPI_COMM_NULL": l.commNull, "MPI_ERRORS_RETURN": l.errorsReturn,
-		"MPI_BYTE": l.byte, "MPI_FLOAT": l.float, "MPI_DOUBLE": l.double,
+		"MPI_MAX": l.max, "MPI_BYTE": l.byte, "MPI_FLOAT": l.float, "MPI_DOUBLE": l.double,
 		"MPI_CXX_FLOAT_COMPLEX": l.cxxComplex[0], "MPI_CXX_DOUBLE_COMPLEX": l.cxxComplex[1],
 		"MPI_C_FLOAT_COMPLEX": l.cComplex[0], "MPI_C_DOUBLE_COMPLEX": l.cComplex[1],
 		"MPI_STATUS_IGNORE": l.statusIgnore, "MPI_ANY_SOURCE": uintptr(l.anySource), "source_index": uintptr(l.sourceIndex),

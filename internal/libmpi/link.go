@@ -2,7 +2,6 @@ package libmpi
 
 import (
 	"errors"
-	"fmt"
 	"time"
 	"unsafe"
 
@@ -31,42 +30,18 @@ func (c Comm) Open() (wire.Link, error) {
 	if err != nil {
 		return nil, errors.Join(err, out.Free())
 	}
-	l := &link{lib: c.lib, rank: c.Rank, size: c.Size, inFlight: 1}
-	if err := l.awaitRanks(wire.Request(request)); err != nil {
+	if err := c.await(request, "all ranks of the communicator to create their context"); err != nil {
 		return nil, err
 	}
-	l.comm = *(*handle)(out.Ptr())
+	l := &link{lib: c.lib, comm: *(*handle)(out.Ptr()), rank: c.Rank, size: c.Size}
 	return whileRunning(func() (wire.Link, error) {
 		return l, errors.Join(call("MPI_Comm_set_errhandler", l.comm, l.lib.errorsReturn), out.Free())
 	})
 }
 
-// patience is the wait after which Open says that it is waiting.
-var patience = 30 * time.Second
-
-func (l *link) awaitRanks(duplication wire.Request) error {
-	const whom = "all ranks of the communicator to create their context"
-	s, start, warnAt := environment(), time.Now(), patience
-	for {
-		if done, err := l.Test(duplication); done || err != nil {
-			return err
-		}
-		waited := time.Since(start)
-		switch {
-		case s.Timeout > 0 && waited > s.Timeout:
-			return fmt.Errorf("rank %d: timed out after %v waiting for %s (COSMA_TIMEOUT)", l.rank, s.Timeout, whom)
-		case waited > warnAt:
-			s.Logger(l.rank).Warn("still waiting for "+whom, "waited", waited.Round(time.Second))
-			warnAt *= 2
-		}
-		// Yield during the first milliseconds, which are enough if no rank is late.
-		idle(min((waited-2*time.Millisecond)/128, 250*time.Microsecond))
-	}
-}
-
-func (l *link) Rank() int            { return l.rank }
-func (l *link) Size() int            { return l.size }
-func (l *link) Idle(d time.Duration) { idle(d) }
+func (l *link) Rank() int                 { return l.rank }
+func (l *link) Size() int                 { return l.size }
+func (l *link) Idle(nap, _ time.Duration) { idle(nap) }
 
 func (l *link) Info() wire.Info {
 	return wire.Info{

@@ -48,9 +48,9 @@ func resize(f *os.File, size int) error {
 	return f.Truncate(int64(size))
 }
 
-// Attach maps a shared region, and reserves the pages of the part-th of its
-// parts. Once every part is reserved, no access can fail for want of space.
-func Attach(h Handle, part, parts int) (Region, error) {
+// Attach maps a shared region, and reserves this rank's part of it, from
+// [PagesOf]. Once every part is reserved, no access can fail for want of space.
+func Attach(h Handle, part []Span) (Region, error) {
 	f, err := h.File.Open(os.O_RDWR)
 	if err != nil {
 		return Region{}, fmt.Errorf("process %d of this node is hidden from process %d, as in another container: %w", h.File.PID, os.Getpid(), err)
@@ -60,15 +60,13 @@ func Attach(h Handle, part, parts int) (Region, error) {
 	if err != nil {
 		return Region{}, fmt.Errorf("cannot map %s: %w", Format(int64(h.Size)), err)
 	}
-	pages := (h.Size + hugePage - 1) / hugePage
-	if err := reserve(f, r.data, pages*part/parts*hugePage, min(h.Size, pages*(part+1)/parts*hugePage)); err != nil {
-		return Region{}, errors.Join(fmt.Errorf("%s cannot hold %s: %w", dir, Format(int64(h.Size)), err), r.Free())
+	for _, s := range part {
+		if err := reserve(f, r.data, s.Offset, s.Offset+s.Size); err != nil {
+			return Region{}, errors.Join(fmt.Errorf("%s cannot hold %s: %w", dir, Format(int64(h.Size)), err), r.Free())
+		}
 	}
 	return r, nil
 }
-
-// Huge pages make BLAS up to a tenth faster, and pinning several times so.
-const hugePage = 2 << 20
 
 // mapAligned maps a file at the start of a huge page.
 func mapAligned(f *os.File, size int) (Region, error) {
@@ -93,9 +91,6 @@ func reserve(f *os.File, data []byte, from, to int) error {
 			err = unix.Fallocate(int(f.Fd()), 0, int64(at), int64(size))
 		}
 		return err
-	}
-	if from >= to {
-		return nil
 	}
 	for at := from; at+hugePage <= to; at += hugePage {
 		if allocate(at, 1) != nil || unix.Madvise(data[at:at+hugePage], unix.MADV_COLLAPSE) != nil {

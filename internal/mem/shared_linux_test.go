@@ -21,7 +21,7 @@ func share(t *testing.T) mem.Handle {
 }
 
 func attach(t *testing.T, handle mem.Handle, part, parts int) []byte {
-	region, err := mem.Attach(handle, part, parts)
+	region, err := mem.Attach(handle, mem.PagesOf(handle.Size, make([]mem.User, parts), part))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, region.Free()) })
 	return region.Bytes()
@@ -44,6 +44,6 @@ func TestSharingWorksUnderAnotherNamespacesProc(t *testing.T) {
 func TestAttachRefusesTheSameInodeOfAnotherNode(t *testing.T) {
 	handle := share(t)
 	handle.File.Identity.Boot = "another"
-	_, err := mem.Attach(handle, 0, 1)
+	_, err := mem.Attach(handle, nil)
 	assert.ErrorContains(t, err, "is hidden from process")
 }

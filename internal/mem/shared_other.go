@@ -13,6 +13,6 @@ var errNotLinux = errors.New("processes share memory on Linux only")
 func Share(int) (*os.File, Handle, error) { return nil, Handle{}, errNotLinux }
 
 // Attach fails: see the Linux version.
-func Attach(Handle, int, int) (Region, error) { return Region{}, errNotLinux }
+func Attach(Handle, []Span) (Region, error) { return Region{}, errNotLinux }
 
 func preferHugePages([]byte) {}

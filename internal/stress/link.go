@@ -116,8 +116,8 @@ func (l *unrulyLink) Test(r wire.Request) (done bool, err error) {
 }
 
 // Idle sleeps only if the rank is waiting for others, and not for this link.
-func (l *unrulyLink) Idle(d time.Duration) {
+func (l *unrulyLink) Idle(nap, longest time.Duration) {
 	if len(l.held) == 0 && !l.withholding {
-		l.Link.Idle(d)
+		l.Link.Idle(nap, longest)
 	}
 }

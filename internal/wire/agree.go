@@ -1,7 +1,7 @@
 package wire
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -82,24 +82,26 @@ func (c *Conn) Check(step string, err error) error {
 // shareFailure returns the error of the given rank, named unless all have it.
 func (c *Conn) shareFailure(step string, own error, rank int) error {
 	type failure struct {
-		Text     string
+		Text     []byte // since JSON would alter a string with a path that is not UTF-8
 		NoMemory bool
 	}
 	var mine failure
 	if own != nil {
-		mine = failure{own.Error(), errors.Is(own, mem.ErrExhausted)}
+		mine = failure{Text: []byte(own.Error()), NoMemory: errors.Is(own, mem.ErrExhausted)}
 	}
 	all, err := Gather(c, step, mine)
 	if err != nil {
 		return err
 	}
 	first := all[rank]
-	if mine != first {
-		if own = errors.New(first.Text); first.NoMemory {
+	differs := func(f failure) bool { return !bytes.Equal(f.Text, first.Text) || f.NoMemory != first.NoMemory }
+	if differs(mine) {
+		own = errors.New(string(first.Text))
+		if first.NoMemory {
 			own = ofClass(own, mem.ErrExhausted)
 		}
 	}
-	if !slices.ContainsFunc(all, func(f failure) bool { return f != first }) {
+	if !slices.ContainsFunc(all, differs) {
 		return own
 	}
 	return fmt.Errorf("rank %d: %w", rank, own)
@@ -125,24 +127,4 @@ func (c *Conn) explain(step string, args []string) error {
 
 func without(list, others []string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(list), func(s string) bool { return slices.Contains(others, s) }), ", ")
-}
-
-// Gather returns every rank's value, in rank order, by way of JSON. Ranks must
-// be known to be in the same call, by an Agree before it.
-func Gather[V any](c *Conn, step string, own V) ([]V, error) {
-	data, err := json.Marshal(own)
-	if !c.check(err) {
-		return nil, c.broken
-	}
-	all, err := c.AllGather(step, data)
-	if err != nil {
-		return nil, err
-	}
-	values := make([]V, len(all))
-	for rank, data := range all {
-		if !c.check(json.Unmarshal(data, &values[rank])) {
-			return nil, c.broken
-		}
-	}
-	return values, nil
 }

@@ -91,10 +91,9 @@ func (c *Conn) reduce(step Step, own vote) (vote, error) {
 	return *total, c.Wait(&c.batch, step)
 }
 
-// AllGather returns every rank's data, in rank order. Ranks must be known to
-// be in the same call, by an Agree before it.
-func (c *Conn) AllGather(step string, data []byte) ([][]byte, error) {
-	// A record is a rank, a length and the data.
+// gatherAtRoot returns, on rank 0, a record of every rank: its number, the length
+// of its data, and the data.
+func (c *Conn) gatherAtRoot(step string, data []byte) []byte {
 	records := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(c.Rank())), uint64(len(data)))
 	records = append(records, data...)
 	first, count := c.children()
@@ -103,18 +102,29 @@ func (c *Conn) AllGather(step string, data []byte) ([][]byte, error) {
 	}
 	if c.Rank() > 0 {
 		c.sendBytes(step, c.parent(), 1, tagUp, records)
-		records = c.recvBytes(step, c.parent(), tagDown)
 	}
-	if c.sendBytes(step, first, count, tagDown, records); c.broken != nil {
-		return nil, c.broken
+	return records
+}
+
+// broadcast returns the data of rank 0.
+func (c *Conn) broadcast(step string, data []byte) []byte {
+	if c.Rank() > 0 {
+		data = c.recvBytes(step, c.parent(), tagDown)
 	}
-	all := make([][]byte, c.Size())
+	first, count := c.children()
+	c.sendBytes(step, first, count, tagDown, data)
+	return data
+}
+
+// splitRecords returns the data of each rank.
+func splitRecords(records []byte, ranks int) [][]byte {
+	all := make([][]byte, ranks)
 	for len(records) > 0 {
 		rank, n := binary.Uvarint(records)
 		size, m := binary.Uvarint(records[n:])
 		all[rank], records = records[n+m:][:size], records[n+m+int(size):]
 	}
-	return all, nil
+	return all
 }
 
 // sendBytes sends a length and then data to count adjacent ranks.

@@ -157,7 +157,7 @@ func (c *Conn) wait(b *Batch, step Step, timeout, patience time.Duration) error 
 		}
 		waited, peer := time.Since(since), b.pending[b.done].peer
 		if waited < spinFor {
-			c.Idle(0)
+			c.idle(0, spinFor-waited)
 			continue
 		}
 		switch c.hearFailure(); {
@@ -167,9 +167,24 @@ func (c *Conn) wait(b *Batch, step Step, timeout, patience time.Duration) error 
 			c.log.Warn(fmt.Sprintf("still waiting for rank %d in %v", peer, step), "waited", waited.Round(time.Second))
 			patience *= 2
 		}
-		c.Idle(min(waited/128, longestNap))
+		nextAlarm := patience
+		if timeout > 0 {
+			nextAlarm = min(nextAlarm, timeout)
+		}
+		c.idle(min(waited/128, longestNap), nextAlarm-waited)
 	}
 	return c.broken
+}
+
+// idle is Idle, unless there is nothing left to wait for. Transfers between devices
+// advance only when they are polled.
+func (c *Conn) idle(nap, longest time.Duration) {
+	if c.Device != nil {
+		longest = min(longest, time.Millisecond)
+	}
+	if c.broken == nil {
+		c.Idle(nap, longest)
+	}
 }
 
 const noticeSize = 512
@@ -203,7 +218,7 @@ func (c *Conn) hearFailure() {
 	c.broken = ofClass(fmt.Errorf("rank %d gave up", peer), ErrBroken)
 	notice := c.scratch.Bytes()[noticeSize : 2*noticeSize]
 	request, err := c.Recv(peer, tagFailure, bytesOf(notice))
-	for start, done := time.Now(), false; err == nil && time.Since(start) < 5*time.Second; c.Idle(longestNap) {
+	for start, done := time.Now(), false; err == nil && time.Since(start) < 5*time.Second; c.Idle(longestNap, longestNap) {
 		if done, err = c.Test(request); done && err == nil {
 			c.broken = ofClass(errors.New(string(bytes.TrimRight(notice, "\x00"))), ErrBroken)
 			return

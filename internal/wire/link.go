@@ -58,9 +58,10 @@ type Link interface {
 	Size() int
 	// Probe returns a rank whose message with the tag awaits its receive, or -1.
 	Probe(tag int) (peer int, err error)
-	// Idle gives the CPU to others for about d, or until a message completes.
-	// With d = 0 it only yields.
-	Idle(d time.Duration)
+	// Idle gives the CPU to others. A link that must be polled returns after about
+	// nap, and with nap = 0 only yields. Any other may sleep for up to longest,
+	// until Test or the last Probe would give another answer.
+	Idle(nap, longest time.Duration)
 	// Info describes the transport.
 	Info() Info
 	// Close releases the link without waiting for other ranks. Messages that

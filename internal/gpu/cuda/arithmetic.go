@@ -22,7 +22,7 @@ var (
 )
 
 // handle returns the cuBLAS handle of a stream, once the views are known to fit
-// its integers. The handle's mode forbids TF32.
+// its integers.
 func (d *device) handle(s gpu.Stream, views ...dense.View) (word, error) {
 	for _, v := range views {
 		if max(v.Stride, v.Cols) > math.MaxInt32 {
@@ -34,12 +34,11 @@ func (d *device) handle(s gpu.Stream, views ...dense.View) (word, error) {
 		return 0, err
 	}
 	return d.obtain(resource{handles, int(s)}, func() (word, error) {
-		const defaultMath = 0
 		h, err := d.blas.get(d.in, "cublasCreate_v2")
 		if err != nil {
 			return 0, err
 		}
-		return h, cmp.Or(d.blas.call(d.in, "cublasSetStream_v2", h, stream), d.blas.call(d.in, "cublasSetMathMode", h, defaultMath))
+		return h, cmp.Or(d.blas.call(d.in, "cublasSetStream_v2", h, stream), d.blas.call(d.in, "cublasSetMathMode", h, mathMode()))
 	})
 }
 
@@ -77,14 +76,18 @@ var planesPTX string
 
 var splitName, mergeName = C.CString("split"), C.CString("merge")
 
-// launch runs a kernel of planes.ptx over a complex array.
-func (d *device) launch(s gpu.Stream, name *C.char, v dense.View, planes unsafe.Pointer, alpha, beta complex128) error {
-	stream, err := d.stream(s)
-	if err != nil {
-		return err
+func (d *device) Prepare(s gpu.Stream, kind dense.Kind, threeM bool) error {
+	_, err := d.handle(s)
+	if err == nil && threeM {
+		_, err = d.planes(kind)
 	}
-	module, err := d.obtain(resource{modules, int(v.Kind)}, func() (module word, err error) {
-		size := v.Kind.Real().Size()
+	return err
+}
+
+// planes returns planes.ptx, compiled for a complex kind.
+func (d *device) planes(kind dense.Kind) (word, error) {
+	return d.obtain(resource{modules, int(kind)}, func() (module word, err error) {
+		size := kind.Real().Size()
 		narrow := map[int]string{4: "cvt.rn.f32.f64", 8: "mov.f64"}[size]
 		source := strings.NewReplacer("$real", fmt.Sprint("f", 8*size), "$size", fmt.Sprint(size), "$narrow", narrow).Replace(planesPTX)
 		err = withMemory(append([]byte(source), 0), func(p word) (err error) {
@@ -93,6 +96,15 @@ func (d *device) launch(s gpu.Stream, name *C.char, v dense.View, planes unsafe.
 		})
 		return module, err
 	})
+}
+
+// launch runs a kernel of planes.ptx over a complex array.
+func (d *device) launch(s gpu.Stream, name *C.char, v dense.View, planes unsafe.Pointer, alpha, beta complex128) error {
+	stream, err := d.stream(s)
+	if err != nil {
+		return err
+	}
+	module, err := d.planes(v.Kind)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ type device struct {
 	id       word
 	in       C.scope
 	info     gpu.Info
+	lent     bool // another library has worked in the context
 
 	mu   sync.Mutex
 	made map[resource]word
@@ -34,7 +35,6 @@ type resource struct {
 
 type class uint8
 
-// In the order in which they are destroyed.
 const (
 	handles class = iota // of cuBLAS, one for each stream, so that results repeat
 	modules
@@ -70,16 +70,40 @@ func (d *device) event(e gpu.Event) (word, error) {
 func (d *device) Info() gpu.Info { return d.info }
 
 func (d *device) Close() (err error) {
-	for c, name := range [...]string{handles: "cublasDestroy_v2", modules: "cuModuleUnload", events: "cuEventDestroy_v2", streams: "cuStreamDestroy_v2"} {
-		for r, w := range d.made {
-			if r.class == class(c) && r.class == handles {
-				err = cmp.Or(err, d.blas.call(d.in, name, w))
-			} else if r.class == class(c) {
-				err = cmp.Or(err, d.cu.call(d.in, name, w))
-			}
-		}
+	for _, c := range []class{handles, modules, events, streams} {
+		err = cmp.Or(err, d.destroy(c))
+	}
+	if d.lent {
+		return err // MPI has streams and buffers in the context until it is finalised
 	}
 	return errors.Join(err, d.cu.call(C.scope{}, "cuDevicePrimaryCtxRelease_v2", d.id))
+}
+
+var destructors = [...]string{handles: "cublasDestroy_v2", modules: "cuModuleUnload", events: "cuEventDestroy_v2", streams: "cuStreamDestroy_v2"}
+
+// destroy releases the resources of a class.
+func (d *device) destroy(c class) (err error) {
+	owner := d.cu
+	if c == handles {
+		owner = d.blas
+	}
+	for r, w := range d.made {
+		if r.class == c {
+			err = cmp.Or(err, owner.call(d.in, destructors[c], w))
+			delete(d.made, r)
+		}
+	}
+	return err
+}
+
+func (d *device) PushCurrent() error {
+	d.lent = true
+	return d.cu.call(C.scope{}, "cuCtxPushCurrent_v2", address(d.in.context))
+}
+
+func (d *device) PopCurrent() error {
+	_, err := d.cu.get(C.scope{}, "cuCtxPopCurrent_v2")
+	return err
 }
 
 func (d *device) Alloc(bytes int) (unsafe.Pointer, error) {
@@ -95,7 +119,8 @@ func (d *device) FreeBytes() (int, error) {
 		free, err = d.cu.get(d.in, "cuMemGetInfo_v2", total)
 		return err
 	})
-	return int(free), err
+	const forKernels = 64 << 20 // which cuBLAS loads as it first needs them
+	return max(0, int(free)-forKernels), err
 }
 
 // Attributes of an address, and the values of the first.

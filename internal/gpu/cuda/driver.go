@@ -30,6 +30,27 @@ func (Driver) Devices() ([]gpu.Info, error) {
 	return infos, err
 }
 
+// Current implements gpu.Driver.
+func (Driver) Current() (ordinal int, ok bool) {
+	cu, err := libcuda()
+	if err != nil {
+		return 0, false
+	}
+	context, err := cu.get(C.scope{}, "cuCtxGetCurrent")
+	if err != nil || context == 0 {
+		return 0, false
+	}
+	id, err := cu.get(C.scope{}, "cuCtxGetDevice")
+	for ordinal = 0; err == nil; ordinal++ {
+		var other word
+		other, err = cu.get(C.scope{}, "cuDeviceGet", word(ordinal))
+		if err == nil && other == id {
+			return ordinal, true
+		}
+	}
+	return 0, false
+}
+
 // Attributes of a device.
 const (
 	clockKHz        = 13
@@ -55,6 +76,10 @@ func describe(cu *library, ordinal int) (word, gpu.Info, error) {
 	err = cmp.Or(err, cu.fill(C.scope{}, "cuDeviceGetName", name, 128, id), cu.fill(C.scope{}, "cuDeviceGetUuid_v2", uuid, id))
 	info := gpu.Info{UUID: fmt.Sprintf("%x", uuid), Cores: int(attribute(multiprocessors)), Bus: 2 * pcie3}
 	info.Name, _, _ = strings.Cut(string(name), "\x00")
+	busID := make([]byte, 32)
+	if cu.fill(C.scope{}, "cuDeviceGetPCIBusId", busID, 32, id) == nil { // without one, it counts as near every CPU
+		info.BusID, _, _ = strings.Cut(string(busID), "\x00")
+	}
 
 	const sustained = 0.82 // of the peak, in a long GEMM
 	version, lanes := 10*attribute(majorVersion)+attribute(minorVersion), 128.0
@@ -75,9 +100,6 @@ func (Driver) Open(ordinal int) (gpu.Device, error) {
 	if d.cu, err = libcuda(); err != nil {
 		return nil, err
 	}
-	if d.blas, err = libcublas(); err != nil {
-		return nil, err
-	}
 	if d.id, d.info, err = describe(d.cu, ordinal); err != nil {
 		return nil, err
 	}
@@ -86,6 +108,10 @@ func (Driver) Open(ordinal int) (gpu.Device, error) {
 		return nil, err
 	}
 	d.in = C.scope{pointer(context), d.cu.functions["cuCtxPushCurrent_v2"], d.cu.functions["cuCtxPopCurrent_v2"]}
+	d.info.Notes = precisionNotes()
+	if err := d.chooseCublas(); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
 	version := func(part word) word { return d.blas.raw(C.scope{}, "cublasGetProperty", 1, part).value }
 	d.info.Name += fmt.Sprintf(", cuBLAS %d.%d", version(0), version(1))
 	if err := d.measureBus(); err != nil {

@@ -7,8 +7,6 @@ import "C"
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 	"unsafe"
 
@@ -20,11 +18,14 @@ import (
 type library struct {
 	functions map[string]unsafe.Pointer
 	// explain turns a status into an error.
-	explain func(status int) error
+	explain explainer
 }
 
+type explainer func(l *library, status int) error
+
 var libcuda = sync.OnceValues(func() (*library, error) {
-	l, err := load([]string{"libcuda.so.1"},
+	l, err := load("libcuda.so.1", explainCUDA,
+		"cuDriverGetVersion", "cuDeviceGetPCIBusId", "cuCtxGetCurrent", "cuCtxGetDevice",
 		"cuInit", "cuGetErrorString", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetName", "cuDeviceGetUuid_v2",
 		"cuDeviceGetAttribute", "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease_v2", "cuCtxPushCurrent_v2",
 		"cuCtxPopCurrent_v2", "cuMemAlloc_v2", "cuMemFree_v2", "cuMemGetInfo_v2", "cuMemHostRegister_v2",
@@ -35,41 +36,24 @@ var libcuda = sync.OnceValues(func() (*library, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.explain = func(status int) error {
-		if status == outOfMemory {
-			return gpu.ErrOutOfMemory
-		}
-		return fmt.Errorf("%s (CUDA error %d)", text(l.raw(C.scope{}, "cuGetErrorString", 1, word(status)).value), status)
-	}
 	return l, l.call(C.scope{}, "cuInit", 0)
 })
 
-var libcublas = sync.OnceValues(func() (*library, error) {
-	l, err := load([]string{"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"},
-		"cublasCreate_v2", "cublasDestroy_v2", "cublasSetStream_v2", "cublasSetMathMode", "cublasGetProperty",
-		"cublasSgemm_v2", "cublasDgemm_v2", "cublasCgemm_v2", "cublasZgemm_v2",
-		"cublasSgeam", "cublasDgeam", "cublasCgeam", "cublasZgeam")
-	if err != nil {
-		return nil, fmt.Errorf("%w; put the CUDA toolkit's lib64 on LD_LIBRARY_PATH, or set CUDA_HOME", err)
+func explainCUDA(l *library, status int) error {
+	if status == outOfMemory {
+		return gpu.ErrOutOfMemory
 	}
-	l.explain = func(status int) error {
-		const allocFailed = 3
-		if status == allocFailed {
-			return gpu.ErrOutOfMemory
-		}
-		return fmt.Errorf("cuBLAS status %d", status)
-	}
-	return l, nil
-})
+	return fmt.Errorf("%s (CUDA error %d)", text(l.raw(C.scope{}, "cuGetErrorString", 1, word(status)).value), status)
+}
 
 var libnccl = sync.OnceValues(func() (*library, error) {
-	l, err := load([]string{"libnccl.so.2"}, "ncclGetUniqueId", "ncclCommInitRank", "ncclCommDestroy",
+	return load("libnccl.so.2", explainNCCL, "ncclGetUniqueId", "ncclCommInitRank", "ncclCommDestroy", "ncclCommAbort",
 		"ncclCommGetAsyncError", "ncclGroupStart", "ncclGroupEnd", "ncclSend", "ncclRecv")
-	if err == nil {
-		l.explain = func(status int) error { return fmt.Errorf("NCCL error %d (NCCL_DEBUG=WARN says more)", status) }
-	}
-	return l, err
 })
+
+func explainNCCL(_ *library, status int) error {
+	return fmt.Errorf("NCCL error %d (NCCL_DEBUG=WARN says more)", status)
+}
 
 // Statuses of the driver.
 const (
@@ -77,32 +61,28 @@ const (
 	notReady    = 600
 )
 
-// load opens the first of some sonames: one that the process has, or else one
-// on the loader's path or in the toolkit.
-func load(sonames []string, functions ...string) (*library, error) {
-	var loaded, others []string
-	for _, name := range sonames {
-		if dl.IsLoaded(name) {
-			loaded = append(loaded, name)
-		}
-		others = append(others, name, filepath.Join(cmp.Or(os.Getenv("CUDA_HOME"), "/usr/local/cuda"), "lib64", name))
-	}
+// load opens the first copy of a library that can be found.
+func load(soname string, explain explainer, functions ...string) (*library, error) {
 	var first error
-	for _, name := range append(loaded, others...) {
-		lib, err := dl.Open(name, false)
-		if err != nil {
-			first = cmp.Or(first, err)
-			continue
+	for _, c := range candidates(soname) {
+		lib, err := dl.Open(c.name, false)
+		if err == nil {
+			return bind(lib, explain, functions...)
 		}
-		l := &library{functions: map[string]unsafe.Pointer{}}
-		for _, f := range functions {
-			if l.functions[f] = lib.Sym(f); l.functions[f] == nil {
-				return nil, fmt.Errorf("%s is too old: it has no %s", lib.Path(), f)
-			}
-		}
-		return l, nil
+		first = cmp.Or(first, err)
 	}
 	return nil, first
+}
+
+func bind(lib *dl.Lib, explain explainer, functions ...string) (*library, error) {
+	l := &library{functions: map[string]unsafe.Pointer{}, explain: explain}
+	for _, name := range functions {
+		l.functions[name] = lib.Sym(name)
+		if l.functions[name] == nil {
+			return nil, fmt.Errorf("%s is too old: it has no %s", lib.Path(), name)
+		}
+	}
+	return l, nil
 }
 
 // A word is an integer, a handle, or an address outside Go's memory.
@@ -124,7 +104,7 @@ func (l *library) check(name string, status C.int) error {
 	if status == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", name, l.explain(int(status)))
+	return fmt.Errorf("%s: %w", name, l.explain(l, int(status)))
 }
 
 // call calls a function of words.

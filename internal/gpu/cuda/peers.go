@@ -95,3 +95,5 @@ func (r *ring) Err() error {
 }
 
 func (r *ring) Close() error { return r.nccl.call(r.device.in, "ncclCommDestroy", r.comm) }
+
+func (r *ring) Abort() error { return r.nccl.call(r.device.in, "ncclCommAbort", r.comm) }

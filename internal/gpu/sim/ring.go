@@ -47,6 +47,7 @@ func (r *ring) Exchange(s gpu.Stream, messages []gpu.RingMessage) error {
 		letters[i] = &letter{RingMessage: m}
 	}
 	return r.locked(func() error {
+		r.letters = append(r.letters, letters...)
 		q := r.queue(s)
 		q.items = append(q.items, func() bool {
 			for _, l := range letters {
@@ -59,11 +60,14 @@ func (r *ring) Exchange(s gpu.Stream, messages []gpu.RingMessage) error {
 }
 
 func (r *ring) post(l *letter) error {
+	if l.done { // by Abort
+		return nil
+	}
 	way := route{r.id, l.Peer, r.rank}
 	if l.Send {
 		way = route{r.id, r.rank, l.Peer}
 	}
-	waiting := r.mail[way]
+	waiting := slices.DeleteFunc(r.mail[way], func(other *letter) bool { return other.done })
 	if len(waiting) == 0 || waiting[0].Send == l.Send {
 		r.mail[way] = append(waiting, l)
 		return nil
@@ -79,5 +83,19 @@ func (r *ring) post(l *letter) error {
 	return nil
 }
 
-func (r *ring) Err() error   { return nil }
+// isHeldUp reports whether a message of the device has not met its counterpart.
+func (d *device) isHeldUp() bool {
+	return slices.ContainsFunc(d.letters, func(l *letter) bool { return !l.done })
+}
+
+func (r *ring) Err() error   { return r.ask("Ring") }
 func (r *ring) Close() error { return nil }
+
+func (r *ring) Abort() error {
+	return r.locked(func() error {
+		for _, l := range r.letters {
+			l.done = true
+		}
+		return nil
+	})
+}

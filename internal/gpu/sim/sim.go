@@ -27,7 +27,8 @@ type Machine struct {
 	Flops, Bus    float64
 	Seed          uint64
 	NoIPC, NoNCCL bool
-	// Fail, if not nil, is asked before each call that queues work.
+	// Fail, if not nil, is asked before each call that queues work, before Alloc,
+	// Pin and Prepare, and for the state of a ring, as "Ring".
 	Fail func(ordinal int, call string) error
 
 	mu     sync.Mutex
@@ -38,6 +39,7 @@ type Machine struct {
 	rings  int
 	mail   map[route][]*letter
 	count  Counts
+	pushed map[int]int // by ordinal: the threads on which it is current
 }
 
 // Counts says what a machine has done, and what it holds.
@@ -74,11 +76,22 @@ func (m *Machine) Devices() ([]gpu.Info, error) {
 	return infos, nil
 }
 
+// Current implements gpu.Driver. No program makes a simulated GPU current.
+func (m *Machine) Current() (int, bool) { return 0, false }
+
+// IsCurrent reports whether PushCurrent is in effect for a GPU.
+func (m *Machine) IsCurrent(ordinal int) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.pushed[ordinal] > 0
+}
+
 // Open implements gpu.Driver.
 func (m *Machine) Open(ordinal int) (gpu.Device, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.random == nil {
+		m.pushed = map[int]int{}
 		m.random, m.count.Opened = rand.New(rand.NewPCG(m.Seed, 0)), map[int]int{}
 		m.blocks, m.pins, m.mail = map[unsafe.Pointer]block{}, map[unsafe.Pointer]int{}, map[route][]*letter{}
 	}
@@ -93,7 +106,27 @@ type device struct {
 	ordinal int
 	streams map[gpu.Stream]*queue
 	events  map[gpu.Event]mark
+	letters []*letter // all that its rings have been given
 }
+
+func (d *device) ask(call string) error {
+	if d.Fail == nil {
+		return nil
+	}
+	return d.Fail(d.ordinal, call)
+}
+
+func (d *device) PushCurrent() error { return d.addPushed(1) }
+func (d *device) PopCurrent() error  { return d.addPushed(-1) }
+
+func (d *device) addPushed(change int) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.pushed[d.ordinal] += change
+	return nil
+}
+
+func (d *device) Prepare(gpu.Stream, dense.Kind, bool) error { return d.ask("Prepare") }
 
 // locked calls f with the machine to itself.
 func (d *device) locked(f func() error) error {
@@ -126,6 +159,9 @@ func (d *device) FreeBytes() (free int, err error) {
 
 // Alloc returns memory that is full of NaN.
 func (d *device) Alloc(bytes int) (p unsafe.Pointer, err error) {
+	if err := d.ask("Alloc"); err != nil {
+		return nil, err
+	}
 	err = d.locked(func() error {
 		if bytes > d.free() {
 			return gpu.ErrOutOfMemory
@@ -147,6 +183,9 @@ func (d *device) Free(p unsafe.Pointer) error {
 		b, ok := d.blocks[p]
 		if !ok {
 			return errors.New("sim: freeing what was not allocated")
+		}
+		if d.isHeldUp() {
+			return errors.New("sim: freeing would wait for ever for NCCL")
 		}
 		delete(d.blocks, p)
 		d.count.Allocated -= b.region.Len()
@@ -189,6 +228,9 @@ func (d *device) IsPinned(v dense.View) bool {
 }
 
 func (d *device) Pin(p unsafe.Pointer, bytes int) error {
+	if err := d.ask("Pin"); err != nil {
+		return err
+	}
 	return d.locked(func() error {
 		if d.pins[p] > 0 {
 			return errors.New("sim: already pinned")

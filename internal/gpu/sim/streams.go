@@ -65,10 +65,8 @@ func (m *Machine) reach(to mark) error {
 
 // submit queues work on some views, which are checked when it runs.
 func (d *device) submit(s gpu.Stream, call string, work func(), views ...dense.View) error {
-	if d.Fail != nil {
-		if err := d.Fail(d.ordinal, call); err != nil {
-			return err
-		}
+	if err := d.ask(call); err != nil {
+		return err
 	}
 	return d.locked(func() error {
 		q := d.queue(s)

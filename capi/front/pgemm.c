@@ -1,7 +1,7 @@
 #include "pgemm.h"
 
 #include <ctype.h>
-#include <fenv.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +14,26 @@
 const char *pgemm_name(cosma_kind kind) {
 	static const char *const names[] = {"PSGEMM", "PDGEMM", "PCGEMM", "PZGEMM"};
 	return names[kind];
+}
+
+const char pgemm_wide_integers[] = "this ScaLAPACK has 64-bit integers (ILP64), which the engine does not take: link its LP64 build";
+
+typedef void wide_gridinfo(int64_t context, int64_t *rows, int64_t *cols, int64_t *row, int64_t *col);
+
+// BLACS answers -1 about a context that does not exist, in as many bits as its integers have.
+int pgemm_has_wide_integers(void) {
+	wide_gridinfo *gridinfo = (void *)Cblacs_gridinfo;
+	int64_t rows = 0, unused;
+	gridinfo(-1, &rows, &unused, &unused, &unused);
+	return rows == -1;
+}
+
+int pgemm_leads_wide_grid(const void *desc) {
+	wide_gridinfo *gridinfo = (void *)Cblacs_gridinfo;
+	const struct { int64_t dtype, context; } *head = desc;
+	int64_t row, col, unused;
+	gridinfo(head->context, &unused, &unused, &row, &col);
+	return row == 0 && col == 0;
 }
 
 // The short form has no entries for the first block, which is then a full one.
@@ -32,7 +52,8 @@ static operand read_operand(const void *data, const int *desc, int i, int j, cha
 pgemm_call pgemm_describe(cosma_kind kind, PGEMM_PARAMETERS(void)) {
 	char opa = toupper((unsigned char)*transa), opb = toupper((unsigned char)*transb);
 	pgemm_call call = {
-		.kind = kind, .transa = opa, .transb = opb, .m = *m, .n = *n, .k = *k, .alpha = alpha, .beta = beta,
+		.routine = pgemm_name(kind), .kind = kind,
+		.transa = opa, .transb = opb, .m = *m, .n = *n, .k = *k, .alpha = alpha, .beta = beta,
 		.a = read_operand(a, desca, *ia, *ja, opa, *m, *k),
 		.b = read_operand(b, descb, *ib, *jb, opb, *k, *n),
 		.c = read_operand(c, descc, *ic, *jc, 'N', *m, *n),
@@ -41,16 +62,15 @@ pgemm_call pgemm_describe(cosma_kind kind, PGEMM_PARAMETERS(void)) {
 	return call;
 }
 
-int pgemm_run(pgemm_function *engine, pgemm_call *call, pgemm_latitude latitude) {
-	if (call->m == 0 || call->n == 0) return 1;
+uintptr_t pgemm_communicator(const pgemm_call *call) {
 	enum { SYSTEM_CONTEXT_OF_GRID = 10 };
+	static pthread_mutex_t table = PTHREAD_MUTEX_INITIALIZER; // BLACS keeps the answers in one, unguarded
 	int system_context;
+	pthread_mutex_lock(&table);
 	Cblacs_get(call->a.desc.context, SYSTEM_CONTEXT_OF_GRID, &system_context);
-	fenv_t host; // which may trap on floating-point exceptions, as Go does not expect
-	feholdexcept(&host);
-	int computed = engine(call, Cblacs2sys_handle(system_context), latitude);
-	fesetenv(&host);
-	return computed;
+	uintptr_t comm = Cblacs2sys_handle(system_context);
+	pthread_mutex_unlock(&table);
+	return comm;
 }
 
 void pgemm_await_reader(void) {
@@ -59,9 +79,18 @@ void pgemm_await_reader(void) {
 	for (int ms = 0, unread; ms < 1000 && ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0; ms++) usleep(1000);
 }
 
-void pgemm_abort(const pgemm_call *call, const char *cause) {
-	fprintf(stderr, "cosma: %s: %s\n", pgemm_name(call->kind), cause);
+static void complain(const char *routine, const char *cause) {
+	fprintf(stderr, "cosma: %s: %s\n", routine, cause);
 	pgemm_await_reader();
+}
+
+void pgemm_exit(const char *routine, const char *cause) {
+	complain(routine, cause);
+	exit(1);
+}
+
+void pgemm_abort(const pgemm_call *call, const char *cause) {
+	complain(call->routine, cause);
 	if (call->grid.rows > 0) Cblacs_abort(call->a.desc.context, 1);
 	exit(1);
 }
@@ -115,7 +144,7 @@ void pgemm_log(const pgemm_call *call, const char *path, double start) {
 	fprintf(stderr,
 		"cosma: %s path=%s ms=%.3f a=(%d,%d) b=(%d,%d) c=(%d,%d) replay: -m %d -n %d -k %d --type %s --transpose %c%c"
 		" --alpha=%s --beta=%s --block_a %d,%d --block_b %d,%d --block_c %d,%d -p %d,%d\n",
-		pgemm_name(call->kind), path, 1e3 * (seconds() - start), a->i, a->j, b->i, b->j, c->i, c->j,
+		call->routine, path, 1e3 * (seconds() - start), a->i, a->j, b->i, b->j, c->i, c->j,
 		call->m, call->n, call->k, types[call->kind], call->transa, call->transb,
 		format_scalar(alpha, call->kind, call->alpha), format_scalar(beta, call->kind, call->beta),
 		a->desc.block_rows, a->desc.block_cols, b->desc.block_rows, b->desc.block_cols,

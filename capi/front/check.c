@@ -86,8 +86,8 @@ int pgemm_is_legal(const pgemm_call *call) {
 		snprintf(cause, sizeof cause, "parameter number %d had an illegal value (%s: %s)", number, f.subject, f.cause);
 		pgemm_abort(call, cause);
 	}
-	PB_Cwarn(call->a.desc.context, -1, pgemm_name(call->kind), "%s: %s", f.subject, f.cause);
+	PB_Cwarn(call->a.desc.context, -1, call->routine, "%s: %s", f.subject, f.cause);
 	pgemm_await_reader();
-	PB_Cabort(call->a.desc.context, pgemm_name(call->kind), -number);
+	PB_Cabort(call->a.desc.context, call->routine, -number);
 	return 0;
 }

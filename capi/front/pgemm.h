@@ -44,6 +44,7 @@ typedef struct {
 typedef struct { int rows, cols, row, col; } process_grid;
 
 typedef struct {
+	const char *routine; // such as PDGEMM
 	cosma_kind kind;
 	char transa, transb; // in upper case
 	int m, n, k;
@@ -52,26 +53,24 @@ typedef struct {
 	process_grid grid;
 } pgemm_call;
 
-// What the engine may do with a call other than compute it.
-typedef enum {
-	MUST_COMPUTE,        // nothing: a failure aborts the job
-	MAY_DECLINE_FAILED,  // leave it to ScaLAPACK after a failure that left C untouched
-	MAY_DECLINE_IF_SLOW, // that too if there is neither a GPU nor a fast BLAS
-} pgemm_latitude;
-
-// The engine's entry points. The first returns NULL, or why it cannot use the
-// program's MPI. The second returns whether it computed the product.
-typedef char *join_function(void);
-typedef int pgemm_function(pgemm_call *call, uintptr_t comm, pgemm_latitude latitude);
-
 #pragma GCC visibility push(hidden)
+
+// Says whether the program's ScaLAPACK has 64-bit integers. Its arguments are
+// then not what pgemm_describe takes them for.
+int pgemm_has_wide_integers(void);
+// Says whether the caller is process (0, 0) of such a ScaLAPACK's descriptor.
+int pgemm_leads_wide_grid(const void *desc);
+extern const char pgemm_wide_integers[]; // says so, for people
 
 pgemm_call pgemm_describe(cosma_kind kind, PGEMM_PARAMETERS(void));
 // Reports an illegal argument as PBLAS does, which normally ends the job.
 int pgemm_is_legal(const pgemm_call *call);
-int pgemm_run(pgemm_function *engine, pgemm_call *call, pgemm_latitude latitude);
+// Returns the MPI_Comm of the call's grid, whose ranks are numbered row by row.
+uintptr_t pgemm_communicator(const pgemm_call *call);
 // Lets the launcher read standard error. MPICH's drops what is unread at an abort.
 void pgemm_await_reader(void);
+// These print a cause and end the job: the first by leaving it, the second through BLACS.
+_Noreturn void pgemm_exit(const char *routine, const char *cause);
 _Noreturn void pgemm_abort(const pgemm_call *call, const char *cause);
 const char *pgemm_name(cosma_kind kind);
 

@@ -1,19 +1,21 @@
-// The functions of cosma.h, as calls of the Go functions that serve all four types.
-#include <fenv.h>
-#include <stdio.h>
-#include <stdlib.h>
+// libcosma.so: the functions of cosma.h, as calls of the engine.
+#include "engine.h"
 
-#include "_cgo_export.h"
+static const engine *engine_for(const char *routine) {
+	engine_access access = reach_engine(WITHOUT_ALTERNATIVE);
+	if (!access.engine) pgemm_exit(routine, access.obstacle);
+	return access.engine;
+}
 
 static void pgemm(cosma_kind kind, PGEMM_PARAMETERS(void)) {
-	if (!Cblacs_gridinfo || !Cblacs_get || !Cblacs2sys_handle || !Cblacs_abort) {
-		fprintf(stderr, "cosma: %s: the program has no BLACS: link ScaLAPACK after the flags of `pkg-config --libs cosma`\n", pgemm_name(kind));
-		exit(1);
-	}
+	const char *routine = pgemm_name(kind);
+	if (!Cblacs_gridinfo || !Cblacs_get || !Cblacs2sys_handle || !Cblacs_abort)
+		pgemm_exit(routine, "the program has no BLACS: link ScaLAPACK after the flags of `pkg-config --libs cosma`");
+	if (pgemm_has_wide_integers()) pgemm_exit(routine, pgemm_wide_integers);
 	double start = pgemm_start();
 	pgemm_call call = pgemm_describe(kind, PGEMM_ARGUMENTS);
 	if (!pgemm_is_legal(&call)) return;
-	pgemm_run(cosma_internal_pgemm, &call, MUST_COMPUTE);
+	if (call.m > 0 && call.n > 0) engine_for(routine)->pgemm(&call, pgemm_communicator(&call), MUST_COMPUTE);
 	pgemm_log(&call, "engine", start);
 }
 
@@ -33,10 +35,17 @@ SPELLINGS_OF(cosma_pzgemm) cosma_pzgemm_, COSMA_PZGEMM, COSMA_PZGEMM_;
 #define LAYOUT_ARGUMENTS comm, transa, transb, alpha, a, b, beta, c
 
 static void multiply(cosma_kind kind, LAYOUT_PARAMETERS(void)) {
-	fenv_t host;
-	feholdexcept(&host);
-	cosma_internal_multiply(&(layout_call){kind, comm, *transa, *transb, alpha, beta, a, b, c});
-	fesetenv(&host);
+	static const char *const routines[] = {
+		[COSMA_FLOAT] = "smultiply_using_layout",
+		[COSMA_DOUBLE] = "dmultiply_using_layout",
+		[COSMA_ZFLOAT] = "cmultiply_using_layout",
+		[COSMA_ZDOUBLE] = "zmultiply_using_layout",
+	};
+	layout_call call = {
+		.routine = routines[kind], .kind = kind, .comm = comm, .transa = *transa, .transb = *transb,
+		.alpha = alpha, .beta = beta, .a = a, .b = b, .c = c,
+	};
+	engine_for(call.routine)->multiply(&call);
 }
 
 void smultiply_using_layout(LAYOUT_PARAMETERS(float)) { multiply(COSMA_FLOAT, LAYOUT_ARGUMENTS); }
@@ -44,6 +53,9 @@ void dmultiply_using_layout(LAYOUT_PARAMETERS(double)) { multiply(COSMA_DOUBLE, 
 void cmultiply_using_layout(LAYOUT_PARAMETERS(float)) { multiply(COSMA_ZFLOAT, LAYOUT_ARGUMENTS); }
 void zmultiply_using_layout(LAYOUT_PARAMETERS(double)) { multiply(COSMA_ZDOUBLE, LAYOUT_ARGUMENTS); }
 
-void cosma_release_memory(void) { cosma_internal_release(); }
+void cosma_release_memory(void) {
+	const engine *loaded = loaded_engine();
+	if (loaded && !loaded->is_orphaned()) loaded->release();
+}
 
 SPELLINGS_OF(cosma_release_memory) cosma_release_memory_;

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/libmpi"
@@ -21,8 +22,10 @@ type team struct {
 	rankOf  map[int]int // from the world's ranks to the context's
 	ctx     *cosma.Context
 	failure error // why there is no context, on all ranks
-	slow    bool  // some rank would compute with gonum
 	kept    bool  // it outlasts the call
+
+	lacksBLAS bool // some rank's CPU would compute with gonum
+	hasGPUs   bool
 }
 
 // seating places the ranks of a communicator in a team.
@@ -47,16 +50,8 @@ type registry struct {
 
 var teams registry
 
-// with calls f with the seating of a C program's communicator.
-func (r *registry) with(handle uintptr, f func(seating) error) error {
-	lib, err := libmpi.Join()
-	if err != nil {
-		return err
-	}
-	comm, err := lib.FromC(handle)
-	if err != nil {
-		return err
-	}
+// with calls f with the seating of a communicator.
+func (r *registry) with(comm libmpi.Comm, f func(seating) error) error {
 	serial, err := comm.Serial()
 	if err != nil {
 		return err
@@ -121,21 +116,38 @@ func newTeam(comm libmpi.Comm, members []int, full bool) (*team, error) {
 	for rank, member := range members {
 		t.rankOf[member] = rank
 	}
-	const anyFull, anySlow = 0, 1
+	const anyFull, anyGonum = 0, 1
 	var own wire.Tally
-	if t.ctx, t.failure = cosma.New(wire.NewGroup(comm.Rank, comm.Size, comm.Open)); t.failure == nil && usesGonum(t.ctx.Info()) {
-		own.Max[anySlow] = 1
+	t.ctx, t.failure = cosma.New(wire.NewGroup(comm.Rank, comm.Size, comm.Open))
+	if t.failure == nil {
+		info := t.ctx.Info()
+		t.hasGPUs = len(info.GPUs) > 0
+		if strings.Contains(info.BLAS, "gonum") {
+			own.Max[anyGonum] = 1
+		}
 	}
 	if full {
 		own.Max[anyFull] = 1
 	}
 	all, err := conn.Agree(wire.Ballot{Step: "setting up a context", Tally: own})
-	t.kept, t.slow = all.Max[anyFull] == 0, all.Max[anySlow] != 0
+	t.kept = all.Max[anyFull] == 0
+	t.lacksBLAS = all.Max[anyGonum] != 0
 	return t, errors.Join(err, conn.Close())
 }
 
-func usesGonum(info cosma.Info) bool {
-	return len(info.GPUs) == 0 && strings.Contains(info.BLAS, "gonum")
+var gonumWarning sync.Once
+
+// warnOfGonum has one rank say that products are slow, unless gonum was asked for.
+func (s seating) warnOfGonum() {
+	if s.rank != 0 {
+		return
+	}
+	gonumWarning.Do(func() {
+		environment, _ := settings.FromEnv() // the context has accepted it
+		if environment.Backend != string(cosma.Gonum) {
+			environment.Logger(s.rank).Warn("gocosma found no optimised BLAS, so its products run on gonum, about ten times slower: set COSMA_BLAS_LIB to the program's BLAS")
+		}
+	})
 }
 
 func (t *team) close() error {

@@ -1,6 +1,6 @@
 package main
 
-// #include "layout.h"
+// #include "engine.h"
 import "C"
 
 import (
@@ -13,11 +13,16 @@ import (
 	"github.com/gocosma/gocosma/layout"
 )
 
-//export cosma_internal_multiply
-func cosma_internal_multiply(call *C.layout_call) {
-	byKind := [...]func(seating, *C.layout_call) error{multiply[float32], multiply[float64], multiply[complex64], multiply[complex128]}
-	serve("sdcz"[call.kind:call.kind+1]+"multiply_using_layout", func() error {
-		return teams.with(uintptr(call.comm), func(s seating) error {
+//export go_multiply
+func go_multiply(call *C.layout_call) {
+	byKind := [...]func(seating, *C.layout_call) error{
+		C.COSMA_FLOAT:   multiply[float32],
+		C.COSMA_DOUBLE:  multiply[float64],
+		C.COSMA_ZFLOAT:  multiply[complex64],
+		C.COSMA_ZDOUBLE: multiply[complex128],
+	}
+	serve(C.GoString(call.routine), func() error {
+		return onCommunicator(call.comm, func(s seating) error {
 			if s.failure != nil {
 				return s.failure
 			}
@@ -27,13 +32,25 @@ func cosma_internal_multiply(call *C.layout_call) {
 }
 
 func multiply[T dense.Scalar](s seating, call *C.layout_call) (err error) {
-	var x [3]*cosma.Matrix[T]
-	for i, l := range [...]*C.cosma_layout{call.a, call.b, call.c} {
-		if x[i], err = wrapGrid[T](s, l); err != nil {
-			return fmt.Errorf("rank %d: layout of %c: %w", s.rank, "ABC"[i], err)
+	if call.alpha == nil || call.beta == nil {
+		return errors.New("alpha or beta is a null pointer")
+	}
+	p := product[T]{alpha: *(*T)(call.alpha), beta: *(*T)(call.beta)}
+	for _, operand := range []struct {
+		name   string
+		layout *C.cosma_layout
+		matrix **cosma.Matrix[T]
+	}{{"A", call.a, &p.a}, {"B", call.b, &p.b}, {"C", call.c, &p.c}} {
+		*operand.matrix, err = wrapGrid[T](s, operand.layout)
+		if err != nil {
+			return fmt.Errorf("rank %d: layout of %s: %w", s.rank, operand.name, err)
 		}
 	}
-	return gemm(s.ctx, call.transa, call.transb, call.alpha, x[0], x[1], call.beta, x[2])
+	if err := p.orient(call.transa, call.transb); err != nil {
+		return err
+	}
+	_, err = p.compute(s, false)
+	return err
 }
 
 func wrapGrid[T dense.Scalar](s seating, l *C.cosma_layout) (*cosma.Matrix[T], error) {

@@ -1,25 +1,24 @@
 // libcosma_pxgemm.so: ScaLAPACK's p?gemm, by link order or LD_PRELOAD.
 //
 // It is plain C because it is also loaded into every shell and launcher of a
-// job. The Go runtime arrives with libcosma.so, at the first call that is kept.
+// job. The Go runtime arrives with libgocosma.so, at the first call that is kept.
 #define _GNU_SOURCE
-#include "../pgemm.h"
+#include "engine.h"
+#include "vote.h"
 
 #include <dlfcn.h>
-#include <fenv.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-BLACS void Cigamx2d(int context, char *scope, char *topology, int m, int n, int *a, int lda,
-	int *rows, int *cols, int ldi, int to_row, int to_col);
 
 typedef void scalapack_function(PGEMM_PARAMETERS(void));
 
 static scalapack_function *next[4]; // by kind; NULL where ScaLAPACK is static
 static long threshold = -1;         // COSMA_DIM_THRESHOLD, if it is set
+static int has_wide_integers;
 
 // An interpreter loads ScaLAPACK privately, where neither BLACS nor the next
 // p?gemm can be seen from here. This makes such a library global.
@@ -38,6 +37,7 @@ static void set_up(void) {
 		{"psgemm_", "psgemm"}, {"pdgemm_", "pdgemm"}, {"pcgemm_", "pcgemm"}, {"pzgemm_", "pzgemm"},
 	};
 	publish_scalapack();
+	has_wide_integers = pgemm_has_wide_integers();
 	for (int kind = 0; kind < 4; kind++)
 		for (int spelling = 0; spelling < 2 && !next[kind]; spelling++)
 			next[kind] = (scalapack_function *)dlsym(RTLD_NEXT, names[kind][spelling]);
@@ -64,45 +64,59 @@ static int is_worth_keeping(const pgemm_call *call) {
 	return least >= least_dimension && (double)call->m * call->n * call->k * flops_per_term >= least_flops_per_rank * ranks;
 }
 
-static pgemm_function *engine;
-static char load_failure[1024]; // why there is no engine
-
-static void load_engine(void) {
-	fenv_t host; // Go's threads must not inherit floating-point traps
-	feholdexcept(&host);
-	void *lib = dlopen("$ORIGIN/libcosma.so", RTLD_LAZY | RTLD_LOCAL);
-	join_function *join = lib ? (join_function *)dlsym(lib, "cosma_internal_join") : NULL;
-	const char *cause = join ? join() : dlerror();
-	if (cause) snprintf(load_failure, sizeof load_failure, "cannot use libcosma.so: %s", cause);
-	else engine = (pgemm_function *)dlsym(lib, "cosma_internal_pgemm");
-	fesetenv(&host);
+// Says why a call is not computed here. A loop of such calls gets one line.
+static void explain(cosma_kind kind, const char *obstacle) {
+	static const char *_Atomic last;
+	if (atomic_exchange(&last, obstacle) != obstacle) fprintf(stderr, "cosma: %s goes to ScaLAPACK: %s\n", pgemm_name(kind), obstacle);
 }
 
-// A rank that could not load the engine must not leave the others waiting in it.
-static int all_have_engine(const pgemm_call *call) {
-	static pthread_once_t loaded = PTHREAD_ONCE_INIT;
-	static _Atomic int warned;
-	pthread_once(&loaded, load_engine);
-	if (!next[call->kind]) {
-		if (!engine) pgemm_abort(call, load_failure);
-		return 1;
-	}
-	if (!engine && !warned++) fprintf(stderr, "cosma: %s goes to ScaLAPACK: %s\n", pgemm_name(call->kind), load_failure);
-	int lacking = !engine, unused;
-	Cigamx2d(call->a.desc.context, "All", " ", 1, 1, &lacking, 1, &unused, &unused, -1, -1, -1);
-	return !lacking;
+// Offers a legal call to the engine, and returns whether it computed the product.
+static int offer(pgemm_call *call) {
+	engine_access own = reach_engine(WITH_ALTERNATIVE);
+	const char *obstacle = own.engine ? own.engine->join() : own.obstacle;
+	// A rank that cannot enter the engine must not leave the others waiting in it.
+	MPI_Comm comm = pgemm_communicator(call);
+	int rank = call->grid.row * call->grid.cols + call->grid.col;
+	int objector = first_objector(comm, call->grid.rows * call->grid.cols, obstacle ? rank : NOBODY);
+	if (objector == rank && obstacle) explain(call->kind, obstacle);
+	if (objector != NOBODY) return 0;
+	return own.engine->pgemm(call, comm, threshold >= 0 ? MAY_DECLINE_FAILED : MAY_DECLINE_IF_SLOW);
+}
+
+// Has the engine compute a legal call, where there is no other p?gemm.
+static void demand(pgemm_call *call) {
+	engine_access own = reach_engine(WITHOUT_ALTERNATIVE);
+	if (!own.engine) pgemm_abort(call, own.obstacle);
+	own.engine->pgemm(call, pgemm_communicator(call), MUST_COMPUTE);
+}
+
+// Returns whether a legal call has been computed.
+static int compute(pgemm_call *call) {
+	if (call->m == 0 || call->n == 0) return 1;
+	if (next[call->kind]) return offer(call);
+	demand(call);
+	return 1;
+}
+
+static void forward_wide(cosma_kind kind, PGEMM_PARAMETERS(void)) {
+	if (!next[kind]) pgemm_exit(pgemm_name(kind), pgemm_wide_integers);
+	if (pgemm_leads_wide_grid(desca)) explain(kind, pgemm_wide_integers);
+	next[kind](PGEMM_ARGUMENTS);
 }
 
 static void dispatch(cosma_kind kind, PGEMM_PARAMETERS(void)) {
 	static pthread_once_t ready = PTHREAD_ONCE_INIT;
 	pthread_once(&ready, set_up);
+	if (has_wide_integers) {
+		forward_wide(kind, PGEMM_ARGUMENTS);
+		return;
+	}
 	double start = pgemm_start();
 	pgemm_call call = pgemm_describe(kind, PGEMM_ARGUMENTS);
 	const char *path = "scalapack";
 	if (!next[kind] || is_worth_keeping(&call)) {
 		if (!pgemm_is_legal(&call)) return;
-		pgemm_latitude latitude = !next[kind] ? MUST_COMPUTE : threshold >= 0 ? MAY_DECLINE_FAILED : MAY_DECLINE_IF_SLOW;
-		if (all_have_engine(&call) && pgemm_run(engine, &call, latitude)) {
+		if (compute(&call)) {
 			pgemm_log(&call, "engine", start);
 			return;
 		}

@@ -1,26 +1,24 @@
 package main
 
-// #include "pgemm.h"
+// #include "engine.h"
 import "C"
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/layout"
 )
 
-//export cosma_internal_pgemm
-func cosma_internal_pgemm(call *C.pgemm_call, comm C.uintptr_t, latitude C.pgemm_latitude) (computed C.int) {
-	name := C.GoString(C.pgemm_name(call.kind))
+//export go_pgemm
+func go_pgemm(call *C.pgemm_call, comm C.MPI_Comm, latitude C.pgemm_latitude) (computed C.int) {
+	name := C.GoString(call.routine)
 	serve(name, func() error {
-		return teams.with(uintptr(comm), func(s seating) error {
-			if s.rank != int(call.grid.row*call.grid.cols+call.grid.col) || len(s.ranks) != int(call.grid.rows*call.grid.cols) {
-				return errors.New("this BLACS does not number the ranks of a grid row by row")
-			}
+		return onCommunicator(comm, func(s seating) error {
 			untouched, err := attempt(s, call, latitude)
 			switch {
 			case err == nil:
@@ -29,7 +27,7 @@ func cosma_internal_pgemm(call *C.pgemm_call, comm C.uintptr_t, latitude C.pgemm
 				return err
 			case s.rank == 0 && err.Error() != lastWarning:
 				lastWarning = err.Error()
-				fmt.Fprintf(os.Stderr, "cosma: %s goes to ScaLAPACK: %v\n", name, err)
+				fmt.Fprintf(os.Stderr, "cosma: %s goes to ScaLAPACK: %s\n", name, strings.ReplaceAll(lastWarning, "\n", "; "))
 			}
 			return nil
 		})
@@ -46,20 +44,35 @@ func attempt(s seating, call *C.pgemm_call, latitude C.pgemm_latitude) (untouche
 	if s.failure != nil {
 		return true, s.failure
 	}
-	if s.slow && latitude == C.MAY_DECLINE_IF_SLOW {
-		return true, errors.New("there is no GPU and no optimised BLAS to load: set COSMA_BLAS_LIB")
+	if s.rank != int(call.grid.row*call.grid.cols+call.grid.col) || len(s.ranks) != int(call.grid.rows*call.grid.cols) {
+		return false, errors.New("this BLACS does not number the ranks of a grid row by row")
 	}
-	byKind := [...]func(seating, *C.pgemm_call) error{pgemm[float32], pgemm[float64], pgemm[complex64], pgemm[complex128]}
-	if err := byKind[call.kind](s, call); err != nil {
-		// Trim makes room for ScaLAPACK, and fails if ranks have lost touch.
-		return !s.ctx.Last().Started && s.ctx.Trim() == nil, err
+	byKind := [...]func(seating, *C.pgemm_call, bool) (started bool, err error){
+		C.COSMA_FLOAT:   pgemm[float32],
+		C.COSMA_DOUBLE:  pgemm[float64],
+		C.COSMA_ZFLOAT:  pgemm[complex64],
+		C.COSMA_ZDOUBLE: pgemm[complex128],
 	}
-	return false, nil
+	started, err := byKind[call.kind](s, call, latitude == C.MAY_DECLINE_IF_SLOW)
+	if err == nil || started || errors.Is(err, errSlow) {
+		return !started, err
+	}
+	// Trim makes room for ScaLAPACK, and finds out whether ranks have lost touch.
+	return !errors.Is(s.ctx.Trim(), cosma.ErrBroken), err
 }
 
-func pgemm[T dense.Scalar](s seating, call *C.pgemm_call) error {
-	a, b, c := wrapOperand[T](s, &call.a, call.grid), wrapOperand[T](s, &call.b, call.grid), wrapOperand[T](s, &call.c, call.grid)
-	return gemm(s.ctx, call.transa, call.transb, call.alpha, a, b, call.beta, c)
+func pgemm[T dense.Scalar](s seating, call *C.pgemm_call, declineIfSlow bool) (started bool, err error) {
+	p := product[T]{
+		alpha: *(*T)(call.alpha),
+		beta:  *(*T)(call.beta),
+		a:     wrapOperand[T](s, &call.a, call.grid),
+		b:     wrapOperand[T](s, &call.b, call.grid),
+		c:     wrapOperand[T](s, &call.c, call.grid),
+	}
+	if err := p.orient(call.transa, call.transb); err != nil {
+		return false, err
+	}
+	return p.compute(s, declineIfSlow)
 }
 
 // wrapOperand describes a matrix only up to the end of its addressed part,

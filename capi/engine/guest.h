@@ -1,0 +1,24 @@
+// What the engine's C files share.
+#ifndef COSMA_GUEST_H
+#define COSMA_GUEST_H
+
+#include <sched.h>
+#include <signal.h>
+
+#pragma GCC visibility push(hidden)
+
+// Returns the CPUs that this process was given.
+cpu_set_t rank_cpus(void);
+
+// Blocks all signals on this thread, and returns the mask that it had.
+sigset_t block_signals(void);
+// Keeps them blocked when Go first takes this thread. They must be blocked now.
+void keep_signals_blocked(void);
+
+#pragma GCC visibility pop
+
+// With open set, lets the host's signals in if this is a thread of the host's,
+// and without, shuts them out again. See package guest.
+void signal_gate(int open);
+
+#endif

@@ -1,0 +1,59 @@
+// What the C libraries ask of libgocosma.so, and how they load it.
+#ifndef COSMA_ENGINE_H
+#define COSMA_ENGINE_H
+
+#include "pgemm.h"
+
+#define COSMA_BUILDING
+typedef uintptr_t MPI_Comm; // arrives in the same register in both ABIs
+#include "../cosma.h"
+
+// The arguments of ?multiply_using_layout.
+typedef struct {
+	const char *routine;
+	cosma_kind kind;
+	MPI_Comm comm;
+	char transa, transb;
+	const void *alpha, *beta;
+	const cosma_layout *a, *b, *c;
+} layout_call;
+
+// What the engine may do with a p?gemm call other than compute it.
+typedef enum {
+	MUST_COMPUTE,        // nothing: a failure aborts the job
+	MAY_DECLINE_FAILED,  // leave it to ScaLAPACK after a failure that left C untouched
+	MAY_DECLINE_IF_SLOW, // that too if there is neither a GPU nor a fast BLAS
+} pgemm_latitude;
+
+typedef struct {
+	// Says whether this process is a fork of the one that loaded the engine.
+	// Go's threads are then gone, and no other function may be called.
+	int (*is_orphaned)(void);
+	// Returns NULL, or why the engine cannot use the program's MPI.
+	const char *(*join)(void);
+	// Returns whether it computed the product.
+	int (*pgemm)(pgemm_call *call, MPI_Comm comm, pgemm_latitude latitude);
+	void (*multiply)(layout_call *call);
+	void (*release)(void);
+} engine;
+
+// The engine, or else the reason why it cannot be used now.
+typedef struct {
+	const engine *engine;
+	const char *obstacle;
+} engine_access;
+
+// Whether ScaLAPACK could compute the product instead.
+typedef enum { WITHOUT_ALTERNATIVE, WITH_ALTERNATIVE } alternative;
+
+#pragma GCC visibility push(hidden)
+
+// Returns the engine, which it loads if need be. With an alternative, the engine
+// is refused where it would crowd the program out of its address space.
+engine_access reach_engine(alternative has_alternative);
+// Returns the engine if either C library has loaded it, or else NULL.
+const engine *loaded_engine(void);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,92 @@
+package cosma
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// The blocks of a result must not overlap each other, as they do if a caller cuts
+// them from one array and forgets its Stride.
+
+// blockAddress is where a rank has the part of a block that lies in a view.
+type blockAddress struct {
+	Block              engine.Cell // in the layout's terms
+	Start              uintptr
+	Rows, Cols, Stride int
+}
+
+func (v view) ownAddresses() (blocks []blockAddress) {
+	stored := v.asStored()
+	for _, cell := range v.byAddress {
+		part := stored.Part(cell, v.cells[v.stored.Index(cell)])
+		if v.order == rowMajor {
+			cell = engine.Cell{Row: cell.Col, Col: cell.Row}
+		}
+		if !part.Empty() {
+			blocks = append(blocks, blockAddress{Block: cell, Start: uintptr(part.Ptr), Rows: part.Rows, Cols: part.Cols, Stride: part.Stride})
+		}
+	}
+	return blocks
+}
+
+// findOverlap returns an error if two different blocks have an element in common.
+func findOverlap(kind dense.Kind, blocks []blockAddress) error {
+	array := func(b blockAddress) dense.View { // which is never read
+		return dense.View{Ptr: unsafe.Add(nil, b.Start), Rows: b.Rows, Cols: b.Cols, Stride: b.Stride, Kind: kind}
+	}
+	slices.SortStableFunc(blocks, func(a, b blockAddress) int { return cmp.Compare(a.Start, b.Start) })
+	for i, a := range blocks {
+		end := a.Start + uintptr(array(a).Span()*kind.Size())
+		for _, b := range blocks[i+1:] {
+			if b.Start >= end {
+				break
+			}
+			if a.Block != b.Block && array(a).Overlaps(array(b)) {
+				return fmt.Errorf("blocks (%d, %d) and (%d, %d) overlap in memory: blocks that are cut from one array need its Stride",
+					a.Block.Row, a.Block.Col, b.Block.Row, b.Block.Col)
+			}
+		}
+	}
+	return nil
+}
+
+// checkDistinct looks for overlap in the whole matrix, which settles it for all
+// later calls. If there is any, it counts only within the view.
+func (v view) checkDistinct(settled *bool, find func(view) error) error {
+	whole := newView(v.storage, v.operand.Dist, v.operand.OnDevice)
+	*settled = find(whole) == nil
+	if *settled {
+		return nil
+	}
+	return find(v)
+}
+
+// checkOwnBlocks compares this rank's blocks of a result.
+func (v view) checkOwnBlocks() error {
+	if v.distinctOnRank || !v.id.wrapped || len(v.byAddress) < 2 {
+		return nil
+	}
+	return v.checkDistinct(&v.distinctOnRank, func(w view) error { return findOverlap(w.kind, w.ownAddresses()) })
+}
+
+// checkAllBlocks compares the blocks of goroutine ranks, which alone can share an
+// array. It is collective, unless all ranks have settled it.
+func (c *Context) checkAllBlocks(x *call, unanimous bool) error {
+	v := x.c
+	isSettled := unanimous && (v.distinctOnAll || !v.id.wrapped)
+	if isSettled || c.Size() == 1 || v.operand.Dist.Cells() == 1 || !c.conn.Info().InProcess {
+		return nil
+	}
+	return v.checkDistinct(&v.distinctOnAll, func(w view) error {
+		overlap, err := wire.Digest(c.conn, x.step, w.ownAddresses(), func(all [][]blockAddress) error {
+			return findOverlap(w.kind, slices.Concat(all...))
+		})
+		return cmp.Or(err, overlap)
+	})
+}

@@ -1,0 +1,67 @@
+package libmpi
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+	"unsafe"
+)
+
+// Max returns the largest of the numbers that c's ranks pass, which are below
+// 2^53. It is collective. Other goroutines can use MPI while it waits.
+func (c Comm) Max(own int) (int, error) {
+	if c.Size == 1 {
+		return own, nil
+	}
+	values := &struct{ own, most float64 }{own: float64(own)}
+	pinner := new(runtime.Pinner)
+	pinner.Pin(values)
+	request, err := withComm(c, func(comm handle) (handle, error) {
+		from := uintptr(unsafe.Pointer(&values.own))
+		to := uintptr(unsafe.Pointer(&values.most))
+		return query[handle]("MPI_Iallreduce", from, to, 1, c.lib.double, c.lib.max, comm)
+	})
+	if err == nil {
+		err = c.await(request, "all ranks of the communicator to make the call")
+	}
+	if err != nil {
+		abandoned.Store(pinner, true)
+		return 0, err
+	}
+	pinner.Unpin()
+	return int(values.most), nil
+}
+
+// abandoned keeps the buffers that MPI may still write to.
+var abandoned sync.Map
+
+// patience is the wait after which a collective says that it is waiting.
+var patience = 30 * time.Second
+
+// await completes a collective request.
+func (c Comm) await(request handle, whom string) error {
+	const spinFor = 2 * time.Millisecond // which is enough if no rank is late
+	start := time.Now()
+	warnAt := patience
+	settings := sync.OnceValue(environment)
+	for {
+		mu.Lock()
+		done, code := c.lib.test(request)
+		err := failure("MPI_Test", code)
+		mu.Unlock()
+		if done || err != nil {
+			return err
+		}
+		waited := time.Since(start)
+		switch {
+		case waited < spinFor:
+		case settings().Timeout > 0 && waited > settings().Timeout:
+			return fmt.Errorf("rank %d: timed out after %v waiting for %s (COSMA_TIMEOUT)", c.Rank, settings().Timeout, whom)
+		case waited > warnAt:
+			settings().Logger(c.Rank).Warn("still waiting for "+whom, "waited", waited.Round(time.Second))
+			warnAt *= 2
+		}
+		idle(min((waited-spinFor)/128, 250*time.Microsecond))
+	}
+}

@@ -1,0 +1,69 @@
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"sync"
+	"sync/atomic"
+)
+
+// Gather returns every rank's value, in rank order, by way of JSON. Ranks must
+// be known to be in the same call, by an Agree before it. Goroutine ranks share
+// the result, so none may change it.
+func Gather[V any](c *Conn, step string, own V) ([]V, error) {
+	return Digest(c, step, own, func(values []V) []V { return values })
+}
+
+// Digest is like [Gather], but returns what a function makes of the values. Among
+// goroutine ranks only one calls it, since thousands would each do the same work.
+func Digest[V, D any](c *Conn, step string, own V, digest func([]V) D) (result D, err error) {
+	data, err := json.Marshal(own)
+	if !c.check(err) {
+		return result, c.broken
+	}
+	records := c.gatherAtRoot(step, data)
+	inProcess := c.Info().InProcess
+	if !inProcess {
+		records = c.broadcast(step, records)
+	}
+	if c.broken == nil && (c.Rank() == 0 || !inProcess) {
+		values := make([]V, c.Size())
+		for rank, data := range splitRecords(records, c.Size()) {
+			if !c.check(json.Unmarshal(data, &values[rank])) {
+				return result, c.broken
+			}
+		}
+		result = digest(values)
+	}
+	if inProcess {
+		return handOut(c, step, result)
+	}
+	return result, c.broken
+}
+
+// onOffer holds the values that the roots of goroutine ranks are handing out, by number.
+var (
+	onOffer   sync.Map
+	lastOffer atomic.Int64
+)
+
+// handOut gives all goroutine ranks the value of rank 0.
+func handOut[D any](c *Conn, step string, value D) (D, error) {
+	var own vote
+	if c.Rank() == 0 {
+		own.Max[0] = lastOffer.Add(1)
+		onOffer.Store(own.Max[0], value)
+		defer onOffer.Delete(own.Max[0])
+	}
+	total, err := c.reduce(Step{Name: step}, own)
+	if err != nil {
+		return value, err
+	}
+	offered, found := onOffer.Load(total.Max[0])
+	_, err = c.reduce(Step{Name: step}, vote{}) // rank 0 keeps it on offer until all have it
+	if err == nil && !found {
+		c.check(errors.New("rank 0 has left"))
+	}
+	value, _ = offered.(D)
+	return value, c.broken
+}
