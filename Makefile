@@ -14,7 +14,7 @@ VERSION = 0.1.0
 PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config \
 	slurmctld slurmd slurm-client munge python3-numpy git \
-	qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	libopenblas0-openmp libblas3 liblapack3 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 # These tests run ranks and streams as goroutines, which the race detector can watch.
 RACE = $(shell go list ./cosma ./internal/wire ./internal/gpu)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -41,31 +42,46 @@ type site struct {
 	helper  string // a library to preload, if any
 }
 
-func eachSite(t *testing.T, f func(*testing.T, site)) {
-	testenv.EachMPI(t, func(t *testing.T, launcher func(testing.TB) testenv.Launcher) {
-		s := site{Launcher: launcher(t)}
-		found, _ := filepath.Glob("/usr/lib/*/scalapack/" + s.Flavor + "-tests")
-		if found == nil {
-			testenv.Missing(t, "Debian's scalapack-mpi-test")
-		}
-		if s.testers = found[0]; s.Flavor == "mpich" {
-			s.helper = filepath.Join(t.TempDir(), "yield.so")
-			testenv.Run(t, "cc", "-shared", "-fPIC", "-o", s.helper, "testdata/yield.c", "-ldl")
-		}
-		f(t, s)
-	})
+func newSite(t *testing.T, launcher testenv.Launcher) site {
+	s := site{Launcher: launcher}
+	found, _ := filepath.Glob("/usr/lib/*/scalapack/" + s.Flavor + "-tests")
+	if found == nil {
+		testenv.Missing(t, "Debian's scalapack-mpi-test")
+	}
+	s.testers = found[0]
+	if s.Flavor == "mpich" {
+		s.helper = filepath.Join(t.TempDir(), "yield.so")
+		testenv.Run(t, "cc", "-shared", "-fPIC", "-o", s.helper, "testdata/yield.c", "-ldl")
+	}
+	return s
 }
+
+func eachSite(t *testing.T, f func(*testing.T, site)) {
+	testenv.EachMPI(t, func(t *testing.T, launcher func(testing.TB) testenv.Launcher) { f(t, newSite(t, launcher(t))) })
+}
+
+// openMPISite serves the tests in which the MPI makes no difference.
+func openMPISite(t *testing.T) site { return newSite(t, testenv.OpenMPI(t)) }
 
 func (s site) scalapack() []string { return []string{"-lscalapack-" + s.Flavor} }
 
-// compile builds a C or Fortran program and returns its path.
+// compiled holds the paths of the programs that have been built, by their command.
+var compiled = map[string]string{}
+
+// compile builds a C or Fortran program, once, and returns its path.
 func (s site) compile(t *testing.T, source string, flags ...[]string) string {
-	compiler, program := "mpicc", filepath.Join(t.TempDir(), "program")
+	compiler := "mpicc"
 	if filepath.Ext(source) == ".f90" {
 		compiler = "mpif90"
 	}
-	testenv.Run(t, slices.Concat([]string{s.Compiler(t, compiler), "-O1", "-o", program, source}, slices.Concat(flags...), []string{"-ldl", "-lm"})...)
-	return program
+	command := slices.Concat([]string{s.Compiler(t, compiler), "-O1", source}, slices.Concat(flags...), []string{"-ldl", "-lm"})
+	key := strings.Join(command, " ")
+	if compiled[key] == "" {
+		program := filepath.Join(testenv.Dir(t, "programs"), strconv.Itoa(len(compiled)))
+		testenv.Run(t, append(command, "-o", program)...)
+		compiled[key] = program
+	}
+	return compiled[key]
 }
 
 // job is a run of a program. As users do, it preloads into the launcher too.
@@ -77,7 +93,7 @@ type job struct {
 }
 
 func (s site) try(t *testing.T, j job, argv ...string) (string, error) {
-	env := append(strings.Fields(j.env), "OPENBLAS_NUM_THREADS=1", "LD_PRELOAD="+j.preload+" "+s.helper)
+	env := slices.Concat([]string{"OPENBLAS_NUM_THREADS=1", "LD_PRELOAD=" + j.preload + " " + s.helper}, strings.Fields(j.env))
 	cmd := s.Command(t, j.ranks, env, argv...)
 	cmd.Dir = j.dir
 	out, err := cmd.CombinedOutput()
@@ -126,6 +142,8 @@ func TestTheLibrariesExportOnlyTheirInterface(t *testing.T) {
 			assert.Regexp(t, pattern, name)
 		}
 	}
+	engine := filepath.Join(installed(t), "lib/libgocosma.so")
+	assert.Equal(t, "gocosma_engine\n", testenv.Run(t, "nm", "--dynamic", "--defined-only", "--format=just-symbols", engine))
 }
 
 func TestExamples(t *testing.T) {

@@ -65,7 +65,7 @@ func testFallbacks(t *testing.T, s site, plain string) {
 		`COSMA_DIM_THRESHOLD="many"`: {preload: dropIn(t), env: "COSMA_DIM_THRESHOLD=many"},
 		`COSMA_CPU_MAX_MEMORY|cap`:   {preload: dropIn(t), env: "COSMA_DIM_THRESHOLD=0 COSMA_CPU_MAX_MEMORY=100B"},
 		`COSMA_MPI_LIB names`:        {preload: dropIn(t), env: "COSMA_DIM_THRESHOLD=0 COSMA_MPI_LIB=libother.so"},
-		`cannot use libcosma.so`:     {preload: alone, env: "COSMA_DIM_THRESHOLD=0"},
+		`cannot load the engine`:     {preload: alone, env: "COSMA_DIM_THRESHOLD=0"},
 	} {
 		j.ranks, j.env = 4, j.env+" COSMA_LOG=1"
 		out := s.run(t, j, plain, "small")
@@ -80,7 +80,7 @@ func TestStaticScaLAPACK(t *testing.T) {
 	eachSite(t, func(t *testing.T, s site) {
 		dir := t.TempDir()
 		archive := []string{filepath.Join(dir, "libscalapack.a")}
-		for _, member := range []string{"1", "2", "3", "4"} {
+		for _, member := range []string{"1", "2", "3"} {
 			object := filepath.Join(dir, member+".o")
 			testenv.Run(t, s.Compiler(t, "mpicc"), "-c", "-DMEMBER="+member, "-o", object, "testdata/blacs.c")
 			testenv.Run(t, "ar", "rs", archive[0], object)

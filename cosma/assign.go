@@ -1,6 +1,7 @@
 package cosma
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/placement"
 	"github.com/gocosma/gocosma/internal/tiling"
+	"github.com/gocosma/gocosma/internal/wire"
 	"github.com/gocosma/gocosma/strategy"
 )
 
@@ -19,8 +21,20 @@ type grid struct {
 	assignment engine.Assignment
 }
 
-// divide plans a product whatever the layouts, in the given bytes per worker.
+// divide plans a product whatever the layouts, in the given bytes per worker. It is collective.
 func (c *Context) divide(w crew, size tiling.Split, kind dense.Kind, steps string, memory int64) (grid, error) {
+	type outcome struct {
+		grid grid
+		err  error
+	}
+	found, err := wire.Once(c.conn, "planning", func() (o outcome) {
+		o.grid, o.err = c.findGrid(w, size, kind, steps, memory)
+		return o
+	})
+	return found.grid, cmp.Or(err, found.err)
+}
+
+func (c *Context) findGrid(w crew, size tiling.Split, kind dense.Kind, steps string, memory int64) (grid, error) {
 	s, err := strategy.New(strategy.Problem{
 		M: size.M, N: size.N, K: size.K, Ranks: len(w.workers), ElementSize: kind.Size(),
 		Memory: memory, Steps: steps, Nodes: w.nodes, SharedMemory: c.cluster.Sharing,
@@ -39,11 +53,13 @@ func (c *Context) divide(w crew, size tiling.Split, kind dense.Kind, steps strin
 func (c *Context) assign(t *task) (g grid, estimate engine.Estimate, err error) {
 	if t.plan.isNative(t) {
 		g = t.plan.native.grid
-		estimate = engine.Assess(&t.Product, &g.assignment, c.cluster, g.speed)
+		estimate, err = wire.Once(c.conn, "planning", func() engine.Estimate {
+			return engine.Assess(&t.Product, &g.assignment, c.cluster, g.speed)
+		})
 		// What the ranks that share a GPU hold counts as their driver's own.
 		m, n, k, parts := float64(g.strategy.M), float64(g.strategy.N), float64(g.strategy.K), g.assignment.Grid
 		estimate.Words = [3]float64{m * k * float64(parts.N-1), k * n * float64(parts.M-1), m * n * float64(parts.K-1)}
-		return g, estimate, nil
+		return g, estimate, err
 	}
 	w, err := c.crewFor(t.Size(), t.Kind, t.A.OnDevice || t.B.OnDevice || t.C.OnDevice)
 	if err != nil {
@@ -92,7 +108,8 @@ func (c *Context) compileProduct(t *task) (*compiled, error) {
 		p.report.transpose()
 	}
 	if c.Rank() == 0 {
-		c.log.Debug("planned", "m", p.report.M, "n", p.report.N, "k", p.report.K, "steps", p.report.Steps(), "backend", p.report.Backend)
+		c.log.Debug("planned", "m", p.report.M, "n", p.report.N, "k", p.report.K, "steps", p.report.Steps(),
+			"backend", p.report.Backend, "device", p.report.Device, "threads", c.threads)
 	}
 	return p, nil
 }
@@ -148,5 +165,11 @@ func (c *Context) planNative(size tiling.Split, kind dense.Kind, config planConf
 	} else if err != nil {
 		return nil, err
 	}
-	return &native{g, engine.Native(size.M, size.N, size.K, &g.assignment, crews, cluster), cluster.Sharing}, nil
+	dists, err := wire.Once(c.conn, "planning", func() [3]*engine.Distribution {
+		return engine.Native(size.M, size.N, size.K, &g.assignment, crews, cluster)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &native{grid: g, dists: dists, sharing: cluster.Sharing}, nil
 }

@@ -85,6 +85,15 @@ func (d *diagnosis) found(err error) {
 	}
 }
 
+// note records a context's notes, once. That of a missing BLAS is a problem instead.
+func (d *diagnosis) note(notes []string) {
+	for _, note := range notes {
+		if !slices.Contains(d.Notes, note) && !strings.Contains(note, blas.ErrNotFound.Error()) {
+			d.Notes = append(d.Notes, note)
+		}
+	}
+}
+
 // diagnose looks at every layer in turn, and goes on after a problem where it can.
 func (j *job) diagnose() error {
 	ctx, ctxErr := j.newContext()
@@ -112,11 +121,7 @@ func (j *job) examine(ctx *cosma.Context, d *diagnosis) {
 		}
 	}
 	d.found(j.conn.Check("the search for a BLAS", blasErr))
-	for _, note := range info.Notes {
-		if !strings.Contains(note, blas.ErrNotFound.Error()) {
-			d.Notes = append(d.Notes, note)
-		}
-	}
+	d.note(info.Notes)
 	// Left to choose, the library would keep such small products off the GPU.
 	if j.tryProducts(ctx, d) && len(info.GPUs) > 0 && backend == "auto" {
 		onGPU, err := j.newContext(cosma.WithBackend(cosma.GPU))
@@ -147,6 +152,7 @@ func (j *job) tryProducts(ctx *cosma.Context, d *diagnosis) bool {
 		}
 		d.Products = append(d.Products, fmt.Sprintf("%v: correct on %s", kind, r.Backend))
 	}
+	d.note(ctx.Info().Notes) // a GPU has its own once it is open
 	if passed {
 		d.found(ctx.Close())
 	}

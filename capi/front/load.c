@@ -31,7 +31,7 @@ static footprint with_threads(footprint base, size_t threads) {
 }
 
 // Go reserves the tables of its allocator and a first heap, and starts some threads.
-static footprint to_start(void) { return with_threads((footprint){.addresses = 720 * MiB, .data = 48 * MiB}, 5); }
+static footprint to_start(void) { return with_threads((footprint){.addresses = 1200 * MiB, .data = 48 * MiB}, 5); }
 
 // A call may grow the heap, and start another thread.
 static footprint to_call(void) { return with_threads((footprint){.addresses = 64 * MiB, .data = 16 * MiB}, 1); }

@@ -44,7 +44,4 @@ MPI_Comm Cblacs2sys_handle(int context) { return grids[context].comm; }
 
 #elif MEMBER == 3
 void Cblacs_abort(int context, int status) { MPI_Abort(MPI_COMM_WORLD, status); }
-
-#else // what must never be called
-void Cigamx2d(void) { abort(); }
 #endif

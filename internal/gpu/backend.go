@@ -3,13 +3,16 @@ package gpu
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"iter"
+	"math"
 	"unsafe"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/gocosma/gocosma/internal/blas"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/parallel"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/tiling"
@@ -97,10 +100,17 @@ func (b *Backend) Reserve(first *blas.Panel) error {
 		}
 	}
 	p, err := b.reserve(s)
-	if err == nil {
-		b.promised = max(b.promised, p.total())
+	if err != nil {
+		return err
 	}
-	return err
+	// On a device that is all but full, tiles would be so small that a product seemed to hang.
+	const leastWorthwhile = 4 << 20
+	wanted, _ := b.fit(s, int(cmp.Or(b.config.Memory, math.MaxInt64)))
+	if p.box != wanted.box && b.arena.size < leastWorthwhile {
+		return fmt.Errorf("%w: only %s is left for tiles", ErrOutOfMemory, mem.Format(int64(b.arena.size)))
+	}
+	b.promised = max(b.promised, p.total())
+	return nil
 }
 
 // HasShrunk reports whether memory that Reserve obtained has been given up, since

@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sync"
 )
 
 // CPUs returns the CPUs on which this process may run, in order. Where the
@@ -47,7 +48,7 @@ func (c *Crowd) CPUs() int { return len(c.users) }
 // Share returns how many threads the rank with the given CPUs should run, at
 // least 1. Each CPU is divided among the ranks that may run on it, and so is the
 // cgroup's CPU quota.
-func (c *Crowd) Share(own []int) int { return c.share(own, this.quota()) }
+func (c *Crowd) Share(own []int) int { return c.share(own, ownQuota()) }
 
 func (c *Crowd) share(own []int, quota float64) int {
 	var sum float64
@@ -59,7 +60,7 @@ func (c *Crowd) share(own []int, quota float64) int {
 }
 
 // Share is [Crowd.Share], for the CPUs of all the crowd's ranks, the rank's own included.
-func Share(own []int, node [][]int) int { return share(own, node, this.quota()) }
+func Share(own []int, node [][]int) int { return share(own, node, ownQuota()) }
 
 func share(own []int, node [][]int, quota float64) int {
 	var crowd Crowd
@@ -68,6 +69,8 @@ func share(own []int, node [][]int, quota float64) int {
 	}
 	return crowd.share(own, quota)
 }
+
+var ownQuota = sync.OnceValue(this.quota)
 
 // quota returns the CPUs' worth of time that the cgroups allow, or +Inf.
 func (m machine) quota() float64 {

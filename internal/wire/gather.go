@@ -41,6 +41,18 @@ func Digest[V, D any](c *Conn, step string, own V, digest func([]V) D) (result D
 	return result, c.broken
 }
 
+// Once returns the value of a function that gives the same on all ranks. Among
+// many goroutine ranks only one calls it, and they share the value. It is collective.
+func Once[V any](c *Conn, step string, compute func() V) (value V, err error) {
+	if c.Size() <= fanIn || !c.Info().InProcess {
+		return compute(), nil
+	}
+	if c.Rank() == 0 {
+		value = compute()
+	}
+	return handOut(c, step, value)
+}
+
 // onOffer holds the values that the roots of goroutine ranks are handing out, by number.
 var (
 	onOffer   sync.Map
