@@ -1,5 +1,6 @@
 # make test     install the Debian packages that are missing, then run every check
 # make test-gpu run the GPU tests, on a machine that has one
+# make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
 # make lib      build libcosma.so, libcosma_pxgemm.so and their engine into build/
 # make install  install them, cosma.h and the pkg-config files under PREFIX
 # make build/pxgemm-speed  build the benchmark of the drop-in, with MPICC and SCALAPACK
@@ -23,7 +24,7 @@ ALONE = $(shell go list ./capi)
 # lint has run vet.
 GOTEST = go test -vet=off
 
-.PHONY: test test-gpu packages lint lib install clean FORCE
+.PHONY: test test-gpu test-vendors packages lint lib install clean FORCE
 
 test: packages
 	$(MAKE) lint
@@ -33,15 +34,26 @@ test: packages
 	$(GOTEST) -race $(RACE)
 
 test-gpu:
-	GOCOSMA_TEST_GPU=1 go test ./internal/gpu/... ./cosma ./miniapp -run GPU
+	GOCOSMA_TEST_GPU=1 go test ./internal/gpu/... ./cosma ./miniapp ./capi -run GPU
+
+VENDORS ?= $(BUILD)/vendors
+
+test-vendors: packages $(VENDORS)/intel $(VENDORS)/mvapich
+	GOCOSMA_TEST_VENDORS=$(abspath $(VENDORS)) $(GOTEST) -count=1 -p 1 -tags vendors ./miniapp ./capi -run Vendor
+
+$(VENDORS)/intel:
+	micromamba create -y -q -p $(abspath $@) -c conda-forge impi_rt mkl
+
+$(VENDORS)/mvapich:
+	micromamba create -y -q -p $(abspath $@) -c conda-forge mvapich
 
 packages:
 	@.ci/install-packages $(PACKAGES)
 
 lint:
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "gofmt would change:" $$files; exit 1; }
-	go vet ./...
-	go run honnef.co/go/tools/cmd/staticcheck@v0.7.0 ./...
+	go vet -tags vendors ./...
+	go run honnef.co/go/tools/cmd/staticcheck@v0.7.0 -tags vendors ./...
 
 LIBRARIES = $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma.so
 

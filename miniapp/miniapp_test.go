@@ -321,3 +321,7 @@ func TestDoctorAlone(t *testing.T) {
 		assert.Regexp(t, "PROBLEM .*"+want, alone(t, "--doctor", env...).fails("the doctor found").stdout)
 	}
 }
+
+func TestAThousandGoroutineRanks(t *testing.T) {
+	assert.Equal(t, 1024, alone(t, "-m 746 -n 746 -k 746 --ranks 1024 -r 1 --test --json").correct().Ranks)
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/libmpi"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -18,7 +19,7 @@ import (
 func go_pgemm(call *C.pgemm_call, comm C.MPI_Comm, latitude C.pgemm_latitude) (computed C.int) {
 	name := C.GoString(call.routine)
 	serve(name, func() error {
-		return onCommunicator(comm, func(s seating) error {
+		return onCommunicator((*libmpi.Library).FromBLACS, comm, func(s seating) error {
 			untouched, err := attempt(s, call, latitude)
 			switch {
 			case err == nil:

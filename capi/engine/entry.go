@@ -47,16 +47,16 @@ func serve(name string, f func() error) {
 
 // onCommunicator calls f with the seating of a C program's communicator, once it
 // is this call's turn.
-func onCommunicator(handle C.MPI_Comm, f func(seating) error) error {
+func onCommunicator(find func(*libmpi.Library, uintptr) (libmpi.Comm, error), handle C.MPI_Comm, f func(seating) error) error {
 	lib, err := libmpi.Join()
 	if err != nil {
 		return err
 	}
-	comm, err := lib.FromC(uintptr(handle))
+	comm, err := find(lib, uintptr(handle))
 	if err != nil {
 		return err
 	}
-	return turns.collective(lib, comm, func() error { return teams.with(comm, f) })
+	return turns.collective(comm, func() error { return teams.with(comm, f) })
 }
 
 func abort(name string, err error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/libmpi"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -22,7 +23,7 @@ func go_multiply(call *C.layout_call) {
 		C.COSMA_ZDOUBLE: multiply[complex128],
 	}
 	serve(C.GoString(call.routine), func() error {
-		return onCommunicator(call.comm, func(s seating) error {
+		return onCommunicator((*libmpi.Library).FromC, call.comm, func(s seating) error {
 			if s.failure != nil {
 				return s.failure
 			}

@@ -37,7 +37,7 @@ func (q *queue) local(call func() error) error {
 }
 
 // collective runs a call that all ranks of a communicator make.
-func (q *queue) collective(lib *libmpi.Library, comm libmpi.Comm, call func() error) error {
+func (q *queue) collective(comm libmpi.Comm, call func() error) error {
 	threaded, err := comm.IsThreaded()
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (q *queue) collective(lib *libmpi.Library, comm libmpi.Comm, call func() er
 	if !threaded || comm.Size == 1 {
 		return q.local(call)
 	}
-	world, err := lib.World()
+	world, err := theWorld()
 	if err != nil {
 		return err
 	}
@@ -61,6 +61,14 @@ func (q *queue) collective(lib *libmpi.Library, comm libmpi.Comm, call func() er
 	q.raise(ticket, agreed)
 	return q.run(ticket, call)
 }
+
+var theWorld = sync.OnceValues(func() (libmpi.Comm, error) {
+	lib, err := libmpi.Join()
+	if err != nil {
+		return libmpi.Comm{}, err
+	}
+	return lib.World()
+})
 
 // propose enters a call with a new highest ticket. It leaves a remainder of rank
 // when divided by ranks, so that no two processes propose the same.

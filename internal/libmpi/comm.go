@@ -13,13 +13,31 @@ type Comm struct {
 	lib        *Library
 	fortran    int32
 	Rank, Size int
+	// lent is the C handle, if it needs no checking. See [Library.FromC].
+	lent handle
 }
 
 // World returns MPI_COMM_WORLD.
-func (l *Library) World() (Comm, error) { return l.FromC(l.world) }
+func (l *Library) World() (Comm, error) { return l.describeC(l.world) }
 
-// FromC returns the communicator that a C program passed as an MPI_Comm.
+// FromC returns the communicator that a C program passed as an MPI_Comm. It is
+// checked only here, so it must not be used after the program's call has returned.
 func (l *Library) FromC(comm uintptr) (Comm, error) {
+	c, err := l.describeC(comm)
+	c.lent = comm
+	return c, err
+}
+
+// FromBLACS is [Library.FromC] for the communicator of a live grid, which needs no check.
+func (l *Library) FromBLACS(comm uintptr) (Comm, error) {
+	mu.Lock()
+	defer mu.Unlock()
+	c, err := l.locate(comm)
+	c.lent = comm
+	return c, err
+}
+
+func (l *Library) describeC(comm uintptr) (Comm, error) {
 	// MPICH's first few handles cannot be taken for the address of an object.
 	if high := comm &^ 0xff; l.family == mpich || high == 0x44000000 || high == 0x84000000 {
 		return l.FromFortran(int32(comm))
@@ -65,9 +83,16 @@ func (l *Library) describeComm(fortran int32) (Comm, error) {
 	if err != nil {
 		return Comm{}, err
 	}
+	c, err := l.locate(comm)
+	c.fortran = fortran
+	return c, err
+}
+
+// locate returns a Comm with this process's rank and the size, but no handle.
+func (l *Library) locate(comm handle) (Comm, error) {
 	rank, errRank := query[int32]("MPI_Comm_rank", comm)
 	size, errSize := query[int32]("MPI_Comm_size", comm)
-	return Comm{l, fortran, int(rank), int(size)}, errors.Join(errRank, errSize)
+	return Comm{lib: l, Rank: int(rank), Size: int(size)}, errors.Join(errRank, errSize)
 }
 
 // resolve returns the C handle of a live intracommunicator.
@@ -109,6 +134,11 @@ func (l *Library) suspendAborts() (resume func()) {
 
 // withComm is whileRunning for a call that needs c's C handle.
 func withComm[V any](c Comm, f func(handle) (V, error)) (V, error) {
+	if c.lent != 0 {
+		mu.Lock()
+		defer mu.Unlock()
+		return f(c.lent)
+	}
 	return whileRunning(func() (none V, _ error) {
 		comm, err := c.lib.resolve(c.fortran)
 		if err != nil {

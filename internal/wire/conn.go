@@ -124,7 +124,11 @@ func (c *Conn) Poll(b *Batch) bool {
 	}
 	for ; b.done < len(b.pending) && c.broken == nil; b.done++ {
 		p := b.pending[b.done]
-		if done, err := p.via.Test(p.request); c.check(err) && !done {
+		done, err := p.via.Test(p.request)
+		if err != nil {
+			c.hearFailure() // a peer that has gone may have said why
+		}
+		if c.check(err) && !done {
 			return false
 		}
 	}

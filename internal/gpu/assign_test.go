@@ -1,0 +1,57 @@
+package gpu_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/gocosma/gocosma/internal/gpu"
+)
+
+// twoSockets returns the seats of a node with GPUs 0 and 1 on socket 0, and 2 and 3 on socket 1.
+func twoSockets(ranks int, socketOf func(rank int) int) (seats []gpu.Seat) {
+	devices := []gpu.Info{{UUID: "a"}, {UUID: "b"}, {UUID: "c"}, {UUID: "d"}}
+	for rank := range ranks {
+		first := 2 * socketOf(rank)
+		seats = append(seats, gpu.Seat{Devices: devices, Near: []int{first, first + 1}})
+	}
+	return seats
+}
+
+func ordinals(roles []gpu.Role) (list []int) {
+	for _, role := range roles {
+		list = append(list, role.Ordinal)
+	}
+	return list
+}
+
+func TestADriverIsNearItsGPU(t *testing.T) {
+	for name, c := range map[string]struct {
+		ranks    int
+		socketOf func(rank int) int
+	}{
+		"block order":       {ranks: 64, socketOf: func(rank int) int { return rank / 32 }},
+		"cyclic order":      {ranks: 64, socketOf: func(rank int) int { return rank % 2 }},
+		"one each, crossed": {ranks: 4, socketOf: func(rank int) int { return 1 - rank/2 }},
+	} {
+		roles := gpu.Assign(twoSockets(c.ranks, c.socketOf))
+		for _, role := range roles {
+			assert.Equal(t, role.Ordinal/2, c.socketOf(role.Driver), name)
+			assert.Equal(t, role.Ordinal, roles[role.Driver].Ordinal, name)
+			assert.Equal(t, c.ranks/4, role.Sharers, name)
+		}
+	}
+}
+
+func TestAllGPUsAreUsedFromOneSocket(t *testing.T) {
+	assert.Equal(t, []int{0, 1, 2, 3}, ordinals(gpu.Assign(twoSockets(4, func(int) int { return 0 }))))
+}
+
+func TestACurrentGPUIsKept(t *testing.T) {
+	seats := twoSockets(4, func(rank int) int { return rank / 2 })
+	seats[3].First = 0
+	seats[3].Chosen = true
+	roles := gpu.Assign(seats)
+	assert.Equal(t, 0, roles[3].Ordinal)
+	assert.ElementsMatch(t, []int{0, 1, 2, 3}, ordinals(roles))
+}
