@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/engine"
@@ -37,17 +36,17 @@ func (v view) ownAddresses() (blocks []blockAddress) {
 
 // findOverlap returns an error if two different blocks have an element in common.
 func findOverlap(kind dense.Kind, blocks []blockAddress) error {
-	array := func(b blockAddress) dense.View { // which is never read
-		return dense.View{Ptr: unsafe.Add(nil, b.Start), Rows: b.Rows, Cols: b.Cols, Stride: b.Stride, Kind: kind}
+	shape := func(b blockAddress) dense.View {
+		return dense.View{Rows: b.Rows, Cols: b.Cols, Stride: b.Stride, Kind: kind}
 	}
 	slices.SortStableFunc(blocks, func(a, b blockAddress) int { return cmp.Compare(a.Start, b.Start) })
 	for i, a := range blocks {
-		end := a.Start + uintptr(array(a).Span()*kind.Size())
+		end := a.Start + uintptr(shape(a).Span()*kind.Size())
 		for _, b := range blocks[i+1:] {
 			if b.Start >= end {
 				break
 			}
-			if a.Block != b.Block && array(a).Overlaps(array(b)) {
+			if a.Block != b.Block && shape(b).OverlapsAt(int(b.Start-a.Start), shape(a)) {
 				return fmt.Errorf("blocks (%d, %d) and (%d, %d) overlap in memory: blocks that are cut from one array need its Stride",
 					a.Block.Row, a.Block.Col, b.Block.Row, b.Block.Col)
 			}

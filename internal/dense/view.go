@@ -80,8 +80,13 @@ func (v View) SubOp(op Op, i, j, rows, cols int) View {
 
 // Overlaps reports whether two views of one kind have memory in common.
 func (v View) Overlaps(w View) bool {
+	return v.OverlapsAt(int(uintptr(v.Ptr)-uintptr(w.Ptr)), w)
+}
+
+// OverlapsAt reports whether v would overlap w if it started offset bytes after
+// it. It looks at neither pointer.
+func (v View) OverlapsAt(offset int, w View) bool {
 	size := v.Kind.Size()
-	offset := int(uintptr(v.Ptr) - uintptr(w.Ptr)) // in bytes, like all below
 	if v.Empty() || w.Empty() || offset >= w.Span()*size || -offset >= v.Span()*size {
 		return false
 	}
