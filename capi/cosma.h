@@ -5,8 +5,9 @@
  * character of transa or transb: N for the matrix, T for its transpose and C for
  * its conjugate transpose, in either case.
  *
- * Every function is collective, and is called between MPI_Init and MPI_Finalize
- * by one thread at a time. None returns an error: a failure prints its cause
+ * Every function is collective, and is called between MPI_Init and MPI_Finalize.
+ * Under MPI_THREAD_MULTIPLE, threads may multiply at the same time, each on a grid
+ * or communicator of its own. None returns an error: a failure prints its cause
  * and aborts the job.
  */
 #ifndef COSMA_H
