@@ -168,7 +168,7 @@ func (o *options) prepareOutputs() error {
 	if o.plot.path != "" && !slices.Contains(report.PlotFormats, plotFormat(o.plot.path)) {
 		return fmt.Errorf("--plot %s: the name must end in .svg, .png or .pdf", quote.Path(o.plot.path))
 	}
-	return cmp.Or(o.json.prepare(), o.csv.prepare(), o.plot.prepare())
+	return prepareAll(&o.json, &o.csv, &o.plot)
 }
 
 func (o *options) chooseCases() error {

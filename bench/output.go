@@ -19,11 +19,31 @@ type output struct {
 	target string // the file to replace, at the end of any links
 }
 
+// prepareAll prepares some outputs, no two of which may replace one file.
+func prepareAll(outputs ...*output) error {
+	taken := map[string]bool{}
+	for _, f := range outputs {
+		if f.path == "" {
+			continue
+		}
+		err := f.prepare()
+		if err != nil {
+			return err
+		}
+		file, err := filepath.Abs(f.target)
+		if err != nil {
+			return f.fail(err)
+		}
+		if taken[file] {
+			return f.fail(errors.New("another flag names the same file"))
+		}
+		taken[file] = true
+	}
+	return nil
+}
+
 // prepare finds the target, and finds now what would lose a finished sweep.
 func (f *output) prepare() (err error) {
-	if f.path == "" {
-		return nil
-	}
 	if strings.HasPrefix(f.path, "--") {
 		return f.fail(errors.New("it looks like a flag: give the name of a file, or start it with ./"))
 	}

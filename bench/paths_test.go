@@ -43,6 +43,7 @@ func TestOutputsFollowLinks(t *testing.T) {
 
 	require.NoError(t, os.Symlink("loop", "loop"))
 	assert.ErrorContains(t, model(t, "--json loop"), "cannot write loop: too many levels")
+	assert.ErrorContains(t, model(t, "--json x --csv ./x"), "cannot write ./x: another flag names the same file")
 }
 
 func TestTheSavedCommandSpellsOutBytes(t *testing.T) {

@@ -57,6 +57,26 @@ func TestSignalsBelongToTheHost(t *testing.T) {
 	})
 }
 
+func TestCallsAfterAnAbandonedOneGoToScaLAPACK(t *testing.T) {
+	s := openMPISite(t)
+	out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll}, s.host(t), "abandoned")
+	assert.Contains(t, out, fallsBack+": a signal handler has interrupted an earlier product")
+}
+
+func TestDirectedRoundingGoesToScaLAPACK(t *testing.T) {
+	s := openMPISite(t)
+	out := s.run(t, job{ranks: 2, preload: dropIn(t), env: keepAll}, s.host(t), "rounding")
+	assert.Equal(t, 1, strings.Count(out, fallsBack+": the program has set a rounding mode"))
+	s.run(t, job{ranks: 2}, s.prefixedHost(t), "rounding")
+}
+
+func TestTheEngineIsFoundThroughALink(t *testing.T) {
+	s := openMPISite(t)
+	link := filepath.Join(t.TempDir(), "libcosma_pxgemm.so")
+	require.NoError(t, os.Symlink(dropIn(t), link))
+	requireEngine(t, s.run(t, job{ranks: 1, preload: link, env: takeAll}, s.host(t), "cube", "16"), 1)
+}
+
 func TestASharedBLASKeepsItsThreads(t *testing.T) {
 	s := openMPISite(t)
 	program := s.host(t)
@@ -106,6 +126,18 @@ func TestALimitIsMetBeforeCIsTouched(t *testing.T) {
 		}
 		assert.Regexp(t, "^PZGEMM path=fallback .* PZGEMM path=engine $", paths)
 	})
+	t.Run("on many cores", func(t *testing.T) {
+		manyCores := job{ranks: 2, preload: dropIn(t), env: keepAll + " GOMAXPROCS=64"}
+		s.run(t, manyCores, limited("-v", 10000, program, "grown-for-long", "200")...)
+	})
+	t.Run("threads", func(t *testing.T) {
+		out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll}, program, "few-threads")
+		assert.Contains(t, out, fallsBack+": the engine cannot start its threads")
+	})
+	t.Run("file size", func(t *testing.T) {
+		out := s.run(t, job{ranks: 2, preload: dropIn(t), env: keepAll}, program, "small-files")
+		assert.Regexp(t, "send messages instead.*ulimit -f", out)
+	})
 	t.Run("with no ScaLAPACK to go to", func(t *testing.T) {
 		prefixed := s.prefixedHost(t)
 		assert.Contains(t, s.fail(t, job{ranks: 2}, limited("-v", 1500, prefixed, "cube", "100")...), "cosma: PZGEMM: ulimit -v leaves less than")
@@ -128,6 +160,10 @@ func TestARanksCPUsAreThoseItWasGiven(t *testing.T) {
 
 	out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll + showPlans + freeThreads}, "taskset", "-c", strconv.Itoa(host.CPUs()[0]), program, "cpus")
 	assert.Contains(t, out, "the caller has 1 CPUs, and new threads 1\n", "a rank that is given one keeps to it")
+	assert.Contains(t, out, "threads=1\n")
+
+	out = s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll + showPlans + freeThreads}, program, "self-bound")
+	assert.Contains(t, out, "the caller has 1 CPUs, and new threads 1\n", "so does one that binds itself")
 	assert.Contains(t, out, "threads=1\n")
 }
 

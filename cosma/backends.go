@@ -50,9 +50,11 @@ func (c *Context) openBackends() error {
 }
 
 func (c *Context) openCPU() (err error) {
-	if c.isGonum = c.config.Backend == string(Gonum); !c.isGonum {
+	c.isGonum = c.config.Backend == string(Gonum)
+	if !c.isGonum {
 		c.cpu, err = blas.Vendor(c.config.BLASLib)
-		if c.isGonum = errors.Is(err, blas.ErrNotFound) && c.config.Backend == string(Auto) && c.config.BLASLib == ""; c.isGonum {
+		c.isGonum = errors.Is(err, blas.ErrNotFound) && c.config.Backend == string(Auto) && c.config.BLASLib == ""
+		if c.isGonum {
 			c.notes = append(c.notes, err.Error())
 		} else if err != nil {
 			return err
@@ -61,7 +63,8 @@ func (c *Context) openCPU() (err error) {
 	if c.isGonum {
 		c.cpu = blas.Gonum()
 	}
-	if c.cpu.SetThreads(c.threads); c.config.ThreeM {
+	c.cpu.SetThreads(c.threads)
+	if c.config.ThreeM {
 		c.cpu3M, c.no3M = c.cpu.With3M()
 	}
 	return nil
@@ -82,6 +85,7 @@ func (c *Context) assignGPUs() {
 			seat.Chosen = true
 		case s.hasOutsiders(ranksOnHost[s.Host]):
 			seat.First = s.JobRank // so that the job's other groups start elsewhere
+			seat.Crowded = true
 		}
 		seats[rank] = seat
 	}
@@ -95,7 +99,8 @@ func (c *Context) assignGPUs() {
 		} else {
 			role.Sharers = 1
 		}
-		if c.crews[role.Driver] = append(c.crews[role.Driver], rank); role.Driver == rank {
+		c.crews[role.Driver] = append(c.crews[role.Driver], rank)
+		if role.Driver == rank {
 			c.drivers = append(c.drivers, rank)
 		}
 	}
@@ -182,7 +187,9 @@ func (c *Context) crewFor(size tiling.Split, kind dense.Kind, onDevice bool) (cr
 		} else if forced || c.conn.Broken() != nil {
 			return crew{}, err
 		}
-		if c.gaveUp, c.notes = true, append(c.notes, "the GPU is not used: "+err.Error()); c.Rank() == 0 {
+		c.gaveUp = true
+		c.notes = append(c.notes, "the GPU is not used: "+err.Error())
+		if c.Rank() == 0 {
 			c.log.Warn("the GPU is not used", "cause", err)
 		}
 	}

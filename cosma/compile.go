@@ -129,18 +129,19 @@ func (c *Context) fit(t *task, invalid error, next drafter) (*compiled, error) {
 	own, largest := t.operandBytes(c.Rank())
 	limit := room{fair: c.config.Memory, most: c.config.Memory}
 	budget := float64(c.config.Memory - largest)
-	isStale := c.config.Memory == 0
-	if isStale { // the operands exist, or were checked when planned
+	hasCap := c.config.Memory > 0
+	if !hasCap { // the operands exist, or were checked when planned
 		limit = c.room
 		budget = float64(limit.fair)
 	}
 	least := int64(math.MaxInt64)
+	measured := false
 	for {
 		schedule, expected := next(budget)
 		d, err := c.poll(schedule, own, invalid)
-		if err == nil && isStale && d.grows && d.counted >= worthMeasuring {
+		if err == nil && !hasCap && !measured && d.grows && d.counted >= worthMeasuring {
 			limit, err = c.measureRoom()
-			isStale = false
+			measured = true
 		}
 		if err != nil {
 			return nil, err

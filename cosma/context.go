@@ -33,11 +33,13 @@ type Context struct {
 	cache      *simplelru.LRU[wire.Hash, *compiled]
 	matrices   map[*storage]bool // those whose memory is the library's
 	reserved   reservations
-	lastMatrix int64           // the highest number that a matrixID may have
-	call       call            // in progress
-	describe   func() []string // call.describe, bound once so that a call allocates nothing
-	last       Stats
-	busy       atomic.Bool
+	lastMatrix int64 // the highest number that a matrixID may have
+	// pairsFreely is set once ranks have paired a new wrapped array with a used one.
+	pairsFreely bool
+	call        call            // in progress
+	describe    func() []string // call.describe, bound once so that a call allocates nothing
+	last        Stats
+	busy        atomic.Bool
 	// keepsThread is set if a call stays on one OS thread, for MPI's sake. Goroutine
 	// ranks would each take a thread of their own.
 	keepsThread bool

@@ -16,6 +16,7 @@ import (
 // blockAddress is where a rank has the part of a block that lies in a view.
 type blockAddress struct {
 	Block              engine.Cell // in the layout's terms
+	Rank               int
 	Start              uintptr
 	Rows, Cols, Stride int
 }
@@ -28,13 +29,13 @@ func (v view) ownAddresses() (blocks []blockAddress) {
 			cell = engine.Cell{Row: cell.Col, Col: cell.Row}
 		}
 		if !part.Empty() {
-			blocks = append(blocks, blockAddress{Block: cell, Start: uintptr(part.Ptr), Rows: part.Rows, Cols: part.Cols, Stride: part.Stride})
+			blocks = append(blocks, blockAddress{Block: cell, Rank: v.ctx.Rank(), Start: uintptr(part.Ptr), Rows: part.Rows, Cols: part.Cols, Stride: part.Stride})
 		}
 	}
 	return blocks
 }
 
-// findOverlap returns an error if two different blocks have an element in common.
+// findOverlap returns an error if two blocks have an element in common.
 func findOverlap(kind dense.Kind, blocks []blockAddress) error {
 	shape := func(b blockAddress) dense.View {
 		return dense.View{Rows: b.Rows, Cols: b.Cols, Stride: b.Stride, Kind: kind}
@@ -46,13 +47,21 @@ func findOverlap(kind dense.Kind, blocks []blockAddress) error {
 			if b.Start >= end {
 				break
 			}
-			if a.Block != b.Block && shape(b).OverlapsAt(int(b.Start-a.Start), shape(a)) {
-				return fmt.Errorf("blocks (%d, %d) and (%d, %d) overlap in memory: blocks that are cut from one array need its Stride",
-					a.Block.Row, a.Block.Col, b.Block.Row, b.Block.Col)
+			if shape(b).OverlapsAt(int(b.Start-a.Start), shape(a)) {
+				return overlapError(a, b)
 			}
 		}
 	}
 	return nil
+}
+
+func overlapError(a, b blockAddress) error {
+	if a.Block == b.Block {
+		return fmt.Errorf("the copies of block (%d, %d) on ranks %d and %d overlap in memory: give each rank an array of its own",
+			a.Block.Row, a.Block.Col, a.Rank, b.Rank)
+	}
+	return fmt.Errorf("blocks (%d, %d) and (%d, %d) overlap in memory: blocks that are cut from one array need its Stride",
+		a.Block.Row, a.Block.Col, b.Block.Row, b.Block.Col)
 }
 
 // checkDistinct looks for overlap in the whole matrix, which settles it for all
@@ -79,7 +88,7 @@ func (v view) checkOwnBlocks() error {
 func (c *Context) checkAllBlocks(x *call, unanimous bool) error {
 	v := x.c
 	isSettled := unanimous && (v.distinctOnAll || !v.id.wrapped)
-	if isSettled || c.Size() == 1 || v.operand.Dist.Cells() == 1 || !c.conn.Info().InProcess {
+	if isSettled || c.Size() == 1 || !c.conn.Info().InProcess {
 		return nil
 	}
 	return v.checkDistinct(&v.distinctOnAll, func(w view) error {

@@ -12,7 +12,12 @@ import (
 //
 // The library's own matrices get one when they are allocated. Ranks wrap arrays
 // on their own and in any order, so those that first meet in a call are taken
-// for one matrix, and get their ID there. A rank may wrap its part anew later.
+// for one matrix, and get their ID there. If all ranks pass x, then y, and then
+// rank 1 passes y where the others pass x, its 2 differs from their 1: an error.
+//
+// But a rank may also pass an array that no call has used, where the others pass x.
+// That shows that the ranks count their arrays differently, so from then on any
+// wrapped arrays may go together.
 type matrixID struct {
 	number  int64 // from 1; 0 for a wrapped matrix that no call has used
 	wrapped bool
@@ -75,43 +80,75 @@ func (c *Context) identify(x *call, unanimous bool) (err error) {
 	return nil
 }
 
-// reconcile finds the ID of an operand that is new on some ranks, or different. It is collective.
-func (c *Context) reconcile(step string, v namedView, proposed matrixID) (matrixID, error) {
-	const highest, lowest, lowestProposed = 0, 1, 2 // of Max; the last two negated
-	const allocated, wrapped = 0, 1                 // of Sum
-	// What a rank wraps without holding an element makes no difference.
-	hasSay := !v.id.wrapped || len(v.byAddress) > 0
+// idPoll is what the ranks that hold a part of an operand know of it.
+type idPoll struct {
+	lowest, highest int64 // of the numbers that they know; the latter is 0 if there is none
+	proposed        int64 // the lowest of all ranks' proposals
+	// These count the ranks that pass a matrix of the library's, a wrapped one
+	// that has been used, and a wrapped one that has not.
+	allocated, used, unused int64
+}
+
+// pollID is collective.
+func (c *Context) pollID(step string, v namedView, proposed matrixID) (idPoll, error) {
+	// A tally has maxima and no minima, so those travel negated.
+	const highest, lowest, lowestProposed = 0, 1, 2
+	const allocated, used, unused = 0, 1, 2
 	ballot := wire.Ballot{Step: step}
 	ballot.Tally.Max[lowest] = -math.MaxInt64
 	ballot.Tally.Max[lowestProposed] = -proposed.number
-	if hasSay {
+	if v.hasSay() && v.id.number == 0 {
+		ballot.Tally.Sum[unused] = 1
+	} else if v.hasSay() {
 		ballot.Tally.Sum[allocated] = count(!v.id.wrapped)
-		ballot.Tally.Sum[wrapped] = count(v.id.wrapped)
-	}
-	if hasSay && v.id.number > 0 {
+		ballot.Tally.Sum[used] = count(v.id.wrapped)
 		ballot.Tally.Max[highest] = v.id.number
 		ballot.Tally.Max[lowest] = -v.id.number
 	}
 	tally, err := c.conn.Agree(ballot)
-	known := tally.Max[highest]
-	switch {
-	case err != nil:
+	return idPoll{
+		lowest:    -tally.Max[lowest],
+		highest:   tally.Max[highest],
+		proposed:  -tally.Max[lowestProposed],
+		allocated: tally.Sum[allocated],
+		used:      tally.Sum[used],
+		unused:    tally.Sum[unused],
+	}, err
+}
+
+// hasSay reports whether it matters which matrix this rank passes. What it wraps
+// without holding an element does not.
+func (v view) hasSay() bool { return !v.id.wrapped || len(v.byAddress) > 0 }
+
+// reconcile finds the ID of an operand that is new on some ranks, or different. It is collective.
+func (c *Context) reconcile(step string, v namedView, proposed matrixID) (matrixID, error) {
+	poll, err := c.pollID(step, v, proposed)
+	if err != nil {
 		return proposed, err
-	case known == 0:
-		return matrixID{number: -tally.Max[lowestProposed], wrapped: true}, nil
-	case known == -tally.Max[lowest] && min(tally.Sum[allocated], tally.Sum[wrapped]) == 0:
-		return matrixID{number: known, wrapped: true}, nil
 	}
-	return proposed, c.blameMatrix(step, v, hasSay)
+	if poll.highest == 0 {
+		return matrixID{number: poll.proposed, wrapped: true}, nil
+	}
+	if poll.used > 0 && poll.unused > 0 {
+		c.pairsFreely = true
+	}
+	agreed := poll.lowest == poll.highest || c.pairsFreely
+	if poll.allocated > 0 {
+		agreed = poll.lowest == poll.highest && poll.used+poll.unused == 0
+	}
+	if !agreed {
+		return proposed, c.blameMatrix(step, v)
+	}
+	return matrixID{number: poll.highest, wrapped: true}, nil
 }
 
 // blameMatrix names two ranks that pass different matrices for an operand.
-func (c *Context) blameMatrix(step string, v namedView, hasSay bool) error {
+func (c *Context) blameMatrix(step string, v namedView) error {
 	type claim struct {
 		Number          int64
 		Wrapped, HasSay bool
 	}
-	claims, err := wire.Gather(c.conn, step, claim{Number: v.id.number, Wrapped: v.id.wrapped, HasSay: hasSay})
+	claims, err := wire.Gather(c.conn, step, claim{Number: v.id.number, Wrapped: v.id.wrapped, HasSay: v.hasSay()})
 	if err != nil {
 		return err
 	}
@@ -119,5 +156,9 @@ func (c *Context) blameMatrix(step string, v namedView, hasSay bool) error {
 	other := slices.IndexFunc(claims, func(b claim) bool {
 		return b.HasSay && (b.Wrapped != claims[first].Wrapped || b.Number > 0 && b.Number != claims[first].Number)
 	})
-	return fmt.Errorf("ranks disagree in %s: rank %d passes another matrix for %s than rank %d does", step, max(first, other), v.name, min(first, other))
+	err = fmt.Errorf("ranks disagree in %s: rank %d passes another matrix for %s than rank %d does", step, max(first, other), v.name, min(first, other))
+	if claims[first].Wrapped && claims[other].Wrapped {
+		return fmt.Errorf("%w (if these arrays do make one matrix, wrap them anew)", err)
+	}
+	return err
 }

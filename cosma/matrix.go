@@ -139,7 +139,7 @@ func (m *Matrix[T]) Close() error {
 		return err
 	}
 	defer c.leave()
-	if err := c.agree("Matrix.Close", nil, fmt.Sprint("matrix=", s.id.number)); err != nil {
+	if err := c.agree("Matrix.Close", nil); err != nil {
 		return err
 	}
 	return c.conn.Check("Matrix.Close", c.discard(s))

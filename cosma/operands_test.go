@@ -55,7 +55,6 @@ func TestDifferentMatricesOfOneLayoutAreRefused(t *testing.T) {
 			assert.EqualError(t, cosma.Gemm(ctx, 1, onRank(ctx, 1, other, a), a, 0, c), want)
 			assert.EqualError(t, cosma.Gemm(ctx, 1, onRank(ctx, 1, wrapped(ctx, 2), a), a, 0, c), want)
 			assert.ErrorContains(t, cosma.Redistribute(ctx, 1, a, 0, onRank(ctx, 1, other, c)), "another matrix for B")
-			assert.ErrorContains(t, onRank(ctx, 1, other, a).Close(), "ranks disagree in Matrix.Close")
 			assertAll(t, c, 7)
 			assert.NoError(t, cosma.Gemm(ctx, 1, a, other, 0, c))
 			assertAll(t, c, 8)
@@ -73,7 +72,7 @@ func TestDifferentMatricesOfOneLayoutAreRefused(t *testing.T) {
 		eachRank(t, 3, onCPU, func(ctx *cosma.Context) {
 			a, b, c := wrapped(ctx, 1), wrapped(ctx, 2), wrapped(ctx, 0)
 			require.NoError(t, cosma.Gemm(ctx, 1, a, b, 0, c))
-			assert.EqualError(t, cosma.Gemm(ctx, 1, onRank(ctx, 1, b, a), b, 0, c), want)
+			assert.EqualError(t, cosma.Gemm(ctx, 1, onRank(ctx, 1, b, a), b, 0, c), want+" (if these arrays do make one matrix, wrap them anew)")
 			assertAll(t, c, 8)
 		})
 	})
@@ -125,6 +124,29 @@ func TestRanksMayWrapInTheirOwnWays(t *testing.T) {
 	})
 }
 
+func TestRanksMayCycleThroughDifferentNumbersOfArrays(t *testing.T) {
+	eachRank(t, 3, onCPU, func(ctx *cosma.Context) {
+		var ring []*cosma.Matrix[float64]
+		for range 2 + ctx.Rank() {
+			ring = append(ring, wrapped(ctx, 1))
+		}
+		b, c := wrapped(ctx, 2), wrapped(ctx, 0)
+		for step := range 12 {
+			assert.NoError(t, cosma.Gemm(ctx, 1, ring[step%len(ring)], b, 0, c))
+			assertAll(t, c, 8)
+		}
+	})
+}
+
+func TestRanksMayCloseMatricesInTheirOwnOrder(t *testing.T) {
+	eachRank(t, 3, onCPU, func(ctx *cosma.Context) {
+		a, b := allocated(t, ctx, 1), allocated(t, ctx, 2)
+		assert.NoError(t, onRank(ctx, 1, b, a).Close())
+		assert.ErrorContains(t, cosma.Gemm(ctx, 1, a, a, 0, wrapped(ctx, 0)), "the matrix was closed")
+		assert.NoError(t, onRank(ctx, 1, a, b).Close())
+	})
+}
+
 // quarters cuts a 4×4 array into the blocks that a rank owns, with the given stride.
 func quarters(ctx *cosma.Context, data []float64, stride int, owners ...int) *cosma.Matrix[float64] {
 	var local []layout.Array[float64]
@@ -159,4 +181,17 @@ func TestBlocksOfAResultMustNotOverlap(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTheCopiesOfAReplicatedResultMustNotOverlap(t *testing.T) {
+	replicated := layout.BlockCyclic{Rows: 4, Cols: 4, BlockRows: 4, BlockCols: 4, GridRows: 1, GridCols: 3, SourceCol: -1}
+	common := make([]float64, 16)
+	eachRank(t, 3, onCPU, func(ctx *cosma.Context) {
+		a := wrapped(ctx, 1)
+		c := cosma.Wrap(ctx, replicated, layout.Array[float64]{Data: common})
+		assert.ErrorContains(t, cosma.Gemm(ctx, 1, a, a, 2, c), "C: the copies of block (0, 0) on ranks 0 and 1 overlap in memory")
+		c = cosma.Wrap(ctx, replicated, layout.Array[float64]{Data: make([]float64, 16)})
+		assert.NoError(t, cosma.Gemm(ctx, 1, a, a, 2, c))
+		assertAll(t, c, 4)
+	})
 }

@@ -20,6 +20,9 @@ import (
 // for each of its blocks, in the order of Owners. A rank that holds no element
 // may give none. An array's Rows and Cols may be left 0, to be taken from the
 // layout. All arrays of all ranks must be row-major, or all column-major.
+//
+// What the ranks first pass to a call together is one matrix from then on. To pair
+// a rank's arrays with other ones, wrap them anew.
 func Wrap[T layout.Scalar](ctx *Context, l layout.Layout, local ...layout.Array[T]) *Matrix[T] {
 	arrays := make([]array, len(local))
 	for i, a := range local {

@@ -175,6 +175,10 @@ func TestTheDoctorKnowsWhichMPIIsMeant(t *testing.T) {
 		command := slices.Concat([]string{proxy, "-c", asChild, "-", "sh", "-c", asChild, "-"}, argv(t, "--doctor --json --backend gonum"))
 		assert.Equal(t, library, finish(t, l.Command(t, 2, nil, command...)).diagnosis().MPIPath)
 	})
+	t.Run("a wrapper on PATH", func(t *testing.T) {
+		_, path := installation(t)
+		assert.Empty(t, underLauncher(t, l, 2, path).diagnosis().Problems)
+	})
 	t.Run("an MPI that is too old", func(t *testing.T) {
 		prefix, path := installation(t)
 		sharedLibrary(t, prefix+"/lib/libmpi.so.0", "int ompi_mpi_comm_world;", "-")

@@ -12,9 +12,11 @@ import (
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/blas"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/gpu/cuda"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/libmpi"
 	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // diagnosis is the report of --doctor. A problem names its cure.
@@ -34,6 +36,7 @@ type diagnosis struct {
 	BLAS         string   `json:"blas"`
 	BLASPath     string   `json:"blas_path"`
 	GPUs         []string `json:"gpus"`
+	NoGPU        string   `json:"no_gpu_cause"`
 	SharedMemory string   `json:"shared_memory"`
 	Memory       int64    `json:"available_memory_bytes"`
 	Settings     []string `json:"settings"`
@@ -105,7 +108,29 @@ func (j *job) diagnose() error {
 	if ctxErr == nil {
 		j.examine(ctx, d)
 	}
+	d.found(j.gatherNotes(d))
 	return cmp.Or(j.onRoot(func() error { return emit(j.json, d, d.text()) }), d.verdict())
+}
+
+// gatherNotes adds the other ranks' notes, since only a GPU's driver has that GPU's.
+func (j *job) gatherNotes(d *diagnosis) error {
+	const step = "the doctor's notes"
+	err := j.conn.Check(step, nil)
+	if err != nil {
+		return err
+	}
+	all, err := wire.Gather(j.conn, step, d.Notes)
+	d.note(slices.Concat(all...))
+	return err
+}
+
+// whyNoGPU returns what CUDA's driver says on this rank.
+func whyNoGPU() string {
+	_, err := cuda.Driver{}.Devices()
+	if err != nil {
+		return err.Error()
+	}
+	return "CUDA sees no device"
 }
 
 func (j *job) examine(ctx *cosma.Context, d *diagnosis) {
@@ -122,6 +147,9 @@ func (j *job) examine(ctx *cosma.Context, d *diagnosis) {
 	}
 	d.found(j.conn.Check("the search for a BLAS", blasErr))
 	d.note(info.Notes)
+	if len(info.GPUs) == 0 && backend == "auto" {
+		d.NoGPU = whyNoGPU()
+	}
 	// Left to choose, the library would keep such small products off the GPU.
 	if j.tryProducts(ctx, d) && len(info.GPUs) > 0 && backend == "auto" {
 		onGPU, err := j.newContext(cosma.WithBackend(cosma.GPU))
@@ -190,8 +218,9 @@ func (d *diagnosis) text() string {
 	t.add("GPU-aware MPI", d.gpuAwareness())
 	t.add("Other MPI", d.OtherMPIs...)
 	t.add("BLAS", d.BLAS+prefixed(", ", d.BLASPath))
-	if t.add("GPU", d.GPUs...); d.Nodes > 0 && len(d.GPUs) == 0 {
-		t.add("GPU", "none")
+	t.add("GPU", d.GPUs...)
+	if d.Nodes > 0 && len(d.GPUs) == 0 {
+		t.add("GPU", "none"+prefixed("; ", d.NoGPU))
 	}
 	t.add("Shared memory", d.SharedMemory)
 	if d.Memory > 0 {
@@ -200,7 +229,8 @@ func (d *diagnosis) text() string {
 	t.add("Setting", d.Settings...)
 	t.add("Product", d.Products...)
 	t.add("Note", d.Notes...)
-	if t.add("PROBLEM", d.Problems...); len(d.Problems) == 0 {
+	t.add("PROBLEM", d.Problems...)
+	if len(d.Problems) == 0 {
 		t.add("Verdict", "no problems")
 	}
 	return t.String()

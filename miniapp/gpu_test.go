@@ -115,3 +115,14 @@ func TestGPUsAreDrivenFromTheirOwnSockets(t *testing.T) {
 	d = run(8, "--doctor --json --backend gpu").diagnosis()
 	assert.Contains(t, d.Notes, "rank 2 drives a GPU from another socket, which slows its transfers: bind a rank to each GPU's socket")
 }
+
+func TestTheDoctorReportsTheNotesOfAllRanks(t *testing.T) {
+	const onRankOne = `[ "$OMPI_COMM_WORLD_RANK" = 0 ] || export NVIDIA_TF32_OVERRIDE=1; exec "$@"`
+	command := append([]string{"sh", "-c", onRankOne, "sh"}, argv(t, "--doctor --json")...)
+	d := finish(t, testenv.OpenMPI(t).Command(t, 2, gputest.MockMachine(t, 2), command...)).diagnosis()
+	assert.Contains(t, strings.Join(d.Notes, "\n"), "pedantic mode")
+}
+
+func TestTheDoctorSaysWhyThereIsNoGPU(t *testing.T) {
+	assert.Regexp(t, "GPU +none; CUDA sees no device", alone(t, "--doctor", gputest.MockMachine(t, 0)...).stdout)
+}

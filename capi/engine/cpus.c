@@ -1,6 +1,6 @@
 // A rank's CPUs. The thread that calls us may be bound to one of them, as OpenMP
-// binds the main thread before main begins. So they are all those on which the
-// program's threads run, or on which OpenMP will put them.
+// binds the main thread before main begins. So they include those to which the
+// program has bound its other threads, and those on which OpenMP will put them.
 #include "guest.h"
 
 #include <dirent.h>
@@ -12,19 +12,28 @@
 
 static cpu_set_t cpus;
 
-static void add_thread(pid_t thread) {
+static void add_main_thread(void) {
 	cpu_set_t own;
-	if (sched_getaffinity(thread, sizeof own, &own) == 0) CPU_OR(&cpus, &cpus, &own);
+	if (sched_getaffinity(getpid(), sizeof own, &own) == 0) CPU_OR(&cpus, &cpus, &own);
 }
 
-static void add_all_threads(void) {
+// A thread that may run on the caller's CPUs too says nothing: MPI's own may have
+// started before the rank was bound.
+static void add_if_apart(pid_t thread, const cpu_set_t *callers) {
+	cpu_set_t own, common;
+	if (sched_getaffinity(thread, sizeof own, &own) != 0) return;
+	CPU_AND(&common, &own, callers);
+	if (CPU_COUNT(&common) == 0) CPU_OR(&cpus, &cpus, &own);
+}
+
+static void add_other_threads(const cpu_set_t *callers) {
 	DIR *threads = opendir("/proc/self/task");
 	if (!threads) return;
 	for (struct dirent *entry = readdir(threads); entry; entry = readdir(threads)) {
 		pid_t thread = atoi(entry->d_name);
 		// A /proc from outside a container has other numbers for them.
 		int is_ours = syscall(SYS_tgkill, getpid(), thread, 0) == 0;
-		if (is_ours) add_thread(thread);
+		if (is_ours) add_if_apart(thread, callers);
 	}
 	closedir(threads);
 }
@@ -48,8 +57,8 @@ static void find_cpus(void) {
 	cpu_set_t callers;
 	sched_getaffinity(0, sizeof callers, &callers);
 	cpus = callers;
-	add_thread(getpid());
-	add_all_threads();
+	add_main_thread();
+	add_other_threads(&callers);
 	add_openmp_places(RTLD_DEFAULT);
 	for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes; i++) {
 		void *runtime = dlopen(runtimes[i], RTLD_LAZY | RTLD_NOLOAD);

@@ -48,7 +48,7 @@ static void introduce_thread(void) {
 static void enter(host_state *host) {
 	host->mask = block_signals();
 	sched_getaffinity(0, sizeof host->cpus, &host->cpus);
-	feholdexcept(&host->floating_point); // the host may trap on exceptions, as Go does not expect
+	set_floating_point_aside(&host->floating_point);
 	introduce_thread();
 	caller = host;
 }
@@ -67,7 +67,11 @@ void signal_gate(int open) {
 	else block_signals();
 }
 
-static int is_orphaned(void) { return orphaned; }
+static const char *obstacle(void) {
+	if (orphaned) return "this process was forked after its first product, and the engine's threads do not survive a fork";
+	if (caller) return "a signal handler has interrupted an earlier product, and has not returned to it";
+	return NULL;
+}
 
 static const char *mpi_obstacle;
 
@@ -107,7 +111,7 @@ static void release(void) {
 }
 
 const engine gocosma_engine = {
-	.is_orphaned = is_orphaned,
+	.obstacle = obstacle,
 	.join = join,
 	.pgemm = pgemm,
 	.multiply = multiply,

@@ -2,6 +2,7 @@
 #ifndef COSMA_GUEST_H
 #define COSMA_GUEST_H
 
+#include <fenv.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -9,6 +10,10 @@
 
 // Returns the CPUs that this process was given.
 cpu_set_t rank_cpus(void);
+
+// Saves this thread's floating-point environment, and gives it the one that Go
+// expects: no traps, and rounding to nearest.
+void set_floating_point_aside(fenv_t *hosts);
 
 // Blocks all signals on this thread, and returns the mask that it had.
 sigset_t block_signals(void);

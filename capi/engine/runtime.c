@@ -29,9 +29,27 @@ sigset_t block_signals(void) {
 	return old;
 }
 
+// Flushing to zero stays as it is, since a host that asks for it has subnormal data.
+void set_floating_point_aside(fenv_t *hosts) {
+	feholdexcept(hosts);
+	fesetround(FE_TONEAREST);
+}
+
+// The host's action for SIGSTKFLT. Its address marks the signals that are ours.
+static struct sigaction hosts_action;
+
+static void pass_to_host(int number, siginfo_t *info, void *context) {
+	if (hosts_action.sa_handler == SIG_DFL || hosts_action.sa_handler == SIG_IGN) return;
+	if (hosts_action.sa_flags & SA_SIGINFO) hosts_action.sa_sigaction(number, info, context);
+	else hosts_action.sa_handler(number);
+}
+
 // The mask that a handler leaves in its context is the thread's when it returns.
 static void block_on_return(int number, siginfo_t *info, void *context) {
-	if (info->si_code != SI_TKILL) return; // it is not from keep_signals_blocked
+	if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != &hosts_action) {
+		pass_to_host(number, info, context);
+		return;
+	}
 	for (int other = 1; other < NSIG; other++) sigaddset(&((ucontext_t *)context)->uc_sigmask, other);
 }
 
@@ -42,8 +60,10 @@ static void block_on_return(int number, siginfo_t *info, void *context) {
 void keep_signals_blocked(void) {
 	struct sigaction action = {.sa_sigaction = block_on_return, .sa_flags = SA_SIGINFO};
 	sigfillset(&action.sa_mask);
-	__real_sigaction(SIGSTKFLT, &action, NULL);
-	pthread_kill(pthread_self(), SIGSTKFLT);
+	struct sigaction old;
+	__real_sigaction(SIGSTKFLT, &action, &old);
+	if (old.sa_sigaction != block_on_return) hosts_action = old;
+	pthread_sigqueue(pthread_self(), SIGSTKFLT, (union sigval){.sival_ptr = &hosts_action});
 }
 
 typedef struct {
@@ -56,7 +76,8 @@ typedef struct {
 static void *start_go_thread(void *allocated) {
 	go_thread thread = *(go_thread *)allocated;
 	free(allocated);
-	fesetenv(FE_DFL_ENV);
+	fenv_t inherited;
+	set_floating_point_aside(&inherited);
 	sched_setaffinity(0, sizeof thread.cpus, &thread.cpus);
 	keep_signals_blocked();
 	return thread.run(thread.argument);

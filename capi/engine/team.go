@@ -121,6 +121,7 @@ func newTeam(comm libmpi.Comm, members []int, full bool) (*team, error) {
 	t.ctx, t.failure = cosma.New(wire.NewGroup(comm.Rank, comm.Size, comm.Open))
 	if t.failure == nil {
 		info := t.ctx.Info()
+		allowThreads(info.Threads)
 		t.hasGPUs = len(info.GPUs) > 0
 		if strings.Contains(info.BLAS, "gonum") {
 			own.Max[anyGonum] = 1

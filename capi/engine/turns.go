@@ -50,7 +50,7 @@ func (q *queue) collective(comm libmpi.Comm, call func() error) error {
 		return err
 	}
 	// A proposal holds up later calls, which a rank that is not here yet may have to make first.
-	if _, err := comm.Max(0); err != nil {
+	if err := comm.Barrier(); err != nil {
 		return err
 	}
 	ticket := q.propose(world.Rank, world.Size)

@@ -26,9 +26,8 @@ typedef enum {
 } pgemm_latitude;
 
 typedef struct {
-	// Says whether this process is a fork of the one that loaded the engine.
-	// Go's threads are then gone, and no other function may be called.
-	int (*is_orphaned)(void);
+	// Returns NULL, or why this thread may call no other function of the engine.
+	const char *(*obstacle)(void);
 	// Returns NULL, or why the engine cannot use the program's MPI.
 	const char *(*join)(void);
 	// Returns whether it computed the product.

@@ -55,7 +55,7 @@ void zmultiply_using_layout(LAYOUT_PARAMETERS(double)) { multiply(COSMA_ZDOUBLE,
 
 void cosma_release_memory(void) {
 	const engine *loaded = loaded_engine();
-	if (loaded && !loaded->is_orphaned()) loaded->release();
+	if (loaded && !loaded->obstacle()) loaded->release();
 }
 
 SPELLINGS_OF(cosma_release_memory) cosma_release_memory_;

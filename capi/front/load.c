@@ -1,11 +1,15 @@
-// Loading the engine. The Go runtime ends the process when it cannot map memory,
-// so it is started, and entered, only where there is room for it.
+// Loading the engine. The Go runtime ends the process when it cannot map memory
+// or start a thread, so it is started, and entered, only where there is room for it.
 #define _GNU_SOURCE
 #include "engine.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -63,20 +67,53 @@ static const char *lack_of_room(footprint need, size_t multiple) {
 	return NULL;
 }
 
+static void *wait_for_lock(void *lock) {
+	pthread_mutex_lock(lock);
+	pthread_mutex_unlock(lock);
+	return NULL;
+}
+
+// Says whether the process may have the threads that Go has after a few calls.
+static int may_start_threads(void) {
+	enum { NEEDED = 8 };
+	pthread_t threads[NEEDED];
+	pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	sigset_t all, hosts;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &hosts);
+	pthread_mutex_lock(&lock);
+	int started = 0;
+	while (started < NEEDED && pthread_create(&threads[started], NULL, wait_for_lock, &lock) == 0) started++;
+	pthread_mutex_unlock(&lock);
+	for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
+	pthread_sigmask(SIG_SETMASK, &hosts, NULL);
+	return started == NEEDED;
+}
+
+#define ENGINE "libgocosma.so"
+
 static const engine *_Atomic known_engine;
 
-static const engine *open_engine(int flags) {
-	void *library = dlopen("$ORIGIN/libgocosma.so", RTLD_LAZY | RTLD_LOCAL | flags);
+static const engine *open_engine(const char *path, int flags) {
+	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
 	if (library) known_engine = dlsym(library, "gocosma_engine");
 	return known_engine;
 }
 
-const engine *loaded_engine(void) { return known_engine ? known_engine : open_engine(RTLD_NOLOAD); }
+const engine *loaded_engine(void) { return known_engine ? known_engine : open_engine(ENGINE, RTLD_NOLOAD); }
 
 static char load_failure[1024];
 
 static void load_engine(void) {
-	if (!open_engine(0)) snprintf(load_failure, sizeof load_failure, "cannot load the engine, which belongs beside this library: %s", dlerror());
+	if (open_engine("$ORIGIN/" ENGINE, 0)) return;
+	snprintf(load_failure, sizeof load_failure, "cannot load the engine, which belongs beside this library: %s", dlerror());
+
+	// This library may have been found through a link.
+	Dl_info own;
+	char own_file[PATH_MAX], beside[PATH_MAX];
+	if (!dladdr(load_failure, &own) || !realpath(own.dli_fname, own_file)) return;
+	snprintf(beside, sizeof beside, "%s/" ENGINE, dirname(own_file));
+	open_engine(beside, 0);
 }
 
 static engine_access refusal(const char *obstacle) { return (engine_access){.obstacle = obstacle}; }
@@ -88,10 +125,12 @@ engine_access reach_engine(alternative has_alternative) {
 	if (!loaded_engine()) {
 		const char *lack = lack_of_room(to_start(), has_alternative ? SHARE : 1);
 		if (lack) return refusal(lack);
+		if (has_alternative && !may_start_threads()) return refusal("the engine cannot start its threads: raise ulimit -u, or the cgroup's pids.max");
 		pthread_once(&loading, load_engine);
 		if (!known_engine) return refusal(load_failure);
 	}
-	if (known_engine->is_orphaned()) return refusal("this process was forked after its first product, and the engine's threads do not survive a fork");
+	const char *obstacle = known_engine->obstacle();
+	if (obstacle) return refusal(obstacle);
 	const char *lack = has_alternative ? lack_of_room(to_call(), 1) : NULL;
 	return lack ? refusal(lack) : (engine_access){.engine = known_engine};
 }

@@ -7,6 +7,7 @@
 #include "vote.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
@@ -72,7 +73,8 @@ static void explain(cosma_kind kind, const char *obstacle) {
 
 // Offers a legal call to the engine, and returns whether it computed the product.
 static int offer(pgemm_call *call) {
-	engine_access own = reach_engine(WITH_ALTERNATIVE);
+	engine_access own = {.obstacle = "the program has set a rounding mode, and the engine rounds to nearest"};
+	if (fegetround() == FE_TONEAREST) own = reach_engine(WITH_ALTERNATIVE);
 	const char *obstacle = own.engine ? own.engine->join() : own.obstacle;
 	// A rank that cannot enter the engine must not leave the others waiting in it.
 	MPI_Comm comm = pgemm_communicator(call);

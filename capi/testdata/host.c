@@ -4,8 +4,10 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -33,6 +35,26 @@ static problem own_cube(int side) {
 	return own;
 }
 
+typedef struct {
+	pid_t ids[256];
+	int count;
+} thread_list;
+
+static thread_list list_threads(void) {
+	thread_list list = {.count = 0};
+	DIR *threads = opendir("/proc/self/task");
+	for (struct dirent *entry; (entry = readdir(threads));)
+		if (atoi(entry->d_name) > 0) list.ids[list.count++] = atoi(entry->d_name);
+	closedir(threads);
+	return list;
+}
+
+static int is_listed(const thread_list *list, pid_t thread) {
+	for (int i = 0; i < list->count; i++)
+		if (list->ids[i] == thread) return 1;
+	return 0;
+}
+
 // Signals. Go blocks the first two of these on request, and the others never.
 
 static int handled_signal(int i) { return (int[]){SIGALRM, SIGUSR1, SIGCHLD, SIGPROF, SIGURG, SIGPIPE, SIGRTMIN}[i]; }
@@ -42,6 +64,7 @@ static char *stack_start;
 static size_t stack_size;
 static _Atomic int caught[NSIG], strays, storming;
 static FILE *journal;
+static thread_list hosts_threads; // the main one and MPI's
 
 static void find_main_stack(void) {
 	pthread_attr_t attributes;
@@ -52,7 +75,8 @@ static void find_main_stack(void) {
 static void on_signal(int number) {
 	volatile char checkpoint[256 << 10];
 	char *here = (char *)checkpoint;
-	if (here < stack_start || here >= stack_start + stack_size) strays++;
+	int on_main_stack = here >= stack_start && here < stack_start + stack_size;
+	if (gettid() == getpid() ? !on_main_stack : !is_listed(&hosts_threads, gettid())) strays++;
 	for (size_t i = 0; i < sizeof checkpoint; i += 512) checkpoint[i] = number;
 	if (number == SIGALRM) fprintf(journal, "alarm %d at %f\n", caught[number], 1.5);
 	caught[number]++;
@@ -99,7 +123,7 @@ static void late_handlers(void) {
 	storming = 0;
 	pthread_join(sender, NULL);
 	verify(&x);
-	expect(strays == 0, "handlers run on the main thread's own stack");
+	expect(strays == 0, "handlers run on the host's own threads and stacks");
 }
 
 // A signal that the host blocks stays pending until the host takes it.
@@ -133,6 +157,23 @@ static void signal_while_waiting(void) {
 	while (rank == 1 && !caught[SIGUSR1]) usleep(1000);
 	multiply(&x);
 	verify(&x);
+}
+
+static sigjmp_buf escape;
+static void jump_out(int number) { siglongjmp(escape, 1); }
+
+// On one rank: a handler abandons a long call.
+static void abandoned(void) {
+	problem small = set_up(cube('d', 16));
+	problem large = set_up(cube('d', 1400));
+	multiply(&large);
+	signal(SIGALRM, jump_out);
+	if (sigsetjmp(escape, 1) == 0) {
+		ualarm(5000, 0);
+		for (;;) multiply(&large);
+	}
+	multiply(&small);
+	verify(&small);
 }
 
 // What a call must leave as it was.
@@ -200,10 +241,13 @@ static void state(void) {
 	void (*set_blas_threads)(int) = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
 	if (set_blas_threads) set_blas_threads(3);
 	signal(SIGUSR1, on_signal);
+	signal(SIGSTKFLT, on_signal);
 	problem x = set_up(cube('d', 300));
 	check_leaves_state(&x);
 	raise(SIGUSR1);
 	expect(caught[SIGUSR1] == 1 && strays == 0, "the handler runs on the thread's own stack");
+	raise(SIGSTKFLT);
+	expect(caught[SIGSTKFLT] == 1, "the signal that the engine borrows still reaches the host");
 	check_leaves_state(&x);
 
 	pthread_t thread;
@@ -214,23 +258,33 @@ static void state(void) {
 // Prints the CPUs of the calling thread, and the fewest of any that the call started.
 static void cpus(void) {
 	problem x = set_up(cube('d', 300));
-	pid_t old[256];
-	int count = 0, fewest = CPU_SETSIZE;
+	thread_list before = list_threads();
+	check_leaves_state(&x);
+	thread_list after = list_threads();
+	int fewest = CPU_SETSIZE;
 	cpu_set_t set;
-	for (int is_after = 0; is_after < 2; is_after++) {
-		if (is_after) check_leaves_state(&x);
-		DIR *threads = opendir("/proc/self/task");
-		for (struct dirent *entry; (entry = readdir(threads));) {
-			pid_t thread = atoi(entry->d_name);
-			int is_new = thread > 0;
-			for (int i = 0; i < count; i++) is_new &= old[i] != thread;
-			if (!is_after) old[count++] = thread;
-			else if (is_new && sched_getaffinity(thread, sizeof set, &set) == 0 && CPU_COUNT(&set) < fewest) fewest = CPU_COUNT(&set);
-		}
-		closedir(threads);
+	for (int i = 0; i < after.count; i++) {
+		if (is_listed(&before, after.ids[i]) || sched_getaffinity(after.ids[i], sizeof set, &set) != 0) continue;
+		if (CPU_COUNT(&set) < fewest) fewest = CPU_COUNT(&set);
 	}
 	sched_getaffinity(0, sizeof set, &set);
 	printf("the caller has %d CPUs, and new threads %d\n", CPU_COUNT(&set), fewest);
+}
+
+// The rank binds itself to one CPU, after MPI has started its threads.
+static void self_bound(void) {
+	cpu_set_t one;
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	sched_setaffinity(0, sizeof one, &one);
+	cpus();
+}
+
+static void rounding(void) {
+	check(cube('d', 16));
+	fesetround(FE_UPWARD);
+	check(cube('d', 16));
+	expect(fegetround() == FE_UPWARD, "the rounding mode stays");
 }
 
 static void forked(void) {
@@ -277,18 +331,51 @@ static void crossing(void) {
 	}
 }
 
-// The program grows until only some MiB of its address space are left.
+// Limits.
+
+// Grows until only some MiB of the address space are left.
+static void grow(int left) {
+	void *spare = mmap(NULL, (size_t)left << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	for (size_t size = 1 << 30; size >= 1 << 20; size /= 2)
+		while (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) {}
+	munmap(spare, (size_t)left << 20);
+}
+
 static void grown(int left) {
 	check(cube('d', 16));
 	product p = cube('z', 600);
 	p.beta = 1;
 	problem x = set_up(p);
-	void *spare = mmap(NULL, (size_t)left << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	for (size_t size = 1 << 30; size >= 1 << 20; size /= 2)
-		while (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) {}
-	munmap(spare, (size_t)left << 20);
+	grow(left);
 	multiply(&x);
 	verify(&x);
+}
+
+// There are enough calls for Go to collect its garbage many times.
+static void grown_for_long(int left) {
+	problem x = set_up(cube('d', 16));
+	multiply(&x);
+	grow(left);
+	for (int call = 0; call < 10000; call++) multiply(&x);
+	verify(&x);
+}
+
+// On one rank: there is room for two more threads.
+static void few_threads(void) {
+	enum { UNUSED_USER = 54321 }; // the limit does not hold for root
+	rlim_t most = list_threads().count + 2;
+	setrlimit(RLIMIT_NPROC, &(struct rlimit){most, most});
+	int is_root = getuid() == 0;
+	if (is_root) expect(setresuid(UNUSED_USER, UNUSED_USER, 0) == 0, "another user");
+	check(cube('d', 16));
+	if (is_root) expect(setresuid(0, 0, 0) == 0, "root again");
+}
+
+static void small_files(void) {
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, 4096});
+	product p = cube('d', 600);
+	p.beta = 1;
+	check(p);
 }
 
 // GPUs, through the driver alone.
@@ -341,22 +428,30 @@ int main(int argc, char **argv) {
 	const char *scenario = argv[1];
 	int number = argc > 2 ? atoi(argv[2]) : 0, level;
 #define IS(name) (strcmp(scenario, name) == 0)
-	mask_handled(SIG_BLOCK); // for MPI's threads
+	// In these, no signal may go to one of MPI's threads.
+	if (IS("awaited-signals") || IS("signal-while-waiting") || IS("abandoned")) mask_handled(SIG_BLOCK);
 	MPI_Init_thread(&argc, &argv, IS("crossing") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED, &level);
 	mask_handled(SIG_UNBLOCK);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 	find_main_stack();
+	hosts_threads = list_threads();
 	journal = fopen("/dev/null", "w");
 
 	if (IS("late-handlers")) late_handlers();
 	else if (IS("awaited-signals")) awaited_signals();
 	else if (IS("signal-while-waiting")) signal_while_waiting();
+	else if (IS("abandoned")) abandoned();
 	else if (IS("state")) state();
 	else if (IS("cpus")) cpus();
+	else if (IS("self-bound")) self_bound();
+	else if (IS("rounding")) rounding();
+	else if (IS("few-threads")) few_threads();
+	else if (IS("small-files")) small_files();
 	else if (IS("fork")) forked();
 	else if (IS("crossing")) crossing();
 	else if (IS("grown")) grown(number);
+	else if (IS("grown-for-long")) grown_for_long(number);
 	else if (IS("groups")) groups(number);
 	else if (IS("full-gpu")) full_gpu(number);
 	else if (IS("cube")) check(cube('z', number));

@@ -64,7 +64,7 @@ func (lib *library) info(threads int) Info {
 }
 
 func (lib *library) reserve(threads int) error {
-	return lib.threads.hold(lib.threads.effective(threads))
+	return lib.threads.reserve(lib.threads.effective(threads))
 }
 
 // longProduct is the multiply-adds from which a host's signals would notice the wait.

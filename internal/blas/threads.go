@@ -27,7 +27,7 @@ type threadControl struct {
 	mu       sync.Mutex
 	left     sync.Cond  // signalled when a call ends
 	busy     int        // the threads of all calls in progress
-	reserved int        // the threads whose buffers are known to fit
+	provided int        // the threads whose buffers have been handed over
 	hosts    int        // the process-wide count before those calls
 	held     mem.Region // address space for buffers that are yet to be mapped
 }
@@ -42,9 +42,15 @@ type mirror struct {
 // counts is what a call found, and puts back.
 type counts struct{ library, mirror int }
 
-// openBLASBuffer covers a thread's buffer, stack and malloc arena. OpenBLAS
-// retries for ever when it cannot map the first.
-const openBLASBuffer = 200 << 20
+// openBLASBuffer returns what a thread's buffer, stack and malloc arena take of
+// the limits. OpenBLAS retries for ever when it cannot map the first.
+func openBLASBuffer() int64 {
+	const bufferAndStack, arena = 136 << 20, 64 << 20
+	if host.LimitsAddresses() {
+		return bufferAndStack + arena
+	}
+	return bufferAndStack
+}
 
 func anySet(variables ...string) bool {
 	return slices.ContainsFunc(variables, func(name string) bool { return os.Getenv(name) != "" })
@@ -86,7 +92,7 @@ func (t *threadControl) effective(n int) int {
 func (t *threadControl) enter(n int) (before counts, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for err = t.reserve(t.busy + n); err != nil && t.busy > 0; err = t.reserve(t.busy + n) {
+	for err = t.handOver(t.busy + n); err != nil && t.busy > 0; err = t.handOver(t.busy + n) {
 		t.left.Wait() // for another call's buffers
 	}
 	if err != nil {
@@ -127,8 +133,8 @@ func (t *threadControl) leave(n int, before counts) {
 	}
 }
 
-// hold keeps the address space for the buffers of some threads until their first call.
-func (t *threadControl) hold(threads int) error {
+// reserve holds the address space for the buffers of some threads until their first call.
+func (t *threadControl) reserve(threads int) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	need := t.unmapped(threads)
@@ -143,21 +149,21 @@ func (t *threadControl) hold(threads int) error {
 	return err
 }
 
-// reserve hands the library the address space for some threads, if there is enough.
-func (t *threadControl) reserve(threads int) error {
+// handOver frees what was held, for the library to map, if there is enough for some threads.
+func (t *threadControl) handOver(threads int) error {
 	if t.unmapped(threads) == 0 {
 		return nil
 	}
 	err := errors.Join(t.held.Free(), t.checkRoom(threads))
 	if err == nil {
-		t.reserved = threads
+		t.provided = threads
 	}
 	return err
 }
 
 // unmapped returns the address space that so many threads have yet to take.
 func (t *threadControl) unmapped(threads int) int64 {
-	return int64(max(0, threads-t.reserved)) * t.buffer
+	return int64(max(0, threads-t.provided)) * t.buffer
 }
 
 func (t *threadControl) checkRoom(threads int) error {

@@ -76,7 +76,7 @@ func (lib *library) asOpenBLAS(sym symbols) {
 		lib.callers = make(chan struct{}, min(most, cap(lib.callers)))
 		lib.threads.most = most
 	}
-	lib.threads.buffer = openBLASBuffer
+	lib.threads.buffer = openBLASBuffer()
 	switch sym("openblas_get_parallel").get() {
 	case sequential: // such a build need not lock its buffers
 		lib.callers = make(chan struct{}, 1)

@@ -13,6 +13,8 @@ type Seat struct {
 	// Chosen says that the program has made that device current, so that the
 	// rank takes it in any case.
 	Chosen bool
+	// Crowded says that the node has other ranks, which may be using the devices that look idle.
+	Crowded bool
 }
 
 // Role is a rank's part in the work on GPUs.
@@ -41,7 +43,8 @@ type assignment struct {
 }
 
 // Assign spreads the ranks of each node over its devices, in rank order. Where
-// that leaves a device with no rank near it, two ranks trade theirs.
+// that leaves a device with no rank near it, its rank moves to an idle one that
+// is near, or else two ranks trade theirs.
 func Assign(seats []Seat) []Role {
 	a := assignment{seats: seats, ordinals: make([]int, len(seats)), users: map[deviceID][]int{}, onNode: map[int][]int{}}
 	var ranks []int
@@ -62,13 +65,22 @@ func Assign(seats []Seat) []Role {
 		}
 	}
 	for _, rank := range ranks {
-		if a.nearUsers(a.deviceOf(rank)) == 0 {
+		if a.nearUsers(a.deviceOf(rank)) > 0 || seats[rank].Chosen {
+			continue
+		}
+		idle, ok := a.idleAndNear(rank)
+		if ok {
+			a.move(rank, idle)
+		} else {
 			a.trade(rank)
 		}
 	}
 
 	roles := slices.Repeat([]Role{{Ordinal: -1, Driver: -1}}, len(seats))
 	for _, users := range a.users {
+		if len(users) == 0 {
+			continue
+		}
 		slices.Sort(users)
 		driver := users[max(0, slices.IndexFunc(users, a.isNear))]
 		for _, rank := range users {
@@ -127,21 +139,32 @@ func (a *assignment) leastBusy(rank int) int {
 	return best
 }
 
-// trade gives a rank's device to one that is near it, if there is such a rank
-// whose own device can do without it.
-func (a *assignment) trade(rank int) {
-	if a.seats[rank].Chosen {
-		return
+// idleAndNear returns a device near a rank that is known to have no user.
+func (a *assignment) idleAndNear(rank int) (ordinal int, ok bool) {
+	if a.seats[rank].Crowded {
+		return 0, false
 	}
-	wanted := a.deviceOf(rank)
-	for _, other := range a.onNode[wanted.node] {
-		offered := a.deviceOf(other)
-		forOther := a.ordinalOf(other, wanted)
-		forRank := a.ordinalOf(rank, offered)
-		needed := a.isNear(other) && a.nearUsers(offered) == 1
-		if slices.Contains(a.seats[other].Near, forOther) && forRank >= 0 && !needed && !a.seats[other].Chosen {
-			a.move(other, forOther)
-			a.move(rank, forRank)
+	for _, ordinal := range a.seats[rank].Near {
+		if len(a.users[a.id(rank, ordinal)]) == 0 {
+			return ordinal, true
+		}
+	}
+	return 0, false
+}
+
+// trade swaps a rank's device with that of a partner who is near it. If rank 2 on
+// socket 0 has GPU 2 on socket 1, and rank 4 on socket 1 has GPU 0, both gain.
+func (a *assignment) trade(rank int) {
+	ours := a.deviceOf(rank)
+	for _, partner := range a.onNode[ours.node] {
+		theirs := a.deviceOf(partner)
+		partnerTakes := a.ordinalOf(partner, ours)
+		rankTakes := a.ordinalOf(rank, theirs)
+		isOnlyNearUser := a.isNear(partner) && a.nearUsers(theirs) == 1
+		mustStay := isOnlyNearUser || a.seats[partner].Chosen
+		if slices.Contains(a.seats[partner].Near, partnerTakes) && rankTakes >= 0 && !mustStay {
+			a.move(partner, partnerTakes)
+			a.move(rank, rankTakes)
 			return
 		}
 	}

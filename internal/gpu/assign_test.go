@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,6 +48,14 @@ func TestAllGPUsAreUsedFromOneSocket(t *testing.T) {
 	assert.Equal(t, []int{0, 1, 2, 3}, ordinals(gpu.Assign(twoSockets(4, func(int) int { return 0 }))))
 }
 
+func TestFewRanksTakeTheGPUsOfTheirSockets(t *testing.T) {
+	assert.Equal(t, []int{0, 2}, ordinals(gpu.Assign(twoSockets(2, func(rank int) int { return rank }))))
+	alone := twoSockets(1, func(int) int { return 1 })
+	assert.Equal(t, []int{2}, ordinals(gpu.Assign(alone)))
+	alone[0].Crowded = true
+	assert.Equal(t, []int{0}, ordinals(gpu.Assign(alone)), "another group may have the near ones")
+}
+
 func TestACurrentGPUIsKept(t *testing.T) {
 	seats := twoSockets(4, func(rank int) int { return rank / 2 })
 	seats[3].First = 0
@@ -54,4 +63,19 @@ func TestACurrentGPUIsKept(t *testing.T) {
 	roles := gpu.Assign(seats)
 	assert.Equal(t, 0, roles[3].Ordinal)
 	assert.ElementsMatch(t, []int{0, 1, 2, 3}, ordinals(roles))
+}
+
+func TestAnyPlacementUsesAsManyGPUsAsItCan(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		ranks := 1 + random.IntN(9)
+		roles := gpu.Assign(twoSockets(ranks, func(int) int { return random.IntN(2) }))
+		used := map[int]bool{}
+		for _, role := range roles {
+			used[role.Ordinal] = true
+			assert.Equal(t, role.Ordinal, roles[role.Driver].Ordinal)
+			assert.LessOrEqual(t, role.Sharers, (ranks+3)/4)
+		}
+		assert.Len(t, used, min(ranks, 4))
+	}
 }

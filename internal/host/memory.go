@@ -104,6 +104,14 @@ func AddressSpace() int64 {
 	return least
 }
 
+// LimitsAddresses reports whether ulimit -v is set. It counts the addresses that
+// are only reserved, which ulimit -d does not.
+func LimitsAddresses() bool {
+	var limit unix.Rlimit
+	err := unix.Getrlimit(unix.RLIMIT_AS, &limit)
+	return err == nil && limit.Cur < math.MaxInt64
+}
+
 // PSS returns this process's resident bytes, with each shared page divided
 // among the processes that map it, or 0 if that is unknown.
 func PSS() int64 { return this.amount("/proc/self/smaps_rollup", "Pss:") << 10 }

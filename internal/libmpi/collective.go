@@ -33,6 +33,12 @@ func (c Comm) Max(own int) (int, error) {
 	return int(values.most), nil
 }
 
+// Barrier returns once all ranks of c have called it.
+func (c Comm) Barrier() error {
+	_, err := c.Max(0)
+	return err
+}
+
 // abandoned keeps the buffers that MPI may still write to.
 var abandoned sync.Map
 

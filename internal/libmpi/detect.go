@@ -67,6 +67,8 @@ func (env variables) pmiLauncher(name string) launcher {
 	return launcher{name: name, protocol: pmi, rank: env.number("PMI_RANK", "PMI_ID"), ranks: env.number("PMI_SIZE")}
 }
 
+const mpirunRsh = "MVAPICH's mpirun_rsh"
+
 // mpirunRsh describes MVAPICH's launcher, whose variables begin with MVP from
 // version 3, and with MV2 before.
 func (env variables) mpirunRsh() launcher {
@@ -75,7 +77,7 @@ func (env variables) mpirunRsh() launcher {
 		world = "MVP_COMM_WORLD_"
 	}
 	return launcher{
-		name:     "MVAPICH's mpirun_rsh",
+		name:     mpirunRsh,
 		protocol: pmi,
 		rank:     env.number(world+"RANK", "MPIRUN_RANK", "PMI_ID"),
 		ranks:    env.number(world+"SIZE", "MPIRUN_NPROCS"),

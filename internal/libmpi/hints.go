@@ -2,6 +2,7 @@ package libmpi
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,15 +30,28 @@ func hints(l launcher) []hint {
 	)
 	for _, program := range []string{"mpicc", "mpiexec"} {
 		path, _ := exec.LookPath(program) // empty if there is none
-		all = append(all, hint{from: "the " + program + " on PATH", prefix: prefixOf(path)})
+		h := hint{from: "the " + program + " on PATH", prefix: prefixOf(path)}
+		if h.hasMPIFiles() { // and is not a mere wrapper script
+			all = append(all, h)
+		}
 	}
 	// The system's prefix says nothing about the user's wishes, so it waits for LD_LIBRARY_PATH.
 	return slices.DeleteFunc(all, func(h hint) bool { return h.prefix == "" || h.prefix == systemPrefix })
 }
 
+var libraryDirs = []string{"lib/release", "lib", "lib64", "intel64/lib/release"}
+
+// hasMPIFiles reports whether the prefix has anything like an MPI library, usable or not.
+func (h hint) hasMPIFiles() bool {
+	return slices.ContainsFunc(libraryDirs, func(dir string) bool {
+		found, _ := fs.Glob(os.DirFS(filepath.Join(h.prefix, dir)), "libmpi*") // the pattern is well formed
+		return found != nil
+	})
+}
+
 // libraries returns the MPIs under the prefix.
 func (h hint) libraries() (found []candidate) {
-	for _, dir := range []string{"lib/release", "lib", "lib64", "intel64/lib/release"} {
+	for _, dir := range libraryDirs {
 		for _, c := range inDir(filepath.Join(h.prefix, dir)) {
 			c.sitePMIx = h.sitePMIx
 			found = append(found, c)

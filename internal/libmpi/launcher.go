@@ -48,6 +48,9 @@ func (l launcher) choosePMI() error {
 
 // cure says how to get an MPI and a launcher that belong together.
 func (l launcher) cure() string {
+	if l.name == mpirunRsh {
+		return "use the MVAPICH that this launcher belongs to (load its module, or set COSMA_MPI_LIB to its libmpi.so)"
+	}
 	switch l.protocol {
 	case openRTE:
 		return "use Open MPI (load its module, or set COSMA_MPI_LIB to its libmpi.so.40), or start MPICH with its own mpiexec"

@@ -33,7 +33,7 @@ func Share(size int) (*os.File, Handle, error) {
 	return f, Handle{File: ref, Size: size}, nil
 }
 
-// resize gives a new file its size, if its file system has room for that.
+// resize gives a new file its size, if its file system and the limits allow that.
 func resize(f *os.File, size int) error {
 	var fs unix.Statfs_t
 	err := unix.Fstatfs(int(f.Fd()), &fs)
@@ -44,6 +44,12 @@ func resize(f *os.File, size int) error {
 	free := int64(fs.Bavail) * int64(fs.Bsize)
 	if limited && free < int64(size) {
 		return fmt.Errorf("%s has %s free and %s is needed", dir, Format(free), Format(int64(size)))
+	}
+	// Past this limit the kernel sends SIGXFSZ, which would end a host program.
+	var largest unix.Rlimit
+	err = unix.Getrlimit(unix.RLIMIT_FSIZE, &largest)
+	if err == nil && uint64(size) > largest.Cur {
+		return fmt.Errorf("ulimit -f allows files of %s and %s is needed", Format(int64(largest.Cur)), Format(int64(size)))
 	}
 	return f.Truncate(int64(size))
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -31,12 +30,17 @@ func (d *device) chooseCublas() error {
 	}
 	var refused []string
 	var missing error
+	tried := map[string]bool{}
 	for _, c := range candidates("libcublas.so.13", "libcublas.so.12", "libcublas.so.11") {
 		lib, err := dl.Open(c.name, false)
 		if err != nil {
 			missing = cmp.Or(missing, err)
 			continue
 		}
+		if tried[lib.Path()] {
+			continue
+		}
+		tried[lib.Path()] = true
 		if cublasVersions[c.soname] > int(driver/1000) {
 			err = fmt.Errorf("the driver is for CUDA %d.%d", driver/1000, driver%1000/10)
 		} else {
@@ -49,14 +53,14 @@ func (d *device) chooseCublas() error {
 			refused = append(refused, fmt.Sprintf("%s does not work here: %v", lib.Path(), err))
 		case refused != nil:
 			d.info.Notes = append(d.info.Notes, fmt.Sprintf("%s; %s is used instead; to be rid of this note, %s",
-				strings.Join(slices.Compact(refused), "; "), lib.Path(), cublasCure))
+				strings.Join(refused, "; "), lib.Path(), cublasCure))
 			return nil
 		default:
 			return nil
 		}
 	}
 	if refused != nil {
-		missing = errors.New(strings.Join(slices.Compact(refused), "; "))
+		missing = errors.New(strings.Join(refused, "; "))
 	}
 	return fmt.Errorf("%w; %s", missing, cublasCure)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/gocosma/gocosma/internal/dl"
 )
@@ -17,7 +16,7 @@ type candidate struct {
 
 // candidates lists where the versions of a library may be, best first: in the
 // process, on LD_LIBRARY_PATH, where the loader itself looks, and in the toolkit.
-// Only within one place does the order of the sonames count.
+// Only within one place does the order of the sonames count. One file may be listed twice.
 func candidates(sonames ...string) (list []candidate) {
 	inDir := func(dir string) {
 		for _, soname := range sonames {
@@ -37,10 +36,7 @@ func candidates(sonames ...string) (list []candidate) {
 		inDir(dir)
 	}
 	for _, soname := range sonames {
-		listed := slices.ContainsFunc(list, func(c candidate) bool { return c.soname == soname })
-		if !listed {
-			list = append(list, candidate{name: soname, soname: soname})
-		}
+		list = append(list, candidate{name: soname, soname: soname})
 	}
 	inDir(filepath.Join(cmp.Or(os.Getenv("CUDA_HOME"), "/usr/local/cuda"), "lib64"))
 	return list
