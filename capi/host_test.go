@@ -59,7 +59,7 @@ func TestSignalsBelongToTheHost(t *testing.T) {
 
 func TestCallsAfterAnAbandonedOneGoToScaLAPACK(t *testing.T) {
 	s := openMPISite(t)
-	out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll}, s.host(t), "abandoned")
+	out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll + " COSMA_BACKEND=cpu"}, s.host(t), "abandoned")
 	assert.Contains(t, out, fallsBack+": a signal handler has interrupted an earlier product")
 }
 

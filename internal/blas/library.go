@@ -63,8 +63,17 @@ func (lib *library) info(threads int) Info {
 	return info
 }
 
+// reserve has the library map its buffers now, where a limit might deny them
+// later. That takes a product too large for the kernels that need none.
 func (lib *library) reserve(threads int) error {
-	return lib.threads.reserve(lib.threads.effective(threads))
+	if !lib.threads.mayLackBuffers(lib.threads.effective(threads)) {
+		return nil
+	}
+	const side = 384
+	input := dense.ViewOf(make([]float64, side*side), side, side, side)
+	output := dense.ViewOf(make([]float64, side*side), side, side, side)
+	const threeM = false
+	return lib.gemm(dense.Gemm{Alpha: 1, A: input, B: input, C: output}, threeM, threads)
 }
 
 // longProduct is the multiply-adds from which a host's signals would notice the wait.

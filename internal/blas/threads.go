@@ -1,7 +1,6 @@
 package blas
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -25,11 +24,10 @@ type threadControl struct {
 	mirror    mirror
 
 	mu       sync.Mutex
-	left     sync.Cond  // signalled when a call ends
-	busy     int        // the threads of all calls in progress
-	provided int        // the threads whose buffers have been handed over
-	hosts    int        // the process-wide count before those calls
-	held     mem.Region // address space for buffers that are yet to be mapped
+	left     sync.Cond // signalled when a call ends
+	busy     int       // the threads of all calls in progress
+	provided int       // the threads whose buffers are known to fit
+	hosts    int       // the process-wide count before those calls
 }
 
 // mirror is a library's own copy of OpenMP's count, which each call overwrites.
@@ -92,7 +90,7 @@ func (t *threadControl) effective(n int) int {
 func (t *threadControl) enter(n int) (before counts, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for err = t.handOver(t.busy + n); err != nil && t.busy > 0; err = t.handOver(t.busy + n) {
+	for err = t.provide(t.busy + n); err != nil && t.busy > 0; err = t.provide(t.busy + n) {
 		t.left.Wait() // for another call's buffers
 	}
 	if err != nil {
@@ -133,28 +131,19 @@ func (t *threadControl) leave(n int, before counts) {
 	}
 }
 
-// reserve holds the address space for the buffers of some threads until their first call.
-func (t *threadControl) reserve(threads int) error {
+// mayLackBuffers reports whether a limit could still deny some threads their buffers.
+func (t *threadControl) mayLackBuffers(threads int) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	need := t.unmapped(threads)
-	if need <= int64(t.held.Len()) || host.AddressSpace() == 0 {
-		return nil
-	}
-	err := errors.Join(t.held.Free(), t.checkRoom(threads))
-	if err != nil {
-		return err
-	}
-	t.held, err = mem.Private(int(need))
-	return err
+	return t.unmapped(threads) > 0 && host.AddressSpace() > 0
 }
 
-// handOver frees what was held, for the library to map, if there is enough for some threads.
-func (t *threadControl) handOver(threads int) error {
+// provide fails unless there is room for the buffers of some threads.
+func (t *threadControl) provide(threads int) error {
 	if t.unmapped(threads) == 0 {
 		return nil
 	}
-	err := errors.Join(t.held.Free(), t.checkRoom(threads))
+	err := t.checkRoom(threads)
 	if err == nil {
 		t.provided = threads
 	}
