@@ -21,6 +21,7 @@ import (
 const (
 	keepAll     = "COSMA_DIM_THRESHOLD=0"
 	fallsBack   = "goes to ScaLAPACK"
+	onCPU       = " COSMA_BACKEND=cpu"
 	showPlans   = " COSMA_LOG=debug"
 	freeThreads = " OPENBLAS_NUM_THREADS= OMP_NUM_THREADS="
 )
@@ -59,7 +60,7 @@ func TestSignalsBelongToTheHost(t *testing.T) {
 
 func TestCallsAfterAnAbandonedOneGoToScaLAPACK(t *testing.T) {
 	s := openMPISite(t)
-	out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll + " COSMA_BACKEND=cpu"}, s.host(t), "abandoned")
+	out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll + onCPU}, s.host(t), "abandoned")
 	assert.Contains(t, out, fallsBack+": a signal handler has interrupted an earlier product")
 }
 
@@ -152,17 +153,18 @@ func TestARanksCPUsAreThoseItWasGiven(t *testing.T) {
 	}
 	s := openMPISite(t)
 	program := s.host(t)
+	const env = keepAll + showPlans + freeThreads + onCPU // CUDA would start threads of its own
 	for _, binding := range []string{"OMP_PROC_BIND=true OMP_PLACES=threads", "OMP_PLACES=threads OMP_NUM_THREADS=2"} {
-		out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll + showPlans + freeThreads + " " + binding}, program, "cpus")
+		out := s.run(t, job{ranks: 1, preload: dropIn(t), env: env + " " + binding}, program, "cpus")
 		assert.Contains(t, out, fmt.Sprintf("the caller has 1 CPUs, and new threads %d\n", cpus))
 		assert.Regexp(t, `device="OpenBLAS.* \d+ threads" threads=([2-9]|\d\d)`, out)
 	}
 
-	out := s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll + showPlans + freeThreads}, "taskset", "-c", strconv.Itoa(host.CPUs()[0]), program, "cpus")
+	out := s.run(t, job{ranks: 1, preload: dropIn(t), env: env}, "taskset", "-c", strconv.Itoa(host.CPUs()[0]), program, "cpus")
 	assert.Contains(t, out, "the caller has 1 CPUs, and new threads 1\n", "a rank that is given one keeps to it")
 	assert.Contains(t, out, "threads=1\n")
 
-	out = s.run(t, job{ranks: 1, preload: dropIn(t), env: keepAll + showPlans + freeThreads}, program, "self-bound")
+	out = s.run(t, job{ranks: 1, preload: dropIn(t), env: env}, program, "self-bound")
 	assert.Contains(t, out, "the caller has 1 CPUs, and new threads 1\n", "so does one that binds itself")
 	assert.Contains(t, out, "threads=1\n")
 }
