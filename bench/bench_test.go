@@ -16,8 +16,8 @@ import (
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/bench/internal/report"
-	"github.com/gocosma/gocosma/internal/blas"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/backend/cpu"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 // TestMain lets the test binary stand in for the command, and so for its ranks.
@@ -56,7 +56,7 @@ func outcomes(t *testing.T, rows []report.Row) map[string]job.Status {
 }
 
 func mpiLauncher(t *testing.T, flavor string) string {
-	if _, err := blas.Vendor(""); err != nil {
+	if _, err := cpu.Vendor(""); err != nil {
 		testenv.Missing(t, "a BLAS")
 	}
 	return "--launcher=" + testenv.Program(t, "mpirun."+flavor)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/bench/internal/report"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 func model(t *testing.T, flags string) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/gocosma/gocosma/internal/gpu/gputest"
+	"github.com/gocosma/gocosma/internal/test/gputest"
 )
 
 const onGPU = " COSMA_BACKEND=gpu "

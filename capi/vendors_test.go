@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 // onMKL builds a program on Intel MPI and MKL's ScaLAPACK, whose interface is

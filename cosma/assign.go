@@ -22,7 +22,7 @@ type grid struct {
 }
 
 // divide plans a product whatever the layouts, in the given bytes per worker. It is collective.
-func (c *Context) divide(w crew, size tiling.Split, kind dense.Kind, steps string, memory int64) (grid, error) {
+func (c *Context) divide(w crew, size dense.MNK, kind dense.Kind, steps string, memory int64) (grid, error) {
 	type outcome struct {
 		grid grid
 		err  error
@@ -34,7 +34,7 @@ func (c *Context) divide(w crew, size tiling.Split, kind dense.Kind, steps strin
 	return found.grid, cmp.Or(err, found.err)
 }
 
-func (c *Context) findGrid(w crew, size tiling.Split, kind dense.Kind, steps string, memory int64) (grid, error) {
+func (c *Context) findGrid(w crew, size dense.MNK, kind dense.Kind, steps string, memory int64) (grid, error) {
 	s, err := strategy.New(strategy.Problem{
 		M: size.M, N: size.N, K: size.K, Ranks: len(w.workers), ElementSize: kind.Size(),
 		Memory: memory, Steps: steps, Nodes: w.nodes, SharedMemory: c.cluster.Sharing,
@@ -42,7 +42,7 @@ func (c *Context) findGrid(w crew, size tiling.Split, kind dense.Kind, steps str
 	if err != nil && w.onGPU && steps != "" && len(w.workers) < c.Size() {
 		err = fmt.Errorf("%w (one rank works for each GPU, unless COSMA_GPU_ALL_RANKS is ON)", err)
 	}
-	g := grid{w, s, engine.Assignment{Grid: tiling.Split(s.Grid), Steps: tiling.Split(s.Sequential), Ranks: placement.Ranks(s)}}
+	g := grid{w, s, engine.Assignment{Grid: dense.MNK(s.Grid), Steps: dense.MNK(s.Sequential), Ranks: placement.Ranks(s)}}
 	for i, worker := range g.assignment.Ranks {
 		g.assignment.Ranks[i] = w.workers[worker]
 	}
@@ -74,7 +74,7 @@ func (c *Context) assign(t *task) (g grid, estimate engine.Estimate, err error) 
 	if a != &g.assignment {
 		g.assignment, g.strategy.IdleReason = *a, "an operand stays where it lies, and they hold none of it"
 	}
-	g.assignment.Steps = tiling.One
+	g.assignment.Steps = dense.Unsplit
 	return g, estimate, nil
 }
 
@@ -122,7 +122,7 @@ type native struct {
 }
 
 // planNative is collective.
-func (c *Context) planNative(size tiling.Split, kind dense.Kind, config planConfig) (*native, error) {
+func (c *Context) planNative(size dense.MNK, kind dense.Kind, config planConfig) (*native, error) {
 	if _, err := strategy.New(strategy.Problem{M: size.M, N: size.N, K: size.K, Ranks: 1}); err != nil {
 		return nil, err
 	}

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend"
+	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/gpu"
-	"github.com/gocosma/gocosma/internal/tiling"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // backends holds what multiplies on this rank, and who does so on the GPUs.
 type backends struct {
-	cpu      *blas.CPU // nil with the GPU back end
-	cpu3M    *blas.CPU // for complex products, if 3M is on
+	cpu      *cpu.BLAS // nil with the GPU back end
+	cpu3M    *cpu.BLAS // for complex products, if 3M is on
 	no3M     error
 	isGonum  bool // on this rank
 	anyGonum bool
@@ -40,20 +40,15 @@ func (c *Context) openBackends() error {
 		return c.startDrivers()
 	}
 	err := c.openCPU()
-	ballot := wire.Ballot{Step: "New", Err: err}
-	if c.isGonum {
-		ballot.Tally.Max[0] = 1
-	}
-	tally, err := c.conn.Agree(ballot)
-	c.anyGonum = tally.Max[0] > 0
-	return err
+	c.anyGonum = c.isGonum
+	return c.conn.Agree(wire.Ballot{Step: "New", Err: err}, wire.Any(&c.anyGonum))
 }
 
 func (c *Context) openCPU() (err error) {
 	c.isGonum = c.config.Backend == string(Gonum)
 	if !c.isGonum {
-		c.cpu, err = blas.Vendor(c.config.BLASLib)
-		c.isGonum = errors.Is(err, blas.ErrNotFound) && c.config.Backend == string(Auto) && c.config.BLASLib == ""
+		c.cpu, err = cpu.Vendor(c.config.BLASLib)
+		c.isGonum = errors.Is(err, cpu.ErrNotFound) && c.config.Backend == string(Auto) && c.config.BLASLib == ""
 		if c.isGonum {
 			c.notes = append(c.notes, err.Error())
 		} else if err != nil {
@@ -61,7 +56,7 @@ func (c *Context) openCPU() (err error) {
 		}
 	}
 	if c.isGonum {
-		c.cpu = blas.Gonum()
+		c.cpu = cpu.Gonum()
 	}
 	c.cpu.SetThreads(c.threads)
 	if c.config.ThreeM {
@@ -176,7 +171,7 @@ type crew struct {
 }
 
 // crewFor chooses between CPU and GPU. It is collective.
-func (c *Context) crewFor(size tiling.Split, kind dense.Kind, onDevice bool) (crew, error) {
+func (c *Context) crewFor(size dense.MNK, kind dense.Kind, onDevice bool) (crew, error) {
 	forced := onDevice || c.config.Backend == string(GPU)
 	if forced || len(c.drivers) > 0 && !c.gaveUp && c.gpuIsFaster(size, kind) {
 		err := c.startDrivers()
@@ -202,7 +197,7 @@ func (c *Context) crewFor(size tiling.Split, kind dense.Kind, onDevice bool) (cr
 	return w, nil
 }
 
-func (c *Context) gpuIsFaster(size tiling.Split, kind dense.Kind) bool {
+func (c *Context) gpuIsFaster(size dense.MNK, kind dense.Kind) bool {
 	rate := vendorFlops
 	if c.anyGonum {
 		rate = gonumFlops
@@ -211,15 +206,15 @@ func (c *Context) gpuIsFaster(size tiling.Split, kind dense.Kind) bool {
 	onCPU := kind.Flops() * float64(size.M) * float64(size.N) * float64(size.K) / rate
 	// Give each GPU a slab across the longest side.
 	if parts := len(c.drivers); size.K > max(size.M, size.N) {
-		size.K = tiling.Ceil(size.K, parts)
+		size.K = dense.Ceil(size.K, parts)
 	} else {
-		size.M, size.N = tiling.Ceil(max(size.M, size.N), parts), min(size.M, size.N)
+		size.M, size.N = dense.Ceil(max(size.M, size.N), parts), min(size.M, size.N)
 	}
 	return gpu.Estimate(size, kind, c.gpuOf(c.drivers[0])) < onCPU
 }
 
 // backendFor returns what multiplies on this rank.
-func (c *Context) backendFor(w crew, kind dense.Kind) (blas.Backend, error) {
+func (c *Context) backendFor(w crew, kind dense.Kind) (backend.Backend, error) {
 	switch {
 	case w.onGPU:
 		return c.device, nil

@@ -78,51 +78,45 @@ func (x *call) checkSizes() error {
 	return nil
 }
 
-// What the opening reduction finds the largest of.
-const (
-	anyNotSquare = iota
-	highestIDs
-	lowestIDs // negated
-	anyShrunk
-)
-
 // open is the reduction that begins every call. It makes sure that all ranks
 // have the same arguments, and tells those that hold nothing of a matrix how
 // the others store it.
 func (c *Context) open(x *call) error {
 	ballot := wire.Ballot{Step: x.step, Err: x.check(c), Describe: c.describe}
 	views, n := x.views()
+	var highestIDs, lowestIDs int64
+	var notSquare, shrunk bool
+	var columns, rows [3]bool
 	if ballot.Err == nil {
 		ballot.Args = x.plan.key().Ints(int(x.kind), bits(real(x.alpha)), bits(imag(x.alpha)), bits(real(x.beta)), bits(imag(x.beta)))
-		ids := c.digestIDs(x)
-		ballot.Tally.Max = [...]int64{
-			anyNotSquare: count(!x.isSquare()),
-			highestIDs:   ids,
-			lowestIDs:    -ids,
-			anyShrunk:    count(c.device != nil && c.device.HasShrunk()),
-		}
+		highestIDs = c.digestIDs(x)
+		lowestIDs = highestIDs
+		notSquare = !x.isSquare()
+		shrunk = c.device != nil && c.device.HasShrunk()
 		for i, v := range views[:n] {
 			ballot.Args = ballot.Args.Int(int(v.operand.Key()))
-			ballot.Tally.Sum[i] = count(v.order == columnMajor) | count(v.order == rowMajor)<<32
+			columns[i] = v.order == columnMajor
+			rows[i] = v.order == rowMajor
 		}
 	}
-	tally, err := c.conn.Agree(ballot)
+	err := c.conn.Agree(ballot, wire.Max(&highestIDs), wire.Min(&lowestIDs), wire.Any(&notSquare), wire.Any(&shrunk),
+		wire.Any(&columns[0]), wire.Any(&columns[1]), wire.Any(&columns[2]), wire.Any(&rows[0]), wire.Any(&rows[1]), wire.Any(&rows[2]))
 	if err != nil {
 		return err
 	}
-	x.square = tally.Max[anyNotSquare] == 0
-	if tally.Max[anyShrunk] > 0 {
+	x.square = !notSquare
+	if shrunk {
 		c.forgetReserved()
 	}
 	for i, v := range views[:n] {
-		switch columns, rows := uint32(tally.Sum[i]), tally.Sum[i]>>32; {
-		case columns > 0 && rows > 0:
+		switch {
+		case columns[i] && rows[i]:
 			return fmt.Errorf("%s: %w", v.name, errMixedOrder)
-		case rows > 0:
+		case rows[i]:
 			v.settleOrder(rowMajor)
 		}
 	}
-	unanimous := tally.Max[highestIDs] == -tally.Max[lowestIDs]
+	unanimous := highestIDs == lowestIDs
 	if err := c.checkAllBlocks(x, unanimous); err != nil {
 		return fmt.Errorf("%s: %w", views[n-1].name, err)
 	}

@@ -6,7 +6,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend"
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -40,7 +41,7 @@ func (x *call) task() task {
 	return t
 }
 
-func (t *task) key() wire.Hash {
+func (t *task) key() digest.Hash {
 	key := t.plan.key().Ints(int(t.Kind), int(count(t.swapped)), int(count(t.square)))
 	for _, o := range [...]engine.Operand{t.A, t.B, t.C} {
 		if key = key.Int(0); o.Dist != nil {
@@ -54,7 +55,7 @@ func (t *task) key() wire.Hash {
 type compiled struct {
 	*engine.Schedule
 	onGPU   bool
-	backend blas.Backend
+	backend backend.Backend
 	report  Report
 
 	product    *engine.Product // nil unless the task multiplies
@@ -181,13 +182,12 @@ func (c *Context) poll(s *engine.Schedule, operands int64, invalid error) (draft
 	sizes, grows := c.grown(s.Workspace)
 	buffers := c.hostBytes(s.Workspace)
 	distant := s.SentTo(func(peer int) bool { return !c.isNear(peer) })
-	tally, err := c.conn.Agree(wire.Ballot{Step: "planning", Err: invalid, Tally: wire.Tally{
-		Max: [4]int64{operands + buffers, buffers, count(grows), count(c.config.Memory > 0 && operands+c.hostBytes(sizes) > c.config.Memory)},
-		Sum: [3]int64{int64(s.Sent), int64(distant)},
-	}})
-	d := draft{s, tally.Max[0], tally.Max[0], tally.Sum[0], tally.Sum[1], tally.Max[2] > 0, tally.Max[3] > 0}
-	if c.config.Memory == 0 {
-		d.counted = tally.Max[1]
+	d := draft{Schedule: s, memory: operands + buffers, counted: buffers, sent: int64(s.Sent), distant: int64(distant), grows: grows}
+	d.tooLarge = c.config.Memory > 0 && operands+c.hostBytes(sizes) > c.config.Memory
+	err := c.conn.Agree(wire.Ballot{Step: "planning", Err: invalid}, wire.Max(&d.memory), wire.Max(&d.counted),
+		wire.Sum(&d.sent), wire.Sum(&d.distant), wire.Any(&d.grows), wire.Any(&d.tooLarge))
+	if c.config.Memory != 0 {
+		d.counted = d.memory
 	}
 	return d, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/gpu/cuda"
 	"github.com/gocosma/gocosma/internal/mem"
@@ -30,7 +31,7 @@ type Context struct {
 	workspace
 
 	runner     *engine.Runner
-	cache      *simplelru.LRU[wire.Hash, *compiled]
+	cache      *simplelru.LRU[digest.Hash, *compiled]
 	matrices   map[*storage]bool // those whose memory is the library's
 	reserved   reservations
 	lastMatrix int64 // the highest number that a matrixID may have
@@ -76,7 +77,7 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 	if c.conn, err = wire.NewConn(link, c.log, c.config.Timeout); err != nil {
 		return nil, err
 	}
-	c.cache, _ = simplelru.NewLRU[wire.Hash, *compiled](cachedPlans, nil) // fails only for a size below 1
+	c.cache, _ = simplelru.NewLRU[digest.Hash, *compiled](cachedPlans, nil) // fails only for a size below 1
 	if err := c.start(cmp.Or(malformed, c.config.check())); err != nil {
 		return nil, errors.Join(err, c.release())
 	}
@@ -114,12 +115,7 @@ func version() string {
 
 // agree opens a collective call whose arguments are given as name=value.
 func (c *Context) agree(step string, err error, args ...string) error {
-	ballot := wire.Ballot{Step: step, Err: err, Describe: func() []string { return args }}
-	for _, arg := range args {
-		ballot.Args = ballot.Args.Text(arg)
-	}
-	_, err = c.conn.Agree(ballot)
-	return err
+	return c.conn.AgreeOn(step, err, args...)
 }
 
 // Errors of these classes are found by [errors.Is], alike on all ranks.

@@ -92,7 +92,7 @@ func (c *Context) checkAllBlocks(x *call, unanimous bool) error {
 		return nil
 	}
 	return v.checkDistinct(&v.distinctOnAll, func(w view) error {
-		overlap, err := wire.Digest(c.conn, x.step, w.ownAddresses(), func(all [][]blockAddress) error {
+		overlap, err := wire.Summarize(c.conn, x.step, w.ownAddresses(), func(all [][]blockAddress) error {
 			return findOverlap(w.kind, slices.Concat(all...))
 		})
 		return cmp.Or(err, overlap)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
-	"github.com/gocosma/gocosma/internal/cases"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/test/cases"
 	"github.com/gocosma/gocosma/layout"
 	"github.com/gocosma/gocosma/strategy"
 )

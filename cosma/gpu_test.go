@@ -13,12 +13,12 @@ import (
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
-	"github.com/gocosma/gocosma/internal/cases"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/gpu"
-	"github.com/gocosma/gocosma/internal/gpu/gputest"
-	"github.com/gocosma/gocosma/internal/gpu/sim"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/cases"
+	"github.com/gocosma/gocosma/internal/test/gputest"
+	"github.com/gocosma/gocosma/internal/test/sim"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 	"github.com/gocosma/gocosma/internal/wire"
 	"github.com/gocosma/gocosma/layout"
 )

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -48,11 +49,11 @@ func (c *Context) proposeIDs(views []namedView) (ids [3]matrixID) {
 // unanimous if all have the same. It is not negative, so that it can be negated.
 func (c *Context) digestIDs(x *call) int64 {
 	views, n := x.views()
-	digest := wire.Hash(count(x.c.distinctOnAll))
+	hash := digest.Hash(count(x.c.distinctOnAll))
 	for _, id := range c.proposeIDs(views[:n]) {
-		digest = digest.Int(int(id.number)).Int(int(count(id.wrapped)))
+		hash = hash.Int(int(id.number)).Int(int(count(id.wrapped)))
 	}
-	return int64(digest >> 1)
+	return int64(hash >> 1)
 }
 
 // identify gives a call's operands their IDs. Unless the ranks are unanimous it is
@@ -86,34 +87,23 @@ type idPoll struct {
 	proposed        int64 // the lowest of all ranks' proposals
 	// These count the ranks that pass a matrix of the library's, a wrapped one
 	// that has been used, and a wrapped one that has not.
-	allocated, used, unused int64
+	allocated, used, unused bool
 }
 
 // pollID is collective.
 func (c *Context) pollID(step string, v namedView, proposed matrixID) (idPoll, error) {
-	// A tally has maxima and no minima, so those travel negated.
-	const highest, lowest, lowestProposed = 0, 1, 2
-	const allocated, used, unused = 0, 1, 2
-	ballot := wire.Ballot{Step: step}
-	ballot.Tally.Max[lowest] = -math.MaxInt64
-	ballot.Tally.Max[lowestProposed] = -proposed.number
+	poll := idPoll{lowest: math.MaxInt64, proposed: proposed.number}
 	if v.hasSay() && v.id.number == 0 {
-		ballot.Tally.Sum[unused] = 1
+		poll.unused = true
 	} else if v.hasSay() {
-		ballot.Tally.Sum[allocated] = count(!v.id.wrapped)
-		ballot.Tally.Sum[used] = count(v.id.wrapped)
-		ballot.Tally.Max[highest] = v.id.number
-		ballot.Tally.Max[lowest] = -v.id.number
+		poll.allocated = !v.id.wrapped
+		poll.used = v.id.wrapped
+		poll.highest = v.id.number
+		poll.lowest = v.id.number
 	}
-	tally, err := c.conn.Agree(ballot)
-	return idPoll{
-		lowest:    -tally.Max[lowest],
-		highest:   tally.Max[highest],
-		proposed:  -tally.Max[lowestProposed],
-		allocated: tally.Sum[allocated],
-		used:      tally.Sum[used],
-		unused:    tally.Sum[unused],
-	}, err
+	err := c.conn.Agree(wire.Ballot{Step: step}, wire.Max(&poll.highest), wire.Min(&poll.lowest), wire.Min(&poll.proposed),
+		wire.Any(&poll.allocated), wire.Any(&poll.used), wire.Any(&poll.unused))
+	return poll, err
 }
 
 // hasSay reports whether it matters which matrix this rank passes. What it wraps
@@ -129,12 +119,12 @@ func (c *Context) reconcile(step string, v namedView, proposed matrixID) (matrix
 	if poll.highest == 0 {
 		return matrixID{number: poll.proposed, wrapped: true}, nil
 	}
-	if poll.used > 0 && poll.unused > 0 {
+	if poll.used && poll.unused {
 		c.pairsFreely = true
 	}
 	agreed := poll.lowest == poll.highest || c.pairsFreely
-	if poll.allocated > 0 {
-		agreed = poll.lowest == poll.highest && poll.used+poll.unused == 0
+	if poll.allocated {
+		agreed = poll.lowest == poll.highest && !poll.used && !poll.unused
 	}
 	if !agreed {
 		return proposed, c.blameMatrix(step, v)

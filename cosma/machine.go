@@ -99,7 +99,7 @@ func (s *seat) findGPUs(driver gpu.Driver) {
 // survey finds where the ranks are. COSMA_NODE can divide a host into nodes, but
 // its CPUs and memory are still divided among all its ranks.
 func (c *Context) survey() error {
-	all, err := wire.Digest(c.conn, "New", c.ownSeat(), func(seats []seat) census {
+	all, err := wire.Summarize(c.conn, "New", c.ownSeat(), func(seats []seat) census {
 		return takeCensus(seats, c.conn.Info().InProcess)
 	})
 	if err != nil {

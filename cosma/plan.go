@@ -5,9 +5,8 @@ import (
 	"fmt"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/engine"
-	"github.com/gocosma/gocosma/internal/tiling"
-	"github.com/gocosma/gocosma/internal/wire"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -18,10 +17,10 @@ type Plan[T layout.Scalar] struct{ plan }
 type plan struct {
 	ctx  *Context
 	kind dense.Kind
-	size tiling.Split
+	size dense.MNK
 	planConfig
 	native *native // nil for a plan that was made from matrices, until it makes its own
-	digest wire.Hash
+	digest digest.Hash
 	report Report
 }
 
@@ -33,7 +32,7 @@ func NewPlan[T layout.Scalar](ctx *Context, m, n, k int, options ...PlanOption) 
 		return nil, err
 	}
 	defer ctx.leave()
-	p := &Plan[T]{newPlan(ctx, dense.KindOf[T](), tiling.Split{M: m, N: n, K: k}, options)}
+	p := &Plan[T]{newPlan(ctx, dense.KindOf[T](), dense.MNK{M: m, N: n, K: k}, options)}
 	if err := ctx.agree("NewPlan", nil, p.args()...); err != nil {
 		return nil, err
 	}
@@ -50,7 +49,7 @@ func PlanFor[T layout.Scalar](ctx *Context, a, b, c *Matrix[T], options ...PlanO
 		return nil, err
 	}
 	defer ctx.leave()
-	var size tiling.Split
+	var size dense.MNK
 	size.M, size.K = a.Dims()
 	_, size.N = b.Dims()
 	p := &Plan[T]{newPlan(ctx, dense.KindOf[T](), size, options)}
@@ -64,7 +63,7 @@ func PlanFor[T layout.Scalar](ctx *Context, a, b, c *Matrix[T], options ...PlanO
 	return p, nil
 }
 
-func newPlan(ctx *Context, kind dense.Kind, size tiling.Split, options []PlanOption) plan {
+func newPlan(ctx *Context, kind dense.Kind, size dense.MNK, options []PlanOption) plan {
 	p := plan{ctx: ctx, kind: kind, size: size}
 	for _, option := range options {
 		if option != nil {
@@ -85,7 +84,7 @@ func (p *plan) args() []string {
 }
 
 // key digests the plan, which may be nil.
-func (p *plan) key() wire.Hash {
+func (p *plan) key() digest.Hash {
 	if p == nil {
 		return 0
 	}

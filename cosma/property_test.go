@@ -10,9 +10,9 @@ import (
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/comm/mpi"
 	"github.com/gocosma/gocosma/cosma"
-	"github.com/gocosma/gocosma/internal/cases"
-	"github.com/gocosma/gocosma/internal/gpu/sim"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/cases"
+	"github.com/gocosma/gocosma/internal/test/sim"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 // onCPU hides any real GPU, and turns a hang into a failure.

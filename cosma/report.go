@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/engine"
-	"github.com/gocosma/gocosma/internal/tiling"
 	"github.com/gocosma/gocosma/strategy"
 )
 
@@ -64,7 +64,7 @@ func (p *plan) setReport(schedule *compiled) {
 	}
 	g := grid{
 		strategy:   strategy.Strategy{M: p.size.M, N: p.size.N, K: p.size.K, IdleReason: "the product is empty"},
-		assignment: engine.Assignment{Grid: tiling.One, Steps: tiling.One},
+		assignment: engine.Assignment{Grid: dense.Unsplit, Steps: dense.Unsplit},
 	}
 	if p.ctx.cpu == nil {
 		g.onGPU, g.workers = true, p.ctx.drivers

@@ -61,18 +61,14 @@ const worthMeasuring = 16 << 20
 // measureRoom returns what the poorest rank's buffers can take now, which is less
 // than at first if the program has grown since. It is collective.
 func (c *Context) measureRoom() (room, error) {
-	const most, fair = 0, 1
 	now := c.seats[c.Rank()]
 	now.Memory = host.AvailableMemory()
 	now.AddressSpace = host.AddressSpace()
 	own := now.room(c.ranksOnHost, c.conn.Info().InProcess)
-	var ballot wire.Ballot
-	ballot.Step = "planning"
 	held := c.hostBytes(c.sizes())
-	ballot.Tally.Max[most] = -min(c.room.most, own.most+held)
-	ballot.Tally.Max[fair] = -min(c.room.fair, own.fair+held)
-	tally, err := c.conn.Agree(ballot)
-	return room{most: -tally.Max[most], fair: -tally.Max[fair]}, err
+	least := room{most: min(c.room.most, own.most+held), fair: min(c.room.fair, own.fair+held)}
+	err := c.conn.Agree(wire.Ballot{Step: "planning"}, wire.Min(&least.most), wire.Min(&least.fair))
+	return least, err
 }
 
 // runtimeHeadroom is the address space that Go may need at any time, since its

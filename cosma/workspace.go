@@ -41,19 +41,19 @@ func (w *workspace) grown(need [engine.Spaces]int) (sizes [engine.Spaces]int, gr
 
 // resize gives the workspace new sizes, for a schedule above all. It is collective.
 func (c *Context) resize(sizes [engine.Spaces]int, s *engine.Schedule) error {
-	ballot := wire.Ballot{Step: allocateStep}
+	var changes [engine.Spaces]bool
 	for space, a := range c.buffers {
-		ballot.Tally.Sum[space] = count(sizes[space] != a.size)
+		changes[space] = sizes[space] != a.size
 	}
-	ballot.Tally.Max[0] = int64(sizes[engine.Device])
-	tally, err := c.conn.Agree(ballot)
+	largest := int64(sizes[engine.Device])
+	err := c.conn.Agree(wire.Ballot{Step: allocateStep}, wire.Any(&changes[0]), wire.Any(&changes[1]), wire.Any(&changes[2]), wire.Max(&largest))
 	for space := range engine.Spaces {
-		if err == nil && tally.Sum[space] > 0 {
+		if err == nil && changes[space] {
 			err = c.replace(space, sizes[space], s)
 		}
 	}
-	if err == nil && tally.Max[0] > 0 && c.transport == nil {
-		err = c.connect(int(tally.Max[0]))
+	if err == nil && largest > 0 && c.transport == nil {
+		err = c.connect(int(largest))
 	}
 	if err != nil && c.conn.Broken() == nil {
 		return errors.Join(err, c.dropWorkspace())

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/wire"
 	"github.com/gocosma/gocosma/layout"
@@ -67,14 +68,15 @@ func (c *Context) sizeOn(root, rows, cols int) (int, int, error) {
 		return 0, 0, err
 	}
 	defer c.leave()
-	ballot := wire.Ballot{Step: "OnRank", Args: wire.Hash(root), Describe: func() []string { return []string{fmt.Sprint("root=", root)} }}
+	ballot := wire.Ballot{Step: "OnRank", Args: digest.Hash(root), Describe: func() []string { return []string{fmt.Sprint("root=", root)} }}
+	var allRows, allCols int64
 	if root < 0 || root >= c.Size() {
 		ballot.Err = fmt.Errorf("there is no rank %d among %d", root, c.Size())
 	} else if root == c.Rank() {
-		ballot.Tally.Sum = [3]int64{int64(rows), int64(cols)}
+		allRows, allCols = int64(rows), int64(cols)
 	}
-	tally, err := c.conn.Agree(ballot)
-	return int(tally.Sum[0]), int(tally.Sum[1]), err
+	err := c.conn.Agree(ballot, wire.Sum(&allRows), wire.Sum(&allCols))
+	return int(allRows), int(allCols), err
 }
 
 // array is a caller's array as it was given, without its type.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 // These tests show the doctor the MPIs and launchers of clusters, as mocks on
@@ -221,7 +221,7 @@ func TestTheDoctorNamesTheHostsBLAS(t *testing.T) {
 		"AOCL":      `AOCL 5\.1\.0, \d+ thread`,
 		"FLEXIBLAS": `FlexiBLAS 3\.4\.5 on ATLAS, \d+ thread`,
 	} {
-		mock := sharedLibrary(t, filepath.Join(dir, macro+".so"), "", "../internal/blas/testdata/vendor.c", "-ldl", "-D"+macro)
+		mock := sharedLibrary(t, filepath.Join(dir, macro+".so"), "", "../internal/backend/cpu/testdata/vendor.c", "-ldl", "-D"+macro)
 		o := alone(t, "--doctor --backend cpu", "LD_PRELOAD="+mock, "FLEXIBLAS=ATLAS", "UCX_TLS=self,sm")
 		assert.Regexp(t, "BLAS +"+want+".*"+mock, o.stdout)
 	}

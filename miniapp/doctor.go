@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/gocosma/gocosma/cosma"
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/gpu/cuda"
 	"github.com/gocosma/gocosma/internal/host"
@@ -91,7 +91,7 @@ func (d *diagnosis) found(err error) {
 // note records a context's notes, once. That of a missing BLAS is a problem instead.
 func (d *diagnosis) note(notes []string) {
 	for _, note := range notes {
-		if !slices.Contains(d.Notes, note) && !strings.Contains(note, blas.ErrNotFound.Error()) {
+		if !slices.Contains(d.Notes, note) && !strings.Contains(note, cpu.ErrNotFound.Error()) {
 			d.Notes = append(d.Notes, note)
 		}
 	}
@@ -140,8 +140,8 @@ func (j *job) examine(ctx *cosma.Context, d *diagnosis) {
 	var blasErr error
 	backend := cmp.Or(j.backend, j.env.Backend)
 	if backend != "gonum" {
-		var vendor *blas.CPU
-		if vendor, blasErr = blas.Vendor(j.env.BLASLib); blasErr == nil {
+		var vendor *cpu.BLAS
+		if vendor, blasErr = cpu.Vendor(j.env.BLASLib); blasErr == nil {
 			d.BLASPath = vendor.Info().Path
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/npy"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 // The fixtures are 2×3 matrices that NumPy saved.

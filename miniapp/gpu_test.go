@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gocosma/gocosma/internal/gpu/gputest"
 	"github.com/gocosma/gocosma/internal/host"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/gputest"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 // These tests show the miniapp the GPUs of clusters, as mocks of CUDA's libraries.

@@ -8,6 +8,7 @@ import (
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/verify"
@@ -65,9 +66,8 @@ func (j *job) agree(step string, err error, facts []string) error {
 		}
 		return shown
 	}
-	digest := wire.Hash(0).Text(strings.Join(facts, "\n"))
-	_, err = j.conn.Agree(wire.Ballot{Step: step, Err: err, Args: digest, Describe: describe})
-	return err
+	args := digest.Hash(0).Text(strings.Join(facts, "\n"))
+	return j.conn.Agree(wire.Ballot{Step: step, Err: err, Args: args, Describe: describe})
 }
 
 func (j *job) solve() error {

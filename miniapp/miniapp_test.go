@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gocosma/gocosma/internal/gpu/gputest"
 	"github.com/gocosma/gocosma/internal/host"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/gputest"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 // TestMain lets the test binary stand in for the miniapp, so that the tests also

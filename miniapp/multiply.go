@@ -169,8 +169,9 @@ func (p *product[T]) timeOne() (time.Duration, error) {
 	if err := p.planned.Multiply(dense.Narrow[T](p.alpha), a, b, dense.Narrow[T](p.beta), p.C.Matrix); err != nil {
 		return 0, err
 	}
-	total, err := p.job.conn.Agree(wire.Ballot{Step: "stopping the clock", Tally: wire.Tally{Max: [4]int64{int64(time.Since(start))}}})
-	return time.Duration(total.Max[0]), err
+	slowest := int64(time.Since(start))
+	err := p.job.conn.Agree(wire.Ballot{Step: "stopping the clock"}, wire.Max(&slowest))
+	return time.Duration(slowest), err
 }
 
 func (p *product[T]) check(r *report) error {

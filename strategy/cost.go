@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/tiling"
 )
 
@@ -20,7 +21,7 @@ const (
 // candidate is a grid with its costs.
 type candidate struct {
 	placing
-	steps           tiling.Split
+	steps           dense.MNK
 	words, network  float64
 	memory, missing float64 // bytes per rank, and how far that is over the cap
 	time            float64
@@ -43,12 +44,12 @@ type fetches struct{ a, b, c float64 }
 
 // words returns the mean words received on a number of ranks. Every column of
 // tiles fetches A again, and every row of tiles B.
-func (f fetches) words(p *Problem, steps tiling.Split, ranks int) float64 {
+func (f fetches) words(p *Problem, steps dense.MNK, ranks int) float64 {
 	m, n, k := float64(p.M), float64(p.N), float64(p.K)
 	return (m*k*f.a*float64(steps.N) + k*n*f.b*float64(steps.M) + m*n*f.c) / float64(ranks)
 }
 
-func gridWords(p *Problem, grid, steps tiling.Split) float64 {
+func gridWords(p *Problem, grid, steps dense.MNK) float64 {
 	return fetches{float64(grid.N - 1), float64(grid.M - 1), float64(grid.K - 1)}.words(p, steps, grid.Volume())
 }
 
@@ -59,17 +60,17 @@ func idealTime(p *Problem, ranks int, words float64) float64 {
 }
 
 // measure fits a grid's steps to the memory cap and fills in all but its time.
-func measure(p *Problem, at placing, given tiling.Split) candidate {
+func measure(p *Problem, at placing, given dense.MNK) candidate {
 	g := at.grid()
 	brick := tiling.Brick{
-		Size: tiling.Split{M: p.M, N: p.N, K: p.K}.Over(g), ElementSize: p.ElementSize, Width: tiling.CPUWidth,
+		Size: dense.MNK{M: p.M, N: p.N, K: p.K}.Over(g), ElementSize: p.ElementSize, Width: tiling.CPUWidth,
 		MovesA: g.N > 1, MovesB: g.M > 1, MovesC: g.K > 1, DealsM: g.N > 1, DealsN: g.M > 1 || g.K > 1,
 	}
 	if p.SharedMemory {
 		brick.MovesA, brick.MovesB = at.units.N > 1, at.units.M > 1
 	}
 	b := brick.Size
-	operands := float64(tiling.Ceil(b.M, g.N)*b.K+b.K*tiling.Ceil(b.N, g.M)+b.M*tiling.Ceil(b.N, g.K)) * float64(p.ElementSize)
+	operands := float64(dense.Ceil(b.M, g.N)*b.K+b.K*dense.Ceil(b.N, g.M)+b.M*dense.Ceil(b.N, g.K)) * float64(p.ElementSize)
 	limit := math.Inf(1)
 	if p.Memory > 0 {
 		limit = float64(p.Memory)
@@ -85,7 +86,7 @@ func measure(p *Problem, at placing, given tiling.Split) candidate {
 // detailedTime also counts uneven bricks, copies within a node and latency.
 func (c *candidate) detailedTime(p *Problem) float64 {
 	g := c.grid()
-	b := tiling.Split{M: p.M, N: p.N, K: p.K}.Over(g)
+	b := dense.MNK{M: p.M, N: p.N, K: p.K}.Over(g)
 	m, n, k := float64(b.M), float64(b.N), float64(b.K)
 	time := m*n*k + packedWord*k*(m*float64(c.steps.N)+n*float64(c.steps.M)) + networkWord*c.network
 	if !p.SharedMemory {

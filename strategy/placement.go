@@ -1,8 +1,8 @@
 package strategy
 
 import (
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/placement"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // bricks keeps the field that a Strategy embeds unexported.
@@ -11,14 +11,14 @@ type bricks = placement.Map
 // placing says which rank gets which brick. Consecutive groups of unit ranks
 // form a grid of units, and the first ranks of each form an inner grid.
 type placing struct {
-	units, inner tiling.Split
+	units, inner dense.MNK
 	unit         int
 }
 
-func (p placing) grid() tiling.Split { return p.units.Times(p.inner) }
+func (p placing) grid() dense.MNK { return p.units.Times(p.inner) }
 
 func (p placing) bricks(problem *Problem) bricks {
-	return placement.New(tiling.Split{M: problem.M, N: problem.N, K: problem.K}, p.units, p.inner, p.unit)
+	return placement.New(dense.MNK{M: problem.M, N: problem.N, K: problem.K}, p.units, p.inner, p.unit)
 }
 
 // crossings counts the fetches from other nodes, if every unit is a node. With

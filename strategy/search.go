@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gocosma/gocosma/internal/tiling"
+	"github.com/gocosma/gocosma/internal/dense"
 )
 
 const (
@@ -40,7 +40,7 @@ func search(p Problem, given steps) candidate {
 // spreadEmpty plans a product with no arithmetic. One of its matrices may still
 // be large, so it is spread along the longest side.
 func spreadEmpty(p Problem) candidate {
-	grid, longest := tiling.One, max(p.M, p.N, p.K)
+	grid, longest := dense.Unsplit, max(p.M, p.N, p.K)
 	switch parts := max(1, min(longest, p.Ranks)); longest {
 	case p.N:
 		grid.N = parts
@@ -49,8 +49,8 @@ func spreadEmpty(p Problem) candidate {
 	default:
 		grid.K = parts
 	}
-	c := candidate{placing: placing{grid, tiling.One, 1}, steps: tiling.One}
-	b := tiling.Split{M: p.M, N: p.N, K: p.K}.Over(grid)
+	c := candidate{placing: placing{grid, dense.Unsplit, 1}, steps: dense.Unsplit}
+	b := dense.MNK{M: p.M, N: p.N, K: p.K}.Over(grid)
 	if c.memory = float64(b.M*b.K+b.K*b.N+b.M*b.N) * float64(p.ElementSize); p.Memory > 0 {
 		c.missing = max(0, c.memory-float64(p.Memory))
 	}
@@ -67,7 +67,7 @@ func operandBytes(p *Problem) float64 {
 }
 
 func unitSize(p Problem, given steps) int {
-	if len(p.Nodes) == 0 || given.grid != tiling.One {
+	if len(p.Nodes) == 0 || given.grid != dense.Unsplit {
 		return 1
 	}
 	unit := 0
@@ -82,12 +82,12 @@ func unitSize(p Problem, given steps) int {
 // bestGrids returns the best grids for ranks that are each on their own node.
 func bestGrids(p *Problem, given steps, count int) []candidate {
 	most := p.Ranks / given.grid.Volume()
-	room := tiling.Split{M: p.M, N: p.N, K: p.K}
+	room := dense.MNK{M: p.M, N: p.N, K: p.K}
 	least, mostWords := 1, math.Inf(1)
 	if isLarge(*p) {
 		// Stay near the fewest words that any nearly full grid moves.
-		least = tiling.Ceil(9*most, 10)
-		for g := range grids(given.grid, room, tiling.Ceil(97*most, 100), most) {
+		least = dense.Ceil(9*most, 10)
+		for g := range grids(given.grid, room, dense.Ceil(97*most, 100), most) {
 			mostWords = min(mostWords, 1.015*gridWords(p, g, given.sequential))
 		}
 	}
@@ -104,14 +104,14 @@ func bestGrids(p *Problem, given steps, count int) []candidate {
 }
 
 // shortlist ranks the grids that move no more than mostWords.
-func shortlist(p *Problem, given steps, count int, grids iter.Seq[tiling.Split], mostWords float64) (list []candidate) {
+func shortlist(p *Problem, given steps, count int, grids iter.Seq[dense.MNK], mostWords float64) (list []candidate) {
 	large := isLarge(*p)
 	operands := operandBytes(p)
 	for g := range grids {
 		// More steps only add words, and buffers only add memory, so these
 		// bounds rule out most grids before the costlier fit.
 		words := gridWords(p, g, given.sequential)
-		bound := candidate{placing: placing{g, tiling.One, 1}, time: idealTime(p, g.Volume(), words)}
+		bound := candidate{placing: placing{g, dense.Unsplit, 1}, time: idealTime(p, g.Volume(), words)}
 		if !large {
 			bound.time += latency * float64(g.M+g.N+g.K-3)
 		}
@@ -133,10 +133,10 @@ func shortlist(p *Problem, given steps, count int, grids iter.Seq[tiling.Split],
 }
 
 // bestWithin completes a grid of units with the best grid of ranks in each.
-func bestWithin(p *Problem, units tiling.Split, unit int, given steps) candidate {
+func bestWithin(p *Problem, units dense.MNK, unit int, given steps) candidate {
 	best := candidate{missing: math.Inf(1)}
-	room := tiling.Split{M: p.M / units.M, N: p.N / units.N, K: p.K / units.K}
-	for inner := range grids(tiling.One, room, 1, unit) {
+	room := dense.MNK{M: p.M / units.M, N: p.N / units.N, K: p.K / units.K}
+	for inner := range grids(dense.Unsplit, room, 1, unit) {
 		c := measure(p, placing{units, inner, unit}, given.sequential)
 		if c.time = c.detailedTime(p); compare(c, best) < 0 {
 			best = c
@@ -152,7 +152,7 @@ func bestWithin(p *Problem, units tiling.Split, unit int, given steps) candidate
 // grids yields the multiples of base that fit in room and multiply its volume
 // by least to most. Where those are many, it yields only the one order of each
 // three factors that moves the fewest words: the largest on the longest side.
-func grids(base, room tiling.Split, least, most int) iter.Seq[tiling.Split] {
+func grids(base, room dense.MNK, least, most int) iter.Seq[dense.MNK] {
 	sides := [3]int{room.M / base.M, room.N / base.N, room.K / base.K}
 	orders := [][3]int{{0, 1, 2}, {1, 0, 2}, {0, 2, 1}, {2, 0, 1}, {1, 2, 0}, {2, 1, 0}}
 	if most > permuteRanks {
@@ -164,7 +164,7 @@ func grids(base, room tiling.Split, least, most int) iter.Seq[tiling.Split] {
 	if least == 1 && most > permuteRanks {
 		sparse = 32 // a product too small for so many ranks needs no exact count
 	}
-	return func(yield func(tiling.Split) bool) {
+	return func(yield func(dense.MNK) bool) {
 		found, sorted := false, slices.Sorted(slices.Values(sides[:]))
 		for a := min(sorted[0], int(math.Cbrt(float64(most))+1e-6)); a >= 1; a-- {
 			for b := min(sorted[1], int(math.Sqrt(float64(most/a)))); b >= a; b-- {
@@ -176,7 +176,7 @@ func grids(base, room tiling.Split, least, most int) iter.Seq[tiling.Split] {
 						if f[0] > sides[0] || f[1] > sides[1] || f[2] > sides[2] || slices.Contains(seen[:i], *f) {
 							continue
 						}
-						if found = true; !yield(base.Times(tiling.Split{M: f[0], N: f[1], K: f[2]})) {
+						if found = true; !yield(base.Times(dense.MNK{M: f[0], N: f[1], K: f[2]})) {
 							return
 						}
 					}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/quote"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // Steps returns the strategy in COSMA's notation, such as "sm2,pn2,pk2". Each
@@ -25,7 +25,7 @@ func (s Strategy) Steps() string {
 }
 
 // steps is a parsed prefix.
-type steps struct{ grid, sequential tiling.Split }
+type steps struct{ grid, sequential dense.MNK }
 
 // maxSequential bounds the rounds that a prefix may ask for.
 const maxSequential = 1 << 16
@@ -33,7 +33,7 @@ const maxSequential = 1 << 16
 var stepPattern = regexp.MustCompile(`^[sp][mnk][0-9]+$`)
 
 func parseSteps(text string) (steps, error) {
-	s := steps{tiling.One, tiling.One}
+	s := steps{dense.Unsplit, dense.Unsplit}
 	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
 	for i, step := range strings.FieldsFunc(strings.ToLower(text), isSeparator) {
 		if !stepPattern.MatchString(step) {

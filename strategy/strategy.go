@@ -11,9 +11,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/quote"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // Problem is what is to be planned.
@@ -62,7 +62,7 @@ type Strategy struct {
 }
 
 // RanksUsed returns the number of working ranks.
-func (s Strategy) RanksUsed() int { return tiling.Split(s.Grid).Volume() }
+func (s Strategy) RanksUsed() int { return dense.MNK(s.Grid).Volume() }
 
 // ErrMemory is wrapped by the error for a problem that no strategy fits in its memory.
 var ErrMemory = mem.ErrExhausted

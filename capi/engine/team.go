@@ -116,23 +116,15 @@ func newTeam(comm libmpi.Comm, members []int, full bool) (*team, error) {
 	for rank, member := range members {
 		t.rankOf[member] = rank
 	}
-	const anyFull, anyGonum = 0, 1
-	var own wire.Tally
 	t.ctx, t.failure = cosma.New(wire.NewGroup(comm.Rank, comm.Size, comm.Open))
 	if t.failure == nil {
 		info := t.ctx.Info()
 		allowThreads(info.Threads)
 		t.hasGPUs = len(info.GPUs) > 0
-		if strings.Contains(info.BLAS, "gonum") {
-			own.Max[anyGonum] = 1
-		}
+		t.lacksBLAS = strings.Contains(info.BLAS, "gonum")
 	}
-	if full {
-		own.Max[anyFull] = 1
-	}
-	all, err := conn.Agree(wire.Ballot{Step: "setting up a context", Tally: own})
-	t.kept = all.Max[anyFull] == 0
-	t.lacksBLAS = all.Max[anyGonum] != 0
+	err = conn.Agree(wire.Ballot{Step: "setting up a context"}, wire.Any(&full), wire.Any(&t.lacksBLAS))
+	t.kept = !full
 	return t, errors.Join(err, conn.Close())
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 func TestTheExampleWithTheRealEmpi(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"github.com/gocosma/gocosma/comm/mpi"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gocosma/gocosma/internal/dl"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 func TestOnlyAGlobalLibraryJoinsTheProcessScope(t *testing.T) {

@@ -49,7 +49,7 @@ func stationary(p *Product, x int, mayWork map[int]bool) *Assignment {
 	for e, edge := range edges[x] {
 		grid[edge.dim], a.Follow[edge.dim] = len(classes[e]), firstSide+Follow(edge.side)
 	}
-	a.Grid = tiling.Split{M: grid[dimM], N: grid[dimN], K: grid[dimK]}
+	a.Grid = dense.MNK{M: grid[dimM], N: grid[dimN], K: grid[dimK]}
 	taken := map[int]bool{}
 	for i := range a.Grid.Volume() {
 		var cell Cell
@@ -95,7 +95,7 @@ func Assess(p *Product, a *Assignment, cluster Cluster, speed float64) Estimate 
 		e.time += time
 	}
 	e.Brick = tiling.Brick{
-		Size: tiling.Split{M: largest[dimM], N: largest[dimN], K: largest[dimK]}, ElementSize: p.Kind.Size(),
+		Size: dense.MNK{M: largest[dimM], N: largest[dimN], K: largest[dimK]}, ElementSize: p.Kind.Size(),
 		MovesA: moves[opA] || dealt[dimK] && moves[opB], MovesB: moves[opB] || dealt[dimK] && moves[opA], MovesC: moves[opC],
 		DealsM: dealt[dimM], DealsN: dealt[dimN],
 	}

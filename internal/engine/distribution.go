@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/wire"
+	"github.com/gocosma/gocosma/internal/digest"
 )
 
 // Axis deals the rows or the columns of a matrix to classes. Each class numbers
@@ -123,12 +123,12 @@ type Distribution struct {
 	// adjacent cells side by side, as they are in the matrix.
 	Arrays []int
 	// Key digests all of the above.
-	Key wire.Hash
+	Key digest.Hash
 }
 
 // NewDistribution returns a distribution with its Key.
 func NewDistribution(rows, cols Axis, owners, arrays []int) *Distribution {
-	var key wire.Hash
+	var key digest.Hash
 	for _, a := range []Axis{rows, cols} {
 		key = key.Ints(a.Len, a.Classes, a.First, a.Block, a.Source, a.Copies).Ints(a.Splits...)
 	}
@@ -224,7 +224,7 @@ func (o Operand) Elements(c Cell) int {
 }
 
 // Key digests the operand.
-func (o Operand) Key() wire.Hash {
+func (o Operand) Key() digest.Hash {
 	key := o.Dist.Key.Ints(o.Row, o.Col, o.Rows, o.Cols, int(o.Op))
 	if o.OnDevice {
 		return key.Int(1)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -55,7 +56,7 @@ func others(ranks []int, me int) []int {
 }
 
 // receiver returns the member that takes the messages of a distant owner.
-func (t team) receiver(owner int) int { return t[uint64(wire.Hash(0).Int(owner))%uint64(len(t))] }
+func (t team) receiver(owner int) int { return t[uint64(digest.Hash(0).Int(owner))%uint64(len(t))] }
 
 // take adds what this rank does to fill its own team's buffer from afar.
 func (f *flow) take(e *fetch) {

@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
 )
 
 // FirstPanels yields the first panel of each tile of a product's schedule, with
-// sizes but no addresses, for [blas.Backend.Reserve].
-func (s *Schedule) FirstPanels(p *Product) iter.Seq[*blas.Panel] {
+// sizes but no addresses, for [backend.Backend.Reserve].
+func (s *Schedule) FirstPanels(p *Product) iter.Seq[*backend.Panel] {
 	cellsOnDevice := [operands]bool{opA: p.A.OnDevice, opB: p.B.OnDevice, opC: p.C.OnDevice}
 	view := func(r region) dense.View {
 		v := dense.View{Rows: r.m, Cols: r.n, Kind: s.kind, OnDevice: s.space[r.area] == Device}
@@ -21,14 +21,14 @@ func (s *Schedule) FirstPanels(p *Product) iter.Seq[*blas.Panel] {
 		}
 		return v
 	}
-	return func(yield func(*blas.Panel) bool) {
+	return func(yield func(*backend.Panel) bool) {
 		for _, o := range s.ops {
 			m, ok := o.(*multiplyOp)
 			if !ok || !m.first {
 				continue
 			}
 			gemm := dense.Gemm{OpA: m.opA, OpB: m.opB, A: view(m.of[opA]), B: view(m.of[opB]), C: view(m.of[opC])}
-			if !yield(&blas.Panel{Gemm: gemm, First: true, Last: m.last}) {
+			if !yield(&backend.Panel{Gemm: gemm, First: true, Last: m.last}) {
 				return
 			}
 		}

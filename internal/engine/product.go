@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/tiling"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -21,9 +20,9 @@ type Product struct {
 }
 
 // Size returns m, n and k.
-func (p *Product) Size() tiling.Split {
+func (p *Product) Size() dense.MNK {
 	_, k := p.A.Dims()
-	return tiling.Split{M: p.C.Rows, N: p.C.Cols, K: k}
+	return dense.MNK{M: p.C.Rows, N: p.C.Cols, K: k}
 }
 
 // The dimensions, as indices.
@@ -37,7 +36,7 @@ const (
 // A coord is a brick in the grid, or a round among the sequential steps.
 type coord [dims]int
 
-func coordOf(s tiling.Split) coord { return coord{s.M, s.N, s.K} }
+func coordOf(s dense.MNK) coord { return coord{s.M, s.N, s.K} }
 
 // An edge is one of an operand's two dimensions, and its side in that cut.
 type edge struct{ dim, side int }
@@ -85,7 +84,7 @@ func (p *Product) PlanningBytes() (bytes int64) {
 
 // Assignment gives each working rank a brick of a product.
 type Assignment struct {
-	Grid, Steps tiling.Split
+	Grid, Steps dense.MNK
 	Follow      [dims]Follow
 	// Ranks holds the rank of brick (i, j, l) at (i·Grid.N + j)·Grid.K + l.
 	Ranks []int

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // Scale returns the schedule of a rank for C = beta·C.
@@ -29,7 +28,7 @@ type Move struct {
 
 // Rounds returns into how many rounds a move must be cut for the messages of
 // each to fit in about the given bytes, on every rank.
-func (m *Move) Rounds(bytes int) tiling.Split {
+func (m *Move) Rounds(bytes int) dense.MNK {
 	load, most := map[int]int{}, 0
 	for _, side := range []struct {
 		Operand
@@ -41,11 +40,11 @@ func (m *Move) Rounds(bytes int) tiling.Split {
 		}
 	}
 	const maxRounds = 4096
-	rounds := max(1, min(maxRounds, tiling.Ceil(most, max(bytes, 1))))
+	rounds := max(1, min(maxRounds, dense.Ceil(most, max(bytes, 1))))
 	// Cut the columns first, while each pair of cells still has one for each round.
 	_, cols := m.A.ranges()
 	across := max(1, min(rounds, m.C.Cols/(cols.Classes*m.C.Dist.Cols.Classes)))
-	return tiling.Split{M: min(m.C.Rows, tiling.Ceil(rounds, across)), N: across, K: 1}
+	return dense.MNK{M: min(m.C.Rows, dense.Ceil(rounds, across)), N: across, K: 1}
 }
 
 // mover builds the schedule of one rank for a move. Its cuts follow C, so that
@@ -60,7 +59,7 @@ type mover struct {
 }
 
 // Redistribute returns the schedule of a rank for a move.
-func Redistribute(m *Move, rounds tiling.Split, nodes []int, rank int) *Schedule {
+func Redistribute(m *Move, rounds dense.MNK, nodes []int, rank int) *Schedule {
 	c := &compiler{Schedule: &Schedule{kind: m.Kind}, Cluster: Cluster{Nodes: nodes}, Assignment: &Assignment{Steps: rounds}, me: rank}
 	if m.A.OnDevice && m.C.OnDevice {
 		c.space[stagingOf+opA] = Device

@@ -4,7 +4,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/parallel"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -24,7 +24,7 @@ type Call struct {
 	// A, B and C hold the storage of the cells that the rank can see, by Index.
 	A, B, C   []dense.View
 	Workspace [Spaces]unsafe.Pointer
-	Backend   blas.Backend
+	Backend   backend.Backend
 	// Offloads is set if the back end leaves the rank's CPUs free.
 	Offloads bool
 	Device   DeviceCopier
@@ -191,7 +191,7 @@ func (o *multiplyOp) run(r *Runner) {
 		g := &o.of[x]
 		v[x] = r.array(g.area, g.at, g.stride).Sub(g.rows[0].start, g.cols[0].start, g.m, g.n)
 	}
-	panel := blas.Panel{First: o.first, Last: o.last}
+	panel := backend.Panel{First: o.first, Last: o.last}
 	panel.Gemm = dense.Gemm{Alpha: r.call.Alpha, Beta: 1, OpA: o.opA, OpB: o.opB, A: v[opA], B: v[opB], C: v[opC]}
 	if o.first && o.of[opC].area == cellsOf+opC {
 		panel.Beta = r.call.Beta

@@ -31,7 +31,7 @@ func apart(n int) (ranks []int, cluster engine.Cluster) {
 func evenly(t *testing.T, size, ranks int, steps string) (strategy.Strategy, *engine.Assignment) {
 	s, err := strategy.New(strategy.Problem{M: size, N: size, K: size, Ranks: ranks, Steps: steps})
 	require.NoError(t, err)
-	return s, &engine.Assignment{Grid: tiling.Split(s.Grid), Steps: tiling.Split(s.Sequential), Ranks: placement.Ranks(s)}
+	return s, &engine.Assignment{Grid: dense.MNK(s.Grid), Steps: dense.MNK(s.Sequential), Ranks: placement.Ranks(s)}
 }
 
 // assertBalanced checks a sample of ranks against the mean. No rank may send
@@ -73,9 +73,9 @@ func TestTheBusiestOfManyRanks(t *testing.T) {
 			p := &engine.Product{Kind: dense.Float64, A: cyclic(size, 1024), B: cyclic(1024, size), C: cyclic(size, size)}
 			s, err := strategy.New(strategy.Problem{M: size, N: size, K: 1024, Ranks: ranks})
 			require.NoError(t, err)
-			a, estimate := engine.Choose(p, &engine.Assignment{Grid: tiling.Split(s.Grid), Ranks: placement.Ranks(s)}, all, cluster, 1)
+			a, estimate := engine.Choose(p, &engine.Assignment{Grid: dense.MNK(s.Grid), Ranks: placement.Ranks(s)}, all, cluster, 1)
 			require.Zero(t, estimate.Words[2], "C stays where it lies")
-			a.Steps = tiling.Split{M: 1, N: 1, K: 2}
+			a.Steps = dense.MNK{M: 1, N: 1, K: 2}
 			assertBalanced(t, p, a, cluster, (estimate.Words[0]+estimate.Words[1])/float64(ranks))
 		})
 	}

@@ -3,15 +3,15 @@ package engine
 import (
 	"time"
 
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/guest"
 )
 
 // A worker holds one panel, and multiplies it on another goroutine if the rank
 // has something else to do meanwhile.
 type worker struct {
-	backend blas.Backend // nil if there is no panel
-	panel   blas.Panel
+	backend backend.Backend // nil if there is no panel
+	panel   backend.Panel
 	running bool
 
 	wake  chan struct{}
@@ -30,7 +30,7 @@ func (w *worker) start() {
 
 func (w *worker) stop() { close(w.wake) }
 
-func (w *worker) offer(backend blas.Backend, panel *blas.Panel) { w.backend, w.panel = backend, *panel }
+func (w *worker) offer(b backend.Backend, panel *backend.Panel) { w.backend, w.panel = b, *panel }
 
 func (w *worker) isBusy() bool { return w.backend != nil }
 
@@ -73,6 +73,6 @@ func (w *worker) abandon() error {
 }
 
 func (w *worker) clear(err error) error {
-	w.backend, w.panel, w.running = nil, blas.Panel{}, false
+	w.backend, w.panel, w.running = nil, backend.Panel{}, false
 	return err
 }

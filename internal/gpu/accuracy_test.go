@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/gpu"
-	"github.com/gocosma/gocosma/internal/gpu/gputest"
 	"github.com/gocosma/gocosma/internal/settings"
+	"github.com/gocosma/gocosma/internal/test/gputest"
 )
 
 // TestGPUErrorOf3M logs the errors of single-precision products against a
@@ -34,7 +34,7 @@ func TestGPUErrorOf3M(t *testing.T) {
 			for _, threeM := range []bool{false, true} {
 				got := make([]complex64, n*n)
 				g := dense.Gemm{Alpha: 1, A: dense.ViewOf(a, n, k, n), B: dense.ViewOf(b, k, n, k), C: dense.ViewOf(got, n, n, n)}
-				require.NoError(t, open(t, driver, settings.GPU{}, threeM).Accumulate(&blas.Panel{Gemm: g, First: true, Last: true}))
+				require.NoError(t, open(t, driver, settings.GPU{}, threeM).Accumulate(&backend.Panel{Gemm: g, First: true, Last: true}))
 				re, im := relativeError(got, want, func(z complex128) float64 { return real(z) }), relativeError(got, want, func(z complex128) float64 { return imag(z) })
 				t.Logf("imaginary parts %g, 3M %-5t: real %.1e, imaginary %.1e", scale, threeM, re, im)
 				bound := 2 * math.Sqrt(k) * roundoff

@@ -9,12 +9,11 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // A shape is what decides how a tile's panels are laid out on the device.
 type shape struct {
-	size                tiling.Split // of the first panel
+	size                dense.MNK // of the first panel
 	kind                dense.Kind
 	hostA, hostB, hostC bool
 	threeM, singlePanel bool
@@ -24,7 +23,7 @@ type shape struct {
 // turns in a few slots, so that one is uploaded while another is multiplied.
 type plan struct {
 	shape
-	box             tiling.Split
+	box             dense.MNK
 	inputs, outputs int // slots for A and B, and for C
 }
 
@@ -38,7 +37,7 @@ func (p *plan) bytes(present bool, rows, cols int) int {
 	if !present {
 		return 0
 	}
-	return tiling.Ceil(pitch(rows)*cols*p.kind.Size(), alignment) * alignment
+	return dense.Ceil(pitch(rows)*cols*p.kind.Size(), alignment) * alignment
 }
 
 // pitch returns the stride of an array on the device. Long columns get an even
@@ -72,7 +71,7 @@ func (p *plan) keepsC() bool { return !p.hostC || p.box.M == p.size.M && p.box.N
 // fit returns the plan with the largest boxes that fit in some bytes.
 func (b *Backend) fit(s shape, budget int) (plan, bool) {
 	limit := func(n, most int) int { return min(n, cmp.Or(most, largestBox), largestBox) }
-	p := plan{shape: s, box: tiling.Split{
+	p := plan{shape: s, box: dense.MNK{
 		M: limit(s.size.M, b.config.TileM), N: limit(s.size.N, b.config.TileN), K: limit(s.size.K, b.config.TileK),
 	}}
 	for {
@@ -94,7 +93,7 @@ func (b *Backend) fit(s shape, budget int) (plan, bool) {
 		case p.box.M > p.box.N:
 			side = &p.box.M
 		}
-		*side = tiling.Ceil(*side, 2)
+		*side = dense.Ceil(*side, 2)
 	}
 }
 

@@ -10,12 +10,11 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/parallel"
 	"github.com/gocosma/gocosma/internal/settings"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // Backend multiplies on a device. Each operand may lie on it, in pinned host
@@ -91,8 +90,8 @@ func (b *Backend) Close() error {
 	return errors.Join(err, b.device.Close())
 }
 
-// Reserve implements blas.Backend.
-func (b *Backend) Reserve(first *blas.Panel) error {
+// Reserve implements backend.Backend.
+func (b *Backend) Reserve(first *backend.Panel) error {
 	s := b.shapeOf(first)
 	for stream := range Stream(b.streamsFor(s)) {
 		if err := b.device.Prepare(FirstCompute+stream, s.kind, s.threeM); err != nil {
@@ -120,10 +119,10 @@ func (b *Backend) HasShrunk() bool { return b.arena.size < b.promised }
 // ForgetReserved releases the back end from what Reserve has promised so far.
 func (b *Backend) ForgetReserved() { b.promised = 0 }
 
-func (b *Backend) shapeOf(first *blas.Panel) shape {
+func (b *Backend) shapeOf(first *backend.Panel) shape {
 	m, n, k := first.Dims()
 	return shape{
-		size:        tiling.Split{M: m, N: n, K: k},
+		size:        dense.MNK{M: m, N: n, K: k},
 		kind:        first.C.Kind,
 		hostA:       !first.A.OnDevice,
 		hostB:       !first.B.OnDevice,
@@ -133,10 +132,10 @@ func (b *Backend) shapeOf(first *blas.Panel) shape {
 	}
 }
 
-// Accumulate implements blas.Backend.
-func (b *Backend) Accumulate(p *blas.Panel) error {
+// Accumulate implements backend.Backend.
+func (b *Backend) Accumulate(p *backend.Panel) error {
 	m, n, k := p.Dims()
-	size := tiling.Split{M: m, N: n, K: k}
+	size := dense.MNK{M: m, N: n, K: k}
 	if p.First {
 		var err error
 		b.plan, err = b.reserve(b.shapeOf(p))
@@ -164,7 +163,7 @@ func (b *Backend) Accumulate(p *blas.Panel) error {
 }
 
 // boxes yields the parts of a product, with k varying fastest.
-func boxes(size, box tiling.Split) iter.Seq[task] {
+func boxes(size, box dense.MNK) iter.Seq[task] {
 	return func(yield func(task) bool) {
 		for j := 0; j < size.N; j += box.N {
 			for i := 0; i < size.M; i += box.M {

@@ -10,14 +10,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gocosma/gocosma/internal/blas"
-	"github.com/gocosma/gocosma/internal/blas/blastest"
+	"github.com/gocosma/gocosma/internal/backend"
+	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/gpu"
-	"github.com/gocosma/gocosma/internal/gpu/gputest"
-	"github.com/gocosma/gocosma/internal/gpu/sim"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/settings"
+	"github.com/gocosma/gocosma/internal/test/blastest"
+	"github.com/gocosma/gocosma/internal/test/gputest"
+	"github.com/gocosma/gocosma/internal/test/sim"
 )
 
 func open(t *testing.T, driver gpu.Driver, config settings.GPU, threeM bool) *gpu.Backend {
@@ -74,11 +75,11 @@ func newProduct[T dense.Scalar](t *testing.T, device gpu.Device, r *rand.Rand, m
 	p.want = append(p.want, dense.Slice[T](p.C)...)
 	reference := p.Gemm
 	reference.C = dense.ViewOf(p.want, m, n, p.C.Stride)
-	cpu, err := blas.Vendor("")
+	library, err := cpu.Vendor("")
 	if err != nil {
-		cpu = blas.Gonum()
+		library = cpu.Gonum()
 	}
-	require.NoError(t, cpu.Accumulate(&blas.Panel{Gemm: reference, First: true, Last: true}))
+	require.NoError(t, library.Accumulate(&backend.Panel{Gemm: reference, First: true, Last: true}))
 	return p
 }
 
@@ -87,7 +88,7 @@ func (p product[T]) run(b *gpu.Backend, panels int) (exact bool, err error) {
 	m, n, k := p.Dims()
 	width := (k + panels - 1) / panels
 	for l := 0; l < k && err == nil; l += width {
-		err = b.Accumulate(&blas.Panel{Gemm: p.Sub(0, 0, l, m, n, min(width, k-l)), First: l == 0, Last: l+width >= k})
+		err = b.Accumulate(&backend.Panel{Gemm: p.Sub(0, 0, l, m, n, min(width, k-l)), First: l == 0, Last: l+width >= k})
 	}
 	for i, x := range dense.Slice[T](p.C) {
 		if x != p.want[i] {

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // The overheads of the model, as measured on an H100.
@@ -67,7 +66,7 @@ func recipes(j *job, device Info) iter.Seq[recipe] {
 // outlines lists recipes without their widths.
 func outlines(j *job, device Info) (list []recipe) {
 	m, n, k := j.size.M, j.size.N, j.size.K
-	share := func(size, of32 int) int { return max(1, min(size, tiling.Ceil(size*of32/32, granule)*granule)) }
+	share := func(size, of32 int) int { return max(1, min(size, dense.Ceil(size*of32/32, granule)*granule)) }
 	leads, tails := []int{1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 32}, []int{1, 4, 8, 16, 24, 32}
 	if !j.upC && j.downC && j.gemmTime(m, n, k, device) > 1.5*j.copyTime(m+n, k, false, device) {
 		// With the bus to spare, the model cannot tell many recipes apart. Of
@@ -123,7 +122,7 @@ func (j *job) gemmTime(rows, cols, depth int, device Info) float64 {
 }
 
 // Estimate returns about how many seconds a device takes for a product in host memory.
-func Estimate(size tiling.Split, kind dense.Kind, device Info) float64 {
+func Estimate(size dense.MNK, kind dense.Kind, device Info) float64 {
 	j := job{size: size, kind: kind}
 	bus := j.copyTime(size.M+size.N, size.K, false, device) + j.copyTime(size.M, size.N, false, device)
 	return 5*gemmLatency + max(bus, j.gemmTime(size.M, size.N, size.K, device))

@@ -2,7 +2,6 @@ package gpu
 
 import (
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // The events that mark a slot as free.
@@ -33,7 +32,7 @@ func (b *Backend) queueBox(host dense.Gemm, opens, closes bool) {
 	b.splitA = dense.View{}
 	m, n, k := host.Dims()
 	b.queueTasks(b.pipeline(job{
-		size: tiling.Split{M: m, N: n, K: k}, kind: p.kind, opA: host.OpA, opB: host.OpB, threeM: p.threeM, busy: b.inputs > 0,
+		size: dense.MNK{M: m, N: n, K: k}, kind: p.kind, opA: host.OpA, opB: host.OpB, threeM: p.threeM, busy: b.inputs > 0,
 		upA: p.hostA, upB: p.hostB, upC: p.hostC && opens && host.Beta != 0, downC: p.hostC && closes,
 		pageable: b.pageable != [3]bool{},
 	}), &host, &device)

@@ -4,12 +4,11 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // A job is a product that fits on the device, and what of it must cross the bus.
 type job struct {
-	size                   tiling.Split
+	size                   dense.MNK
 	kind                   dense.Kind
 	opA, opB               dense.Op
 	upA, upB, upC, downC   bool
@@ -118,7 +117,7 @@ func (r recipe) next(done, all int) int {
 	if r.strip >= all || left <= max(r.strip/4, 2*granule)*3/2 {
 		return left
 	}
-	return min(r.strip, tiling.Ceil(left/2, granule)*granule)
+	return min(r.strip, dense.Ceil(left/2, granule)*granule)
 }
 
 // add appends a multiply, with the uploads before it and the download after.

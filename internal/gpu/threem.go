@@ -4,22 +4,21 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/tiling"
 )
 
 // largest3M bounds the scratch memory. At this size, splitting and merging take
 // a thirtieth of the time of the three products.
-var largest3M = tiling.Split{M: 16384, N: 8192, K: 8192}
+var largest3M = dense.MNK{M: 16384, N: 8192, K: 8192}
 
 // scratch places the real planes of A, B and C for the products within a box.
 type scratch struct {
-	tile        tiling.Split
+	tile        dense.MNK
 	b, c, total int // offsets in bytes; A's is 0
 }
 
-func scratchFor(box tiling.Split, kind dense.Kind) scratch {
-	t := tiling.Split{M: min(box.M, largest3M.M), N: min(box.N, largest3M.N), K: min(box.K, largest3M.K)}
-	planes := func(rows, cols int) int { return tiling.Ceil(3*rows*cols*kind.Real().Size(), alignment) * alignment }
+func scratchFor(box dense.MNK, kind dense.Kind) scratch {
+	t := dense.MNK{M: min(box.M, largest3M.M), N: min(box.N, largest3M.N), K: min(box.K, largest3M.K)}
+	planes := func(rows, cols int) int { return dense.Ceil(3*rows*cols*kind.Real().Size(), alignment) * alignment }
 	s := scratch{tile: t, b: planes(t.M, t.K)}
 	s.c = s.b + planes(t.K, t.N)
 	s.total = s.c + planes(t.M, t.N)
@@ -34,7 +33,7 @@ func (b *Backend) gemm3M(s Stream, g dense.Gemm) {
 	planesA := unsafe.Add(b.arena.ptr, b.plan.scratchAt())
 	planesB, planesC := unsafe.Add(planesA, at.b), unsafe.Add(planesA, at.c)
 	m, n, k := g.Dims()
-	for t := range boxes(tiling.Split{M: m, N: n, K: k}, at.tile) {
+	for t := range boxes(dense.MNK{M: m, N: n, K: k}, at.tile) {
 		part := g.Sub(t.i, t.j, t.l, t.m, t.n, t.k)
 		if part.A != b.splitA { // strips of C have the same A
 			b.note(b.device.Split(s, planesA, part.A, g.OpA.Conjugates()))

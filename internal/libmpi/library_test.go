@@ -15,7 +15,7 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dl"
 	"github.com/gocosma/gocosma/internal/mem"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 

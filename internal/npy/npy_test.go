@@ -18,7 +18,7 @@ import (
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/quote"
-	"github.com/gocosma/gocosma/internal/testenv"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 

@@ -99,12 +99,9 @@ func (o *Output) share(tryUnnamed bool) error {
 	if o.conn.Rank() > 0 && root.Unnamed != nil {
 		o.f.file = openUnnamed(root.Unnamed)
 	}
-	var without wire.Tally
-	if o.f.file == nil {
-		without.Sum[0] = 1
-	}
-	without, err = o.conn.Agree(wire.Ballot{Step: step, Tally: without})
-	o.unnamed = without.Sum[0] == 0
+	anyWithout := o.f.file == nil
+	err = o.conn.Agree(wire.Ballot{Step: step}, wire.Any(&anyWithout))
+	o.unnamed = !anyWithout
 	return err
 }
 

@@ -1,18 +1,18 @@
 // Package placement says which rank computes which brick of a product.
 package placement
 
-import "github.com/gocosma/gocosma/internal/tiling"
+import "github.com/gocosma/gocosma/internal/dense"
 
 // Map places the bricks of one product. It has no exported field or method, so
 // that a public type can embed one, which only [Ranks] can read.
 type Map struct {
-	size, units, inner tiling.Split
+	size, units, inner dense.MNK
 	unit               int
 }
 
 // New returns the map in which consecutive groups of unit ranks form a grid of
 // units, and the first ranks of each form an inner grid.
-func New(size, units, inner tiling.Split, unit int) Map { return Map{size, units, inner, unit} }
+func New(size, units, inner dense.MNK, unit int) Map { return Map{size, units, inner, unit} }
 
 // Ranks returns the rank of every brick: in a grid pm×pn×pk, that of brick
 // (i, j, l) is at index (i·pn + j)·pk + l. The ranks of a node get adjacent bricks.

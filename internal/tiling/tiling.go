@@ -3,29 +3,15 @@
 // the buffers fit in memory.
 package tiling
 
-import "math"
+import (
+	"math"
 
-// Split holds one number for each dimension of a product.
-type Split struct{ M, N, K int }
-
-// Volume returns M·N·K.
-func (s Split) Volume() int { return s.M * s.N * s.K }
-
-// Times multiplies two splits, dimension by dimension.
-func (s Split) Times(t Split) Split { return Split{s.M * t.M, s.N * t.N, s.K * t.K} }
-
-// Over divides sizes by counts, rounding up.
-func (s Split) Over(t Split) Split { return Split{Ceil(s.M, t.M), Ceil(s.N, t.N), Ceil(s.K, t.K)} }
-
-// Ceil returns a/b, rounded up.
-func Ceil(a, b int) int { return (a + b - 1) / b }
-
-// One is the split that splits nothing.
-var One = Split{1, 1, 1}
+	"github.com/gocosma/gocosma/internal/dense"
+)
 
 // Brick is the part of a product that one rank computes.
 type Brick struct {
-	Size        Split
+	Size        dense.MNK
 	ElementSize int
 	// MovesA, MovesB and MovesC are set for operands that are not read or
 	// written in place, and so need buffers.
@@ -51,14 +37,14 @@ const (
 )
 
 // Buffers estimates the bytes of the buffers that the steps need.
-func (b Brick) Buffers(steps Split) float64 {
+func (b Brick) Buffers(steps dense.MNK) float64 {
 	panels, tiles := b.buffers(steps)
 	return panels + tiles
 }
 
 // buffers counts two panels and one being staged for each input, and for C the
 // tile, the parts that arrive from other ranks, and the next tile if any.
-func (b Brick) buffers(steps Split) (panels, tiles float64) {
+func (b Brick) buffers(steps dense.MNK) (panels, tiles float64) {
 	t := b.Size.Over(steps)
 	m, n, k := float64(t.M), float64(t.N), float64(t.K)
 	dealtM, dealtN := b.DealsM && steps.M > 1, b.DealsN && steps.N > 1
@@ -77,7 +63,7 @@ func (b Brick) buffers(steps Split) (panels, tiles float64) {
 
 // Fit returns multiples of the given steps whose buffers fit the budget, or
 // failing that the steps with the smallest buffers.
-func (b Brick) Fit(steps Split, budget float64) Split {
+func (b Brick) Fit(steps dense.MNK, budget float64) dense.MNK {
 	if steps.K == 1 && (b.MovesA || b.MovesB) {
 		t := b.Size.Over(steps)
 		width := max(b.Width, min(t.K/pipelineRounds, panelBytes/b.ElementSize/max(t.M+t.N, 1)))
@@ -96,7 +82,7 @@ func (b Brick) Fit(steps Split, budget float64) Split {
 
 // refine doubles one count. Narrower panels cost no extra words, so they come
 // first; more tiles fetch an input again, so the longer side is halved.
-func (b Brick) refine(steps Split) (Split, bool) {
+func (b Brick) refine(steps dense.MNK) (dense.MNK, bool) {
 	t := b.Size.Over(steps)
 	panels, tiles := b.buffers(steps)
 	switch {

@@ -7,35 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/mem"
 )
-
-// Hash is a running digest, the same in every process. Start from zero.
-type Hash uint64
-
-// Int adds a number to the digest.
-func (h Hash) Int(x int) Hash {
-	z := (uint64(h) ^ uint64(x)) + 0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return Hash(z ^ z>>31)
-}
-
-// Ints adds a list to the digest.
-func (h Hash) Ints(xs ...int) Hash {
-	for _, x := range xs {
-		h = h.Int(x)
-	}
-	return h.Int(len(xs))
-}
-
-// Text adds a string to the digest.
-func (h Hash) Text(s string) Hash {
-	for i := range len(s) {
-		h = h.Int(int(s[i]))
-	}
-	return h.Int(len(s))
-}
 
 // Ballot is one rank's part in an agreement.
 type Ballot struct {
@@ -45,38 +19,55 @@ type Ballot struct {
 	Err error
 	// Args digests what must be the same on all ranks, and Describe, if not
 	// nil, lists it for people as name=value. It is called only on a mismatch.
-	Args     Hash
+	Args     digest.Hash
 	Describe func() []string
-	Tally    Tally
 }
 
-// Agree combines the ranks' tallies, in one small reduction. If a rank has
+// Agree is a barrier at which the ranks compare their ballots. If a rank has
 // failed, or ranks differ in step or arguments, all get an error that says which.
-func (c *Conn) Agree(b Ballot) (Tally, error) {
-	own := vote{Tally: b.Tally, failed: int64(c.Size()), lowest: uint64(b.Args.Text(b.Step))}
-	if own.highest = own.lowest; b.Err != nil {
-		own.failed = int64(c.Rank())
+//
+// The same message carries the reductions, whose variables then hold the result
+// of all ranks. After an error they are unchanged.
+func (c *Conn) Agree(b Ballot, reductions ...Reduction) error {
+	args := uint64(b.Args.Text(b.Step))
+	own := vote{
+		tally:       tallyOf(reductions),
+		firstFailed: int64(c.Size()),
+		lowestArgs:  args,
+		highestArgs: args,
+	}
+	if b.Err != nil {
+		own.firstFailed = int64(c.Rank())
 	}
 	total, err := c.reduce(Step{Name: b.Step}, own)
 	switch {
 	case err != nil:
-		return Tally{}, err
-	case total.failed < int64(c.Size()):
-		return Tally{}, c.shareFailure(b.Step, b.Err, int(total.failed))
-	case total.lowest != total.highest:
-		var args []string
+		return err
+	case total.firstFailed < int64(c.Size()):
+		return c.shareFailure(b.Step, b.Err, int(total.firstFailed))
+	case total.lowestArgs != total.highestArgs:
+		var described []string
 		if b.Describe != nil {
-			args = b.Describe()
+			described = b.Describe()
 		}
-		return Tally{}, c.explain(b.Step, args)
+		return c.explain(b.Step, described)
 	}
-	return total.Tally, nil
+	total.tally.storeIn(reductions)
+	return nil
+}
+
+// AgreeOn is [Conn.Agree] for arguments that are given as name=value.
+func (c *Conn) AgreeOn(step string, err error, args ...string) error {
+	ballot := Ballot{Step: step, Err: err, Describe: func() []string { return args }}
+	for _, arg := range args {
+		ballot.Args = ballot.Args.Text(arg)
+	}
+	return c.Agree(ballot)
 }
 
 // Check is a barrier that turns an error on any rank into an error on all.
 func (c *Conn) Check(step string, err error) error {
-	_, err = c.Agree(Ballot{Step: step, Err: err})
-	return err
+	return c.Agree(Ballot{Step: step, Err: err})
 }
 
 // shareFailure returns the error of the given rank, named unless all have it.

@@ -25,32 +25,22 @@ func bytesOf(b []byte) Buffer {
 	return Buffer{Ptr: unsafe.Pointer(unsafe.SliceData(b)), Count: len(b), Kind: dense.Byte}
 }
 
-// Tally is what ranks combine in a reduction: the largest of each Max, and the
-// total of each Sum.
-type Tally struct {
-	Max [4]int64
-	Sum [3]int64
-}
-
 // vote is the one message size of all reductions, so that ranks which are in
 // different calls still match, and learn of it from the hashes.
 type vote struct {
-	Tally
-	failed          int64 // the lowest rank with an error, or the number of ranks
-	lowest, highest uint64
+	tally       tally
+	firstFailed int64 // the lowest rank with an error, or the number of ranks
+	// The ranks have the same step and arguments if these two hashes are equal.
+	lowestArgs, highestArgs uint64
 }
 
 const voteSize = int(unsafe.Sizeof(vote{}))
 
-func (v *vote) merge(w *vote) {
-	for i := range v.Max {
-		v.Max[i] = max(v.Max[i], w.Max[i])
-	}
-	for i := range v.Sum {
-		v.Sum[i] += w.Sum[i]
-	}
-	v.failed = min(v.failed, w.failed)
-	v.lowest, v.highest = min(v.lowest, w.lowest), max(v.highest, w.highest)
+func (v *vote) merge(other *vote) {
+	v.tally.merge(&other.tally)
+	v.firstFailed = min(v.firstFailed, other.firstFailed)
+	v.lowestArgs = min(v.lowestArgs, other.lowestArgs)
+	v.highestArgs = max(v.highestArgs, other.highestArgs)
 }
 
 func (v *vote) buffer() Buffer {

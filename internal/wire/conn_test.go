@@ -32,9 +32,15 @@ func TestCollectivesOnADeepTree(t *testing.T) {
 	failure := errors.New("no room")
 	eachConn(t, ranks, slog.Default(), func(c *wire.Conn) {
 		r := int64(c.Rank())
-		tally, err := c.Agree(wire.Ballot{Step: "sum", Tally: wire.Tally{Max: [4]int64{r}, Sum: [3]int64{r}}})
+		highest, lowest, total := r, r-3, r
+		some, none := r == 77, false
+		err := c.Agree(wire.Ballot{Step: "sum"}, wire.Any(&none), wire.Max(&highest), wire.Min(&lowest), wire.Sum(&total), wire.Any(&some))
 		assert.NoError(t, err)
-		assert.Equal(t, wire.Tally{Max: [4]int64{ranks - 1}, Sum: [3]int64{ranks * (ranks - 1) / 2}}, tally)
+		assert.EqualValues(t, ranks-1, highest)
+		assert.EqualValues(t, -3, lowest)
+		assert.EqualValues(t, ranks*(ranks-1)/2, total)
+		assert.True(t, some)
+		assert.False(t, none)
 
 		names, err := wire.Gather(c, "names", fmt.Sprint("rank ", r))
 		assert.NoError(t, err)

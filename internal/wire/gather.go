@@ -11,12 +11,12 @@ import (
 // be known to be in the same call, by an Agree before it. Goroutine ranks share
 // the result, so none may change it.
 func Gather[V any](c *Conn, step string, own V) ([]V, error) {
-	return Digest(c, step, own, func(values []V) []V { return values })
+	return Summarize(c, step, own, func(values []V) []V { return values })
 }
 
-// Digest is like [Gather], but returns what a function makes of the values. Among
+// Summarize is like [Gather], but returns what a function makes of the values. Among
 // goroutine ranks only one calls it, since thousands would each do the same work.
-func Digest[V, D any](c *Conn, step string, own V, digest func([]V) D) (result D, err error) {
+func Summarize[V, D any](c *Conn, step string, own V, summarize func([]V) D) (result D, err error) {
 	data, err := json.Marshal(own)
 	if !c.check(err) {
 		return result, c.broken
@@ -33,7 +33,7 @@ func Digest[V, D any](c *Conn, step string, own V, digest func([]V) D) (result D
 				return result, c.broken
 			}
 		}
-		result = digest(values)
+		result = summarize(values)
 	}
 	if inProcess {
 		return handOut(c, step, result)
@@ -61,17 +61,19 @@ var (
 
 // handOut gives all goroutine ranks the value of rank 0.
 func handOut[D any](c *Conn, step string, value D) (D, error) {
-	var own vote
+	var number int64
 	if c.Rank() == 0 {
-		own.Max[0] = lastOffer.Add(1)
-		onOffer.Store(own.Max[0], value)
-		defer onOffer.Delete(own.Max[0])
+		number = lastOffer.Add(1)
+		onOffer.Store(number, value)
+		defer onOffer.Delete(number)
 	}
-	total, err := c.reduce(Step{Name: step}, own)
+	fromRoot := []Reduction{Max(&number)}
+	total, err := c.reduce(Step{Name: step}, vote{tally: tallyOf(fromRoot)})
 	if err != nil {
 		return value, err
 	}
-	offered, found := onOffer.Load(total.Max[0])
+	total.tally.storeIn(fromRoot)
+	offered, found := onOffer.Load(number)
 	_, err = c.reduce(Step{Name: step}, vote{}) // rank 0 keeps it on offer until all have it
 	if err == nil && !found {
 		c.check(errors.New("rank 0 has left"))

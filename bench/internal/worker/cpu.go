@@ -5,7 +5,8 @@ import (
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/bench/internal/scalapack"
-	"github.com/gocosma/gocosma/internal/blas"
+	"github.com/gocosma/gocosma/internal/backend"
+	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/quote"
@@ -28,27 +29,27 @@ func (t *trial) addCPUFloor() {
 // time is scaled to an exactly equal share.
 func (t *trial) addShare(name string, share job.Shape) {
 	c := t.enter(job.Entry{Name: job.Floor, Variant: name})
-	cpu, noBLAS := t.blas()
+	library, noBLAS := t.blas()
 	product, noMemory := t.newLocalProduct(share)
 	if !c.ok(t.conn.Check("floor", errors.Join(noBLAS, noMemory))) {
 		return
 	}
-	panel := &blas.Panel{Gemm: product, First: true, Last: true}
+	panel := &backend.Panel{Gemm: product, First: true, Last: true}
 	c.scale = t.Volume() / float64(t.Ranks) / share.Volume()
-	c.Note, c.run = share.String()+" on each rank", func() error { return cpu.Accumulate(panel) }
+	c.Note, c.run = share.String()+" on each rank", func() error { return library.Accumulate(panel) }
 	t.call(c)
 }
 
 // blas returns the local multiply that the library used, with as many threads.
-func (t *trial) blas() (cpu *blas.CPU, err error) {
+func (t *trial) blas() (library *cpu.BLAS, err error) {
 	s, err := settings.FromEnv()
-	if cpu = blas.Gonum(); err == nil && t.engine.backend != "gonum" {
-		cpu, err = blas.Vendor(s.BLASLib)
+	if library = cpu.Gonum(); err == nil && t.engine.backend != "gonum" {
+		library, err = cpu.Vendor(s.BLASLib)
 	}
 	if err == nil {
-		cpu.SetThreads(t.engine.threads)
+		library.SetThreads(t.engine.threads)
 	}
-	return cpu, err
+	return library, err
 }
 
 // addScaLAPACK times p?gemm on the very arrays that ours multiplies.
@@ -84,13 +85,13 @@ func (t *trial) openScaLAPACK() (*scalapack.Library, error) {
 	if t.conn.Info().InProcess {
 		return nil, errors.New("it needs an MPI launcher")
 	}
-	cpu, err := t.blas()
+	library, err := t.blas()
 	if err != nil {
 		return nil, err
 	}
-	library, err := scalapack.Open(string(t.ScaLAPACK), cpu.Info().Path)
+	pblas, err := scalapack.Open(string(t.ScaLAPACK), library.Info().Path)
 	if err != nil {
 		return nil, errors.New(quote.Path(err.Error())) // the loader's message has paths in it
 	}
-	return library, nil
+	return pblas, nil
 }

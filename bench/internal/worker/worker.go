@@ -120,8 +120,9 @@ func (w *worker) time(f func() error, solo bool) (float64, error) {
 	} else if err == nil {
 		err = timed()
 	}
-	tally, err := w.conn.Agree(wire.Ballot{Step: "time", Err: err, Tally: wire.Tally{Max: [4]int64{int64(elapsed)}}})
-	return milliseconds(time.Duration(tally.Max[0])), err
+	slowest := int64(elapsed)
+	err = w.conn.Agree(wire.Ballot{Step: "time", Err: err}, wire.Max(&slowest))
+	return milliseconds(time.Duration(slowest)), err
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

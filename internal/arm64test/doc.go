@@ -1,3 +1,0 @@
-// Package arm64test has only a test. It builds everything for linux/arm64 with
-// cgo, and runs checked products under qemu-user.
-package arm64test

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"regexp"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/internal/test/cases"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// sweepEvery is how many seeds lie between those that get a fault at every step.
+// The others get one, at a random step.
+const sweepEvery = 100
+
+var errHang = errors.New("hang")
+
+// products runs random products on unruly goroutine ranks, without a fault and with.
+func products(out io.Writer, seed uint64, count int, patience time.Duration) error {
+	var next, faults, failures atomic.Int64
+	var printing sync.Mutex
+	var jobs sync.WaitGroup
+	for range 2 * runtime.GOMAXPROCS(0) { // ranks mostly wait
+		jobs.Go(func() {
+			for i := next.Add(1); i <= int64(count); i = next.Add(1) {
+				p := newProduct(seed+uint64(i-1), patience)
+				injected, err := p.attack()
+				faults.Add(int64(injected))
+				printing.Lock()
+				if err != nil {
+					failures.Add(1)
+					fmt.Fprintf(out, "--seed %d --count 1 fails on %d ranks: %v\n", p.seed, p.ranks, err)
+				} else if i%1000 == 0 {
+					fmt.Fprintf(out, "%d of %d\n", i, count)
+				}
+				printing.Unlock()
+			}
+		})
+	}
+	jobs.Wait()
+	fmt.Fprintf(out, "%d products, %d runs with a fault, %d failures\n", count, faults.Load(), failures.Load())
+	if failures.Load() > 0 {
+		return errors.New("the campaign failed")
+	}
+	return nil
+}
+
+// product is a collective job that checks its own result.
+type product struct {
+	seed     uint64
+	ranks    int
+	run      func(comm.Comm) error
+	patience time.Duration // a run that takes longer hangs
+	random   *rand.Rand
+}
+
+func newProduct(seed uint64, patience time.Duration) product {
+	random := rand.New(rand.NewPCG(seed, 0))
+	most := []int{4, 8, 16, 64}[random.IntN(4)]
+	if seed%sweepEvery == 0 {
+		most = 8
+	}
+	ranks := 1 + random.IntN(most)
+	c := cases.Random(seed, ranks)
+	return product{seed, ranks, func(ranks comm.Comm) error { return c.Run(ranks) }, patience, random}
+}
+
+// attack returns the number of runs with a fault, and the first failure.
+func (p product) attack() (faults int, err error) {
+	victim := p.random.IntN(p.ranks)
+	steps, err := p.try(victim, 0)
+	if err != nil || steps == 0 {
+		return 0, err
+	}
+	first, last := 1, steps
+	if p.seed%sweepEvery != 0 {
+		first += p.random.IntN(steps)
+		last = first
+	}
+	for step := first; step <= last; step++ {
+		if _, err := p.try(victim, step); err != nil {
+			return step - first + 1, fmt.Errorf("with a fault at step %d of %d on rank %d: %w", step, steps, victim, err)
+		}
+	}
+	return last - first + 1, nil
+}
+
+// try makes one run, in which the victim fails at a step unless that is 0. It
+// returns the steps that the victim took, and what was not as it should be.
+func (p product) try(victim, failAt int) (steps int, err error) {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), p.patience, errHang)
+	defer cancel()
+	// No rank returns before all have finished, since the transport would tell
+	// the others, and so hide a hang that MPI would not.
+	var finished sync.WaitGroup
+	finished.Add(p.ranks)
+	ended := make(chan error, 1)
+	var victimSteps atomic.Int64
+	go func() {
+		ended <- comm.RunContext(ctx, p.ranks, func(c comm.Comm) error {
+			u := &unruly{random: rand.New(rand.NewPCG(p.seed, uint64(failAt<<16+c.Rank())))}
+			if c.Rank() == victim {
+				u.failAt = failAt
+				defer func() { victimSteps.Store(int64(u.steps)) }()
+			}
+			err := p.run(wire.Tap(c, u.tap))
+			finished.Done()
+			finished.Wait()
+			return judge(c.Rank(), u, err, failAt > 0)
+		})
+	}()
+	select {
+	case err = <-ended:
+	case <-time.After(2 * p.patience): // it does not even poll
+		err = errHang
+	}
+	return int(victimSteps.Load()), err
+}
+
+// On a starved machine a rank may stop waiting for the reason, and name only who failed.
+var namesFault = regexp.MustCompile(errInjected.Error() + `|rank \d+ gave up`)
+
+// judge holds a rank to this: it has the right result, or an error that names
+// the fault. The victim always has the error.
+func judge(rank int, u *unruly, err error, faulty bool) error {
+	switch {
+	case err == nil && u.failAt > 0:
+		return fmt.Errorf("rank %d took %d steps and reported no fault", rank, u.steps)
+	case err == nil:
+		return nil
+	case faulty && !errors.Is(err, cases.ErrWrong) && !errors.Is(err, errHang) && namesFault.MatchString(err.Error()):
+		return nil
+	}
+	return fmt.Errorf("rank %d: %w", rank, err)
+}

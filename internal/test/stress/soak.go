@@ -1,0 +1,113 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/cosma"
+	"github.com/gocosma/gocosma/internal/host"
+	"github.com/gocosma/gocosma/internal/test/cases"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// soak makes products of changing shapes while garbage is collected all the
+// time, and requires what the process holds to level off. Every fourth has a
+// context of its own, and the others share one.
+func soak(out io.Writer, world comm.Comm, conn *wire.Conn, seed uint64, count int) error {
+	defer debug.SetGCPercent(debug.SetGCPercent(1))
+	links := &counted{}
+	ranks := wire.Tap(world, links.tap)
+	ctx, err := cosma.New(ranks)
+	if err != nil {
+		return err
+	}
+	const stages = 10
+	var history [stages]holdings
+	for stage := range history {
+		for i := stage * count / stages; i < (stage+1)*count/stages; i++ {
+			if err := conn.Check("product", soakOnce(ranks, ctx, seed+uint64(i))); err != nil {
+				return errors.Join(fmt.Errorf("seed %d: %w", seed+uint64(i), err), ctx.Close())
+			}
+		}
+		if history[stage] = measure(links); world.Rank() == 0 {
+			fmt.Fprintf(out, "after %d products: %v\n", (stage+1)*count/stages, history[stage])
+		}
+	}
+	return cmp.Or(conn.Check("soak", history[stages-1].within(history[stages/2-1])), ctx.Close())
+}
+
+func soakOnce(ranks comm.Comm, shared *cosma.Context, seed uint64) error {
+	defer runtime.GC()
+	c := cases.Random(seed, ranks.Size())
+	if seed%4 == 0 {
+		return c.Run(ranks)
+	}
+	c.Memory = 0 // the shared context has no cap
+	return c.RunOn(shared)
+}
+
+// holdings is the amounts of what a process could leak.
+type holdings []holding
+
+type holding struct {
+	name          string
+	amount, slack int // slack is the growth that runtimes and allocators account for
+}
+
+func (h holding) String() string { return fmt.Sprint(h.name, "=", h.amount) }
+
+func measure(links *counted) holdings {
+	debug.FreeOSMemory()
+	var heap runtime.MemStats
+	runtime.ReadMemStats(&heap)
+	// Without /proc these count as none.
+	threads, _ := os.ReadDir("/proc/self/task")
+	files, _ := os.ReadDir("/proc/self/fd")
+	mappings, _ := os.ReadFile("/proc/self/maps")
+	return holdings{
+		{"PSS_KiB", int(host.PSS() >> 10), 8 << 10},
+		{"heap_KiB", int(heap.HeapAlloc >> 10), 1 << 10},
+		{"mappings", bytes.Count(mappings, []byte("\n")), 32},
+		{"files", len(files), 0},
+		{"communicators", links.open, 0},
+		{"threads", len(threads), 2 + runtime.GOMAXPROCS(0)},
+		{"goroutines", runtime.NumGoroutine(), 2 + runtime.GOMAXPROCS(0)},
+	}
+}
+
+// within returns an error for each amount that has grown since before.
+func (now holdings) within(before holdings) (err error) {
+	for i, h := range now {
+		if h.amount > before[i].amount+h.slack {
+			err = errors.Join(err, fmt.Errorf("%s grew from %d to %d in the second half", h.name, before[i].amount, h.amount))
+		}
+	}
+	return err
+}
+
+// counted counts a rank's open links. Each is an MPI communicator.
+type counted struct {
+	open int
+}
+
+func (c *counted) tap(link wire.Link) wire.Link {
+	c.open++
+	return countedLink{link, c}
+}
+
+type countedLink struct {
+	wire.Link
+	owner *counted
+}
+
+func (l countedLink) Close() error {
+	l.owner.open--
+	return l.Link.Close()
+}
