@@ -18,7 +18,7 @@ PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 	libopenblas0-openmp libblas3 liblapack3 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 # These tests run ranks and streams as goroutines, which the race detector can watch.
-RACE = $(shell go list ./cosma ./internal/wire ./internal/gpu)
+RACE = $(shell go list ./cosma ./internal/wire ./internal/backend/pipeline)
 # These run many small MPI jobs, whose waiting ranks starve beside other work.
 ALONE = $(shell go list ./capi)
 # lint has run vet.
@@ -34,7 +34,7 @@ test: packages
 	$(GOTEST) -race $(RACE)
 
 test-gpu:
-	GOCOSMA_TEST_GPU=1 go test ./internal/gpu/... ./cosma ./miniapp ./capi -run GPU
+	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./cosma ./miniapp ./capi -run GPU
 
 VENDORS ?= $(BUILD)/vendors
 

@@ -7,8 +7,9 @@ import (
 
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/backend/cpu"
+	"github.com/gocosma/gocosma/internal/backend/pipeline"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -21,12 +22,12 @@ type backends struct {
 	anyGonum bool
 	notes    []string
 
-	roles   []gpu.Role
-	drivers []int         // the ranks that compute on a GPU
-	crews   map[int][]int // by driver: the ranks that share its GPU
-	device  *gpu.Backend  // nil until this rank needs it
-	driving bool          // all drivers have opened theirs
-	gaveUp  bool          // they once could not, so Auto keeps to the CPU
+	roles   []device.Role
+	drivers []int             // the ranks that compute on a GPU
+	crews   map[int][]int     // by driver: the ranks that share its GPU
+	device  *pipeline.Backend // nil until this rank needs it
+	driving bool              // all drivers have opened theirs
+	gaveUp  bool              // they once could not, so Auto keeps to the CPU
 }
 
 func (c *Context) openBackends() error {
@@ -71,9 +72,9 @@ func (c *Context) assignGPUs() {
 	for _, s := range c.seats {
 		ranksOnHost[s.Host]++
 	}
-	seats := make([]gpu.Seat, len(c.seats))
+	seats := make([]device.Seat, len(c.seats))
 	for rank, s := range c.seats {
-		seat := gpu.Seat{Node: c.cluster.Nodes[rank], Devices: s.Devices, Near: s.NearGPUs}
+		seat := device.Seat{Node: c.cluster.Nodes[rank], Devices: s.Devices, Near: s.NearGPUs}
 		switch {
 		case s.CurrentGPU >= 0:
 			seat.First = s.CurrentGPU
@@ -84,7 +85,7 @@ func (c *Context) assignGPUs() {
 		}
 		seats[rank] = seat
 	}
-	c.roles = gpu.Assign(seats)
+	c.roles = device.Assign(seats)
 	for rank := range c.roles {
 		role := &c.roles[rank]
 		if role.Ordinal < 0 {
@@ -114,7 +115,7 @@ func (c *Context) placementNotes() (notes []string) {
 		inUse[c.gpuOf(driver).UUID] = true
 	}
 	for rank, s := range c.seats {
-		isIdle := func(device gpu.Info) bool { return !inUse[device.UUID] }
+		isIdle := func(dev device.Info) bool { return !inUse[dev.UUID] }
 		if s.CurrentGPU >= 0 && c.roles[rank].Driver != rank && slices.ContainsFunc(s.Devices, isIdle) {
 			notes = append(notes, fmt.Sprintf("ranks %d and %d have made the same GPU current, and leave another unused: give each its own, or make none current",
 				c.roles[rank].Driver, rank))
@@ -124,7 +125,7 @@ func (c *Context) placementNotes() (notes []string) {
 	return notes
 }
 
-func (c *Context) gpuOf(rank int) gpu.Info { return c.seats[rank].Devices[c.roles[rank].Ordinal] }
+func (c *Context) gpuOf(rank int) device.Info { return c.seats[rank].Devices[c.roles[rank].Ordinal] }
 
 // openDevice creates this rank's CUDA context, if it has none yet.
 func (c *Context) openDevice() error {
@@ -134,12 +135,12 @@ func (c *Context) openDevice() error {
 	} else if role.Ordinal < 0 {
 		return fmt.Errorf("no GPU is available: %s; request one from the scheduler, or keep the product on the CPU", c.seats[c.Rank()].NoGPU)
 	}
-	device, err := c.config.driver.Open(role.Ordinal)
+	dev, err := c.config.driver.Open(role.Ordinal)
 	if err != nil {
 		return fmt.Errorf("cannot open the GPU: %w", err)
 	}
-	c.notes = append(c.notes, device.Info().Notes...)
-	c.device = gpu.NewBackend(device, gpu.Config{GPU: c.config.GPU, ThreeM: c.config.ThreeM, Threads: c.threads, Sharers: role.Sharers, Frugal: c.config.Memory > 0})
+	c.notes = append(c.notes, dev.Info().Notes...)
+	c.device = pipeline.New(dev, pipeline.Config{GPU: c.config.GPU, ThreeM: c.config.ThreeM, Threads: c.threads, Sharers: role.Sharers, Frugal: c.config.Memory > 0})
 	return nil
 }
 
@@ -210,7 +211,7 @@ func (c *Context) gpuIsFaster(size dense.MNK, kind dense.Kind) bool {
 	} else {
 		size.M, size.N = dense.Ceil(max(size.M, size.N), parts), min(size.M, size.N)
 	}
-	return gpu.Estimate(size, kind, c.gpuOf(c.drivers[0])) < onCPU
+	return pipeline.Estimate(size, kind, c.gpuOf(c.drivers[0])) < onCPU
 }
 
 // backendFor returns what multiplies on this rank.

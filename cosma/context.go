@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/internal/device/cuda"
 	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/engine"
-	"github.com/gocosma/gocosma/internal/gpu/cuda"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/wire"

@@ -3,11 +3,11 @@ package cosma
 import (
 	"time"
 
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // WithDriver replaces the CUDA driver.
-func WithDriver(d gpu.Driver) Option { return func(c *config) { c.driver = d } }
+func WithDriver(d device.Driver) Option { return func(c *config) { c.driver = d } }
 
 // Schedules returns the number of cached schedules.
 func (c *Context) Schedules() int { return c.cache.Len() }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/test/gputest"
 	"github.com/gocosma/gocosma/internal/test/sim"
 	"github.com/gocosma/gocosma/internal/test/testenv"
@@ -43,7 +43,7 @@ func inSlabs(t *testing.T, ctx *cosma.Context, value float64) *cosma.Matrix[floa
 
 func TestAWantOfGPUMemoryShowsBeforeCIsTouched(t *testing.T) {
 	for _, call := range []string{"Alloc", "Prepare"} {
-		machine, on := failing(call, gpu.ErrOutOfMemory)
+		machine, on := failing(call, device.ErrOutOfMemory)
 		on.Store(true)
 		eachRank(t, 2, onGPU(machine), func(ctx *cosma.Context) {
 			a, c := inSlabs(t, ctx, 1), inSlabs(t, ctx, 7)
@@ -74,7 +74,7 @@ func TestMemoryThatWasGivenUpIsReservedAgain(t *testing.T) {
 }
 
 func TestAProductNeedsNoPinnedMemory(t *testing.T) {
-	machine, on := failing("Pin", gpu.ErrOutOfMemory)
+	machine, on := failing("Pin", device.ErrOutOfMemory)
 	on.Store(true)
 	eachRank(t, 2, append(onGPU(machine), cosma.WithSharedMemory(false)), func(ctx *cosma.Context) {
 		a, c := inSlabs(t, ctx, 1), inSlabs(t, ctx, 7)
@@ -147,31 +147,31 @@ func TestTheGPUIsCurrentWhileMPIHasItsMemory(t *testing.T) {
 
 // stallingDriver opens devices that never send over NCCL while a switch is on.
 type stallingDriver struct {
-	gpu.Driver
+	device.Driver
 	stalls *atomic.Bool
 }
 
 type stallingDevice struct {
-	gpu.Device
+	device.Device
 	stalls *atomic.Bool
 }
 
 type stallingRing struct {
-	gpu.Ring
+	device.Ring
 	stalls *atomic.Bool
 }
 
-func (d stallingDriver) Open(ordinal int) (gpu.Device, error) {
-	device, err := d.Driver.Open(ordinal)
-	return stallingDevice{Device: device, stalls: d.stalls}, err
+func (d stallingDriver) Open(ordinal int) (device.Device, error) {
+	dev, err := d.Driver.Open(ordinal)
+	return stallingDevice{Device: dev, stalls: d.stalls}, err
 }
 
-func (d stallingDevice) JoinRing(id gpu.RingID, size, rank int) (gpu.Ring, error) {
+func (d stallingDevice) JoinRing(id device.RingID, size, rank int) (device.Ring, error) {
 	ring, err := d.Device.JoinRing(id, size, rank)
 	return stallingRing{Ring: ring, stalls: d.stalls}, err
 }
 
-func (r stallingRing) Exchange(s gpu.Stream, messages []gpu.RingMessage) error {
+func (r stallingRing) Exchange(s device.Stream, messages []device.RingMessage) error {
 	if r.stalls.Load() {
 		return nil
 	}
@@ -179,7 +179,7 @@ func (r stallingRing) Exchange(s gpu.Stream, messages []gpu.RingMessage) error {
 }
 
 // closeAfterStall has rank 1 leave rank 0's NCCL waiting, until a time-out.
-func closeAfterStall(t *testing.T, world comm.Comm, driver gpu.Driver) {
+func closeAfterStall(t *testing.T, world comm.Comm, driver device.Driver) {
 	var stalls atomic.Bool
 	ctx, err := cosma.New(world, onGPU(stallingDriver{Driver: driver, stalls: &stalls})...)
 	require.NoError(t, err)

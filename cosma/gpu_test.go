@@ -14,7 +14,7 @@ import (
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/test/cases"
 	"github.com/gocosma/gocosma/internal/test/gputest"
 	"github.com/gocosma/gocosma/internal/test/sim"
@@ -23,7 +23,7 @@ import (
 	"github.com/gocosma/gocosma/layout"
 )
 
-func onGPU(driver gpu.Driver) []cosma.Option {
+func onGPU(driver device.Driver) []cosma.Option {
 	return []cosma.Option{cosma.WithDriver(driver), cosma.WithBackend(cosma.GPU), cosma.WithTimeout(time.Minute)}
 }
 
@@ -81,7 +81,7 @@ func TestDeviceMatricesOnSimulatedGPUs(t *testing.T) {
 }
 
 // runOnOneContext runs cases on one context, since opening a real GPU is slow.
-func runOnOneContext(world comm.Comm, driver gpu.Driver, onDevice bool) error {
+func runOnOneContext(world comm.Comm, driver device.Driver, onDevice bool) error {
 	ctx, err := cosma.New(world, onGPU(driver)...)
 	for seed := uint64(0); seed < 60 && err == nil; seed++ {
 		c := deviceCase(seed, world.Size())
@@ -97,7 +97,7 @@ func runOnOneContext(world comm.Comm, driver gpu.Driver, onDevice bool) error {
 }
 
 func TestGPUWithGoroutineRanks(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, driver gpu.Driver) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		for _, ranks := range []int{1, 4} {
 			require.NoError(t, comm.Run(ranks, func(world comm.Comm) error { return runOnOneContext(world, driver, false) }))
 		}
@@ -125,7 +125,7 @@ func TestGPUWithMPIRanks(t *testing.T) {
 }
 
 func TestGPUWrapsACallersPointer(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, driver gpu.Driver) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		eachRank(t, 1, onGPU(driver), func(ctx *cosma.Context) {
 			l := layout.Single(2, 2, 0)
 			owner, err := cosma.NewDeviceMatrix[float64](ctx, l)
@@ -143,7 +143,7 @@ func TestGPUWrapsACallersPointer(t *testing.T) {
 }
 
 func TestGPUOutOfMemoryIsAnErrorOnAllRanks(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, driver gpu.Driver) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		eachRank(t, 2, onGPU(driver), func(ctx *cosma.Context) {
 			_, err := cosma.NewDeviceMatrix[float64](ctx, layout.Single(1<<20, 1<<20, 1))
 			assert.ErrorContains(t, err, "rank 1: cannot allocate 8.0 TiB on the GPU")

@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/engine"
-	"github.com/gocosma/gocosma/internal/gpu"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/wire"
 )
@@ -46,7 +46,7 @@ type seat struct {
 	// JobRank is this one's number among them. EvenShare is the threads of each.
 	JobRank, JobRanks, EvenShare int
 
-	Devices    []gpu.Info
+	Devices    []device.Info
 	NoGPU      string // why there are none
 	NearGPUs   []int  // the ordinals of those on this rank's sockets
 	CurrentGPU int    // the one that the program has made current, or -1
@@ -77,7 +77,7 @@ func (c *Context) ownSeat() seat {
 	return s
 }
 
-func (s *seat) findGPUs(driver gpu.Driver) {
+func (s *seat) findGPUs(driver device.Driver) {
 	devices, err := driver.Devices()
 	if err != nil {
 		s.NoGPU = err.Error()
@@ -85,8 +85,8 @@ func (s *seat) findGPUs(driver gpu.Driver) {
 	}
 	s.Devices = devices
 	s.NoGPU = "CUDA sees no device"
-	for ordinal, device := range devices {
-		if host.IsNear(s.CPUs, device.BusID) {
+	for ordinal, dev := range devices {
+		if host.IsNear(s.CPUs, dev.BusID) {
 			s.NearGPUs = append(s.NearGPUs, ordinal)
 		}
 	}

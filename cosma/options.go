@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/settings"
 )
 
@@ -25,7 +25,7 @@ type Option func(*config)
 
 type config struct {
 	settings.Settings
-	driver gpu.Driver
+	driver device.Driver
 }
 
 func (c *config) check() error {

@@ -4,15 +4,15 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gocosma/gocosma/internal/device/transport"
 	"github.com/gocosma/gocosma/internal/engine"
-	"github.com/gocosma/gocosma/internal/gpu"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // workspace holds the buffers. All cached schedules use the same ones, in turn.
 type workspace struct {
 	buffers   [engine.Spaces]allocation
-	transport *gpu.Transport // nil unless some rank has a device buffer
+	transport *transport.Transport // nil unless some rank has a device buffer
 }
 
 // hostBytes returns a rank's share of a workspace of the given sizes.
@@ -79,11 +79,11 @@ func (c *Context) replace(space engine.Space, size int, s *engine.Schedule) (err
 }
 
 func (c *Context) connect(largest int) (err error) {
-	own := gpu.Endpoint{Workspace: c.buffers[engine.Device].ptr, Largest: largest}
+	own := transport.Endpoint{Workspace: c.buffers[engine.Device].ptr, Largest: largest}
 	if own.Workspace != nil {
 		own.Device = c.device.Device()
 	}
-	if c.transport, err = gpu.Connect(c.conn, c.cluster.Nodes, c.config.GPU, own); err == nil {
+	if c.transport, err = transport.Connect(c.conn, c.cluster.Nodes, c.config.GPU, own); err == nil {
 		c.conn.Device = c.transport
 	}
 	return err

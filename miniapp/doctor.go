@@ -12,7 +12,7 @@ import (
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu/cuda"
+	"github.com/gocosma/gocosma/internal/device/cuda"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/libmpi"
 	"github.com/gocosma/gocosma/internal/mem"

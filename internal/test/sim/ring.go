@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // A route is one direction between two members of a ring.
@@ -14,18 +14,18 @@ type route struct{ ring, from, to int }
 
 // A letter is a message of a group that has started.
 type letter struct {
-	gpu.RingMessage
+	device.RingMessage
 	done bool
 }
 
-// ring implements gpu.Ring. A group holds up its stream until all of its
+// ring implements device.Ring. A group holds up its stream until all of its
 // messages have met their counterparts, as NCCL's do.
 type ring struct {
-	*device
+	*gpuDevice
 	id, rank int
 }
 
-func (d *device) NewRingID() (id gpu.RingID, err error) {
+func (d *gpuDevice) NewRingID() (id device.RingID, err error) {
 	err = d.locked(func() error {
 		if d.NoNCCL {
 			return errors.New("sim: there is no NCCL")
@@ -37,11 +37,11 @@ func (d *device) NewRingID() (id gpu.RingID, err error) {
 	return id, err
 }
 
-func (d *device) JoinRing(id gpu.RingID, _, rank int) (gpu.Ring, error) {
+func (d *gpuDevice) JoinRing(id device.RingID, _, rank int) (device.Ring, error) {
 	return &ring{d, int(binary.LittleEndian.Uint64(id[:])), rank}, nil
 }
 
-func (r *ring) Exchange(s gpu.Stream, messages []gpu.RingMessage) error {
+func (r *ring) Exchange(s device.Stream, messages []device.RingMessage) error {
 	letters := make([]*letter, len(messages))
 	for i, m := range messages {
 		letters[i] = &letter{RingMessage: m}
@@ -84,7 +84,7 @@ func (r *ring) post(l *letter) error {
 }
 
 // isHeldUp reports whether a message of the device has not met its counterpart.
-func (d *device) isHeldUp() bool {
+func (d *gpuDevice) isHeldUp() bool {
 	return slices.ContainsFunc(d.letters, func(l *letter) bool { return !l.done })
 }
 

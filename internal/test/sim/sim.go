@@ -13,11 +13,11 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/mem"
 )
 
-// Machine is a gpu.Driver that all the ranks of a test share.
+// Machine is a device.Driver that all the ranks of a test share.
 type Machine struct {
 	GPUs int
 	// Memory is the bytes of each GPU, and Claimed, if not zero, what it says is free.
@@ -64,19 +64,19 @@ func (m *Machine) Counts() Counts {
 	return m.count
 }
 
-// Devices implements gpu.Driver.
-func (m *Machine) Devices() ([]gpu.Info, error) {
+// Devices implements device.Driver.
+func (m *Machine) Devices() ([]device.Info, error) {
 	if m.GPUs == 0 {
 		return nil, errors.New("the simulated machine has no GPU")
 	}
-	infos, flops := make([]gpu.Info, m.GPUs), cmp.Or(m.Flops, 1e9)
+	infos, flops := make([]device.Info, m.GPUs), cmp.Or(m.Flops, 1e9)
 	for i := range infos {
-		infos[i] = gpu.Info{Name: "simulated GPU", UUID: fmt.Sprint("sim-", i), Single: flops, Double: flops, Bus: cmp.Or(m.Bus, 3e7)}
+		infos[i] = device.Info{Name: "simulated GPU", UUID: fmt.Sprint("sim-", i), Single: flops, Double: flops, Bus: cmp.Or(m.Bus, 3e7)}
 	}
 	return infos, nil
 }
 
-// Current implements gpu.Driver. No program makes a simulated GPU current.
+// Current implements device.Driver. No program makes a simulated GPU current.
 func (m *Machine) Current() (int, bool) { return 0, false }
 
 // IsCurrent reports whether PushCurrent is in effect for a GPU.
@@ -86,8 +86,8 @@ func (m *Machine) IsCurrent(ordinal int) bool {
 	return m.pushed[ordinal] > 0
 }
 
-// Open implements gpu.Driver.
-func (m *Machine) Open(ordinal int) (gpu.Device, error) {
+// Open implements device.Driver.
+func (m *Machine) Open(ordinal int) (device.Device, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.random == nil {
@@ -97,52 +97,52 @@ func (m *Machine) Open(ordinal int) (gpu.Device, error) {
 	}
 	m.count.Opened[ordinal]++
 	m.count.Open++
-	return &device{Machine: m, ordinal: ordinal, streams: map[gpu.Stream]*queue{}, events: map[gpu.Event]mark{}}, nil
+	return &gpuDevice{Machine: m, ordinal: ordinal, streams: map[device.Stream]*queue{}, events: map[device.Event]mark{}}, nil
 }
 
-// device implements gpu.Device.
-type device struct {
+// device implements device.Device.
+type gpuDevice struct {
 	*Machine
 	ordinal int
-	streams map[gpu.Stream]*queue
-	events  map[gpu.Event]mark
+	streams map[device.Stream]*queue
+	events  map[device.Event]mark
 	letters []*letter // all that its rings have been given
 }
 
-func (d *device) ask(call string) error {
+func (d *gpuDevice) ask(call string) error {
 	if d.Fail == nil {
 		return nil
 	}
 	return d.Fail(d.ordinal, call)
 }
 
-func (d *device) PushCurrent() error { return d.addPushed(1) }
-func (d *device) PopCurrent() error  { return d.addPushed(-1) }
+func (d *gpuDevice) PushCurrent() error { return d.addPushed(1) }
+func (d *gpuDevice) PopCurrent() error  { return d.addPushed(-1) }
 
-func (d *device) addPushed(change int) error {
+func (d *gpuDevice) addPushed(change int) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.pushed[d.ordinal] += change
 	return nil
 }
 
-func (d *device) Prepare(gpu.Stream, dense.Kind, bool) error { return d.ask("Prepare") }
+func (d *gpuDevice) Prepare(device.Stream, dense.Kind, bool) error { return d.ask("Prepare") }
 
 // locked calls f with the machine to itself.
-func (d *device) locked(f func() error) error {
+func (d *gpuDevice) locked(f func() error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return f()
 }
 
-func (d *device) Info() gpu.Info {
+func (d *gpuDevice) Info() device.Info {
 	infos, _ := d.Devices()
 	return infos[d.ordinal]
 }
 
-func (d *device) Close() error { return d.locked(func() error { d.count.Open--; return nil }) }
+func (d *gpuDevice) Close() error { return d.locked(func() error { d.count.Open--; return nil }) }
 
-func (d *device) free() int {
+func (d *gpuDevice) free() int {
 	free := d.Memory
 	for _, b := range d.blocks {
 		if b.ordinal == d.ordinal {
@@ -152,19 +152,19 @@ func (d *device) free() int {
 	return free
 }
 
-func (d *device) FreeBytes() (free int, err error) {
+func (d *gpuDevice) FreeBytes() (free int, err error) {
 	err = d.locked(func() error { free = max(d.free(), d.Claimed); return nil })
 	return free, err
 }
 
 // Alloc returns memory that is full of NaN.
-func (d *device) Alloc(bytes int) (p unsafe.Pointer, err error) {
+func (d *gpuDevice) Alloc(bytes int) (p unsafe.Pointer, err error) {
 	if err := d.ask("Alloc"); err != nil {
 		return nil, err
 	}
 	err = d.locked(func() error {
 		if bytes > d.free() {
-			return gpu.ErrOutOfMemory
+			return device.ErrOutOfMemory
 		}
 		region, err := mem.Private(bytes)
 		for i := range region.Bytes() {
@@ -178,7 +178,7 @@ func (d *device) Alloc(bytes int) (p unsafe.Pointer, err error) {
 	return p, err
 }
 
-func (d *device) Free(p unsafe.Pointer) error {
+func (d *gpuDevice) Free(p unsafe.Pointer) error {
 	return d.locked(func() error {
 		b, ok := d.blocks[p]
 		if !ok {
@@ -215,19 +215,19 @@ func (m *Machine) isPinned(v dense.View) bool {
 	return false
 }
 
-func (d *device) Holds(p unsafe.Pointer) bool {
+func (d *gpuDevice) Holds(p unsafe.Pointer) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.holds(dense.View{Ptr: p, Rows: 1, Cols: 1})
 }
 
-func (d *device) IsPinned(v dense.View) bool {
+func (d *gpuDevice) IsPinned(v dense.View) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.isPinned(v)
 }
 
-func (d *device) Pin(p unsafe.Pointer, bytes int) error {
+func (d *gpuDevice) Pin(p unsafe.Pointer, bytes int) error {
 	if err := d.ask("Pin"); err != nil {
 		return err
 	}
@@ -240,7 +240,7 @@ func (d *device) Pin(p unsafe.Pointer, bytes int) error {
 	})
 }
 
-func (d *device) Unpin(p unsafe.Pointer) error {
+func (d *gpuDevice) Unpin(p unsafe.Pointer) error {
 	return d.locked(func() error {
 		if d.pins[p] == 0 {
 			return errors.New("sim: not pinned")
@@ -250,12 +250,12 @@ func (d *device) Unpin(p unsafe.Pointer) error {
 	})
 }
 
-func (d *device) Export(p unsafe.Pointer) (h gpu.Handle, err error) {
+func (d *gpuDevice) Export(p unsafe.Pointer) (h device.Handle, err error) {
 	binary.LittleEndian.PutUint64(h[:], uint64(uintptr(p)))
 	return h, nil
 }
 
-func (d *device) Import(h gpu.Handle) (p unsafe.Pointer, err error) {
+func (d *gpuDevice) Import(h device.Handle) (p unsafe.Pointer, err error) {
 	err = d.locked(func() error {
 		for p = range d.blocks {
 			if uint64(uintptr(p)) == binary.LittleEndian.Uint64(h[:]) && !d.NoIPC {
@@ -268,7 +268,7 @@ func (d *device) Import(h gpu.Handle) (p unsafe.Pointer, err error) {
 	return p, err
 }
 
-func (d *device) Unimport(p unsafe.Pointer) error {
+func (d *gpuDevice) Unimport(p unsafe.Pointer) error {
 	return d.locked(func() error {
 		if _, ok := d.blocks[p]; !ok {
 			return errors.New("sim: memory was freed while it was imported")

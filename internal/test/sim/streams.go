@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // A queue is a stream's work. Each item reports whether it could run.
@@ -23,7 +23,7 @@ type mark struct {
 
 func (m mark) isReached() bool { return m.queue == nil || m.queue.done >= m.place }
 
-func (d *device) queue(s gpu.Stream) *queue {
+func (d *gpuDevice) queue(s device.Stream) *queue {
 	if d.streams[s] == nil {
 		d.streams[s] = new(queue)
 		d.queues = append(d.queues, d.streams[s])
@@ -31,7 +31,7 @@ func (d *device) queue(s gpu.Stream) *queue {
 	return d.streams[s]
 }
 
-func (d *device) end(s gpu.Stream) mark {
+func (d *gpuDevice) end(s device.Stream) mark {
 	q := d.queue(s)
 	return mark{q, q.done + len(q.items)}
 }
@@ -64,7 +64,7 @@ func (m *Machine) reach(to mark) error {
 }
 
 // submit queues work on some views, which are checked when it runs.
-func (d *device) submit(s gpu.Stream, call string, work func(), views ...dense.View) error {
+func (d *gpuDevice) submit(s device.Stream, call string, work func(), views ...dense.View) error {
 	if err := d.ask(call); err != nil {
 		return err
 	}
@@ -87,11 +87,11 @@ func (d *device) submit(s gpu.Stream, call string, work func(), views ...dense.V
 	})
 }
 
-func (d *device) Record(e gpu.Event, s gpu.Stream) error {
+func (d *gpuDevice) Record(e device.Event, s device.Stream) error {
 	return d.locked(func() error { d.events[e] = d.end(s); return nil })
 }
 
-func (d *device) Await(s gpu.Stream, e gpu.Event) error {
+func (d *gpuDevice) Await(s device.Stream, e device.Event) error {
 	return d.locked(func() error {
 		q := d.queue(s)
 		q.items = append(q.items, d.events[e].isReached)
@@ -99,15 +99,15 @@ func (d *device) Await(s gpu.Stream, e gpu.Event) error {
 	})
 }
 
-func (d *device) Sync(s gpu.Stream) error {
+func (d *gpuDevice) Sync(s device.Stream) error {
 	return d.locked(func() error { return d.reach(d.end(s)) })
 }
 
-func (d *device) SyncEvent(e gpu.Event) error {
+func (d *gpuDevice) SyncEvent(e device.Event) error {
 	return d.locked(func() error { return d.reach(d.events[e]) })
 }
 
-func (d *device) IsDone(e gpu.Event) (done bool, err error) {
+func (d *gpuDevice) IsDone(e device.Event) (done bool, err error) {
 	err = d.locked(func() error {
 		d.step()
 		done = d.events[e].isReached()

@@ -8,7 +8,7 @@ import (
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // library does the simulated GPUs' products.
@@ -25,7 +25,7 @@ func update(alpha complex128, op dense.Op, src dense.View, beta complex128, dst 
 }
 
 // Copy blocks if the host memory is not pinned, as CUDA's does.
-func (d *device) Copy(s gpu.Stream, dst, src dense.View) error {
+func (d *gpuDevice) Copy(s device.Stream, dst, src dense.View) error {
 	pageable := !dst.OnDevice && !d.IsPinned(dst) || !src.OnDevice && !d.IsPinned(src)
 	err := d.submit(s, "Copy", func() {
 		update(1, dense.NoTrans, src, 0, dst)
@@ -44,14 +44,14 @@ func (d *device) Copy(s gpu.Stream, dst, src dense.View) error {
 	return err
 }
 
-func (d *device) Add(s gpu.Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error {
+func (d *gpuDevice) Add(s device.Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error {
 	if op == dense.Conj {
 		return errors.New("sim: cuBLAS cannot conjugate without transposing")
 	}
 	return d.submit(s, "Add", func() { update(alpha, op, src, beta, dst) }, dst, src)
 }
 
-func (d *device) Gemm(s gpu.Stream, g dense.Gemm) error {
+func (d *gpuDevice) Gemm(s device.Stream, g dense.Gemm) error {
 	return d.submit(s, "Gemm", func() {
 		g.A.OnDevice, g.B.OnDevice, g.C.OnDevice = false, false, false
 		if err := library().Accumulate(&backend.Panel{Gemm: g, First: true, Last: true}); err != nil {
@@ -86,7 +86,7 @@ func walk[Z complex64 | complex128, R float32 | float64](v, planes dense.View, f
 	}
 }
 
-func (d *device) Split(s gpu.Stream, planes unsafe.Pointer, src dense.View, conjugate bool) error {
+func (d *gpuDevice) Split(s device.Stream, planes unsafe.Pointer, src dense.View, conjugate bool) error {
 	return d.submit(s, "Split", func() {
 		eachElement(src, planesOf(planes, src), func(z *complex128, reals *[3]float64) {
 			re, im := real(*z), imag(*z)
@@ -98,7 +98,7 @@ func (d *device) Split(s gpu.Stream, planes unsafe.Pointer, src dense.View, conj
 	}, src, planesOf(planes, src))
 }
 
-func (d *device) Merge(s gpu.Stream, alpha complex128, planes unsafe.Pointer, beta complex128, dst dense.View) error {
+func (d *gpuDevice) Merge(s device.Stream, alpha complex128, planes unsafe.Pointer, beta complex128, dst dense.View) error {
 	return d.submit(s, "Merge", func() {
 		eachElement(dst, planesOf(planes, dst), func(z *complex128, r *[3]float64) {
 			if beta == 0 {

@@ -1,4 +1,6 @@
-package gpu
+// Package transport moves device memory between the GPUs of ranks: by CUDA IPC,
+// NCCL, a GPU-aware MPI or staging through the host.
+package transport
 
 import (
 	"errors"
@@ -7,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -19,8 +22,8 @@ type Transport struct {
 	Name string
 
 	link   wire.Link
-	device Device
-	firstError
+	device device.Device
+	device.FirstError
 	routes []route // by peer
 	ipc    *ipc
 	stager *stager
@@ -102,16 +105,16 @@ func (t *Transport) Flush() error {
 
 // Progress implements wire.DevicePoster.
 func (t *Transport) Progress() error {
-	var failure firstError
+	var failure device.FirstError
 	t.active = slices.DeleteFunc(t.active, func(x *transfer) bool {
 		done, err := t.routes[x.peer].advance(x)
-		if failure.note(err); done {
+		if failure.Note(err); done {
 			t.open[x.request]--
 			t.spare = append(t.spare, x)
 		}
 		return done
 	})
-	return failure.err
+	return failure.Err()
 }
 
 // Test implements wire.Poster.
@@ -124,7 +127,7 @@ func (t *Transport) Test(r wire.Request) (bool, error) {
 }
 
 // Err returns the first failure of the device since the last call.
-func (t *Transport) Err() error { return t.take() }
+func (t *Transport) Err() error { return t.Take() }
 
 // Begin comes before a call's first message, and End after its last.
 // In between, a GPU-aware MPI finds the device current, as UCX requires.
@@ -132,7 +135,7 @@ func (t *Transport) Begin() {
 	if t.isAware {
 		runtime.LockOSThread()
 		err := t.device.PushCurrent()
-		t.note(err)
+		t.Note(err)
 		t.isCurrent = err == nil
 	}
 }
@@ -140,7 +143,7 @@ func (t *Transport) Begin() {
 // End leaves the thread as Begin found it.
 func (t *Transport) End() {
 	if t.isCurrent {
-		t.note(t.device.PopCurrent())
+		t.Note(t.device.PopCurrent())
 		t.isCurrent = false
 	}
 	if t.isAware {
@@ -165,7 +168,7 @@ func (t *Transport) Close() (err error) {
 		err = t.ipc.close()
 	}
 	if t.stager != nil {
-		err = errors.Join(err, t.stager.memory.release(t.device))
+		err = errors.Join(err, t.stager.memory.Release(t.device))
 	}
 	if t.ring != nil {
 		err = errors.Join(err, t.ring.Close())
@@ -200,8 +203,8 @@ func (t *Transport) copyNow(x *transfer, dst unsafe.Pointer, dstOnDevice bool, s
 	to := dense.View{Ptr: dst, Rows: x.Count, Cols: 1, Stride: x.Count, Kind: x.Kind, OnDevice: dstOnDevice}
 	from := to
 	from.Ptr, from.OnDevice = src, srcOnDevice
-	t.note(t.device.Copy(transfers, to, from))
-	t.note(t.device.Sync(transfers))
+	t.Note(t.device.Copy(device.Transfers, to, from))
+	t.Note(t.device.Sync(device.Transfers))
 }
 
 // aware hands device addresses to an MPI that understands them.

@@ -12,25 +12,25 @@ import (
 	"time"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/mem"
 )
 
-// Devices implements gpu.Driver.
-func (Driver) Devices() ([]gpu.Info, error) {
+// Devices implements device.Driver.
+func (Driver) Devices() ([]device.Info, error) {
 	cu, err := libcuda()
 	if err != nil {
 		return nil, err
 	}
 	count, err := cu.get(C.scope{}, "cuDeviceGetCount")
-	infos := make([]gpu.Info, count)
+	infos := make([]device.Info, count)
 	for i := 0; i < len(infos) && err == nil; i++ {
 		_, infos[i], err = describe(cu, i)
 	}
 	return infos, err
 }
 
-// Current implements gpu.Driver.
+// Current implements device.Driver.
 func (Driver) Current() (ordinal int, ok bool) {
 	cu, err := libcuda()
 	if err != nil {
@@ -65,7 +65,7 @@ const pcie3 = 13.5e9
 
 // describe derives a device's rates from its attributes. Timing a GEMM would
 // need a context, and would make tiles, and so rounding, vary between runs.
-func describe(cu *library, ordinal int) (word, gpu.Info, error) {
+func describe(cu *library, ordinal int) (word, device.Info, error) {
 	id, err := cu.get(C.scope{}, "cuDeviceGet", word(ordinal))
 	attribute := func(which word) float64 {
 		value, failure := cu.get(C.scope{}, "cuDeviceGetAttribute", which, id)
@@ -74,7 +74,7 @@ func describe(cu *library, ordinal int) (word, gpu.Info, error) {
 	}
 	name, uuid := make([]byte, 128), make([]byte, 16)
 	err = cmp.Or(err, cu.fill(C.scope{}, "cuDeviceGetName", name, 128, id), cu.fill(C.scope{}, "cuDeviceGetUuid_v2", uuid, id))
-	info := gpu.Info{UUID: fmt.Sprintf("%x", uuid), Cores: int(attribute(multiprocessors)), Bus: 2 * pcie3}
+	info := device.Info{UUID: fmt.Sprintf("%x", uuid), Cores: int(attribute(multiprocessors)), Bus: 2 * pcie3}
 	info.Name, _, _ = strings.Cut(string(name), "\x00")
 	busID := make([]byte, 32)
 	if cu.fill(C.scope{}, "cuDeviceGetPCIBusId", busID, 32, id) == nil { // without one, it counts as near every CPU
@@ -93,9 +93,9 @@ func describe(cu *library, ordinal int) (word, gpu.Info, error) {
 	return id, info, err
 }
 
-// Open implements gpu.Driver.
-func (Driver) Open(ordinal int) (gpu.Device, error) {
-	d := &device{ordinal: ordinal, made: map[resource]word{}}
+// Open implements device.Driver.
+func (Driver) Open(ordinal int) (device.Device, error) {
+	d := &gpuDevice{ordinal: ordinal, made: map[resource]word{}}
 	var err error
 	if d.cu, err = libcuda(); err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (Driver) Open(ordinal int) (gpu.Device, error) {
 
 // measureBus times an upload, and rounds the rate to a generation of PCIe:
 // mostly up, since other traffic can only make it seem slower.
-func (d *device) measureBus() (err error) {
+func (d *gpuDevice) measureBus() (err error) {
 	const bytes = 32 << 20
 	host, err := mem.Private(bytes)
 	if err != nil {

@@ -1,9 +1,10 @@
-package gpu
+package pipeline
 
 import (
 	"cmp"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // drainQueue is how many downloads may await their turn.
@@ -21,14 +22,14 @@ type drainer struct {
 
 	// The goroutine's side.
 	bounce
-	firstError
+	device.FirstError
 	targets [bounceChunks]dense.View
 	retired int
 }
 
 // An order is a download that follows an event or, if empty, a mark.
 type order struct {
-	after    Event
+	after    device.Event
 	dst, src dense.View
 }
 
@@ -39,7 +40,7 @@ func (d *drainer) start(b bounce) {
 		for o := range d.orders {
 			if o.src.Empty() {
 				d.retireTo(d.used)
-				d.marks <- d.take()
+				d.marks <- d.Take()
 			} else {
 				d.fetch(o)
 			}
@@ -50,8 +51,8 @@ func (d *drainer) start(b bounce) {
 func (d *drainer) stop() { close(d.orders) }
 
 // download queues a copy of what a stream will have computed.
-func (d *drainer) download(computedBy Stream, dst, src dense.View) error {
-	event := firstDrainEvent + Event(d.queued%(drainQueue+2))
+func (d *drainer) download(computedBy device.Stream, dst, src dense.View) error {
+	event := firstDrainEvent + device.Event(d.queued%(drainQueue+2))
 	err := d.device.Record(event, computedBy)
 	d.orders <- order{event, dst, src}
 	d.queued, d.dirty = d.queued+1, true
@@ -87,16 +88,16 @@ func (d *drainer) fetch(o order) {
 		hasChunks = d.fit(o.src.Bytes()) == nil
 	}
 	d.retired = min(d.retired, d.used) // new chunks start from none
-	d.note(d.device.Await(d.stream, o.after))
+	d.Note(d.device.Await(d.stream, o.after))
 	if !hasChunks {
-		d.note(d.copyDirectly(o.dst, o.src))
+		d.Note(d.copyDirectly(o.dst, o.src))
 		return
 	}
 	for dst, src := range d.pieces(o.dst, o.src) {
 		d.retireTo(d.used + 1 - bounceChunks)
 		chunk, event := d.chunk(d.used, src)
-		d.note(d.device.Copy(d.stream, chunk, src))
-		d.note(d.device.Record(event, d.stream))
+		d.Note(d.device.Copy(d.stream, chunk, src))
+		d.Note(d.device.Record(event, d.stream))
 		d.targets[d.used%bounceChunks] = dst
 		d.used++
 	}
@@ -107,7 +108,7 @@ func (d *drainer) retireTo(n int) {
 	for ; d.retired < n; d.retired++ {
 		target := &d.targets[d.retired%bounceChunks]
 		chunk, event := d.chunk(d.retired, *target)
-		if d.note(d.device.SyncEvent(event)); d.err == nil {
+		if d.Note(d.device.SyncEvent(event)); d.Err() == nil {
 			d.hostCopy(*target, chunk)
 		}
 		*target = dense.View{}

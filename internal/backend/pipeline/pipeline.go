@@ -1,12 +1,13 @@
-package gpu
+package pipeline
 
 import (
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // The events that mark a slot as free.
-func inputEvent(slot int) Event  { return firstSlotEvent + Event(2*slot) }
-func outputEvent(slot int) Event { return firstSlotEvent + Event(2*slot+1) }
+func inputEvent(slot int) device.Event  { return firstSlotEvent + device.Event(2*slot) }
+func outputEvent(slot int) device.Event { return firstSlotEvent + device.Event(2*slot+1) }
 
 // queueBox queues one box in the next slots. The first box of a tile of C opens
 // it on the device, and the last one closes it.
@@ -14,20 +15,20 @@ func (b *Backend) queueBox(host dense.Gemm, opens, closes bool) {
 	p := &b.plan
 	input, output := b.inputs%p.inputs, b.outputs%p.outputs
 	if b.inputs >= p.inputs {
-		b.note(b.device.Await(uploads, inputEvent(input)))
+		b.Note(b.device.Await(device.Uploads, inputEvent(input)))
 	}
 	if opens && p.hostC && b.outputs >= p.outputs {
 		b.awaitDownloads(output)
 	}
-	device, at := host, p.inputsAt()+input*(p.aBytes()+p.bBytes())
+	dev, at := host, p.inputsAt()+input*(p.aBytes()+p.bBytes())
 	if p.hostA {
-		device.A = b.inArena(at, host.A)
+		dev.A = b.inArena(at, host.A)
 	}
 	if p.hostB {
-		device.B = b.inArena(at+p.aBytes(), host.B)
+		dev.B = b.inArena(at+p.aBytes(), host.B)
 	}
 	if p.hostC {
-		device.C = b.inArena(output*p.cBytes(), host.C)
+		dev.C = b.inArena(output*p.cBytes(), host.C)
 	}
 	b.splitA = dense.View{}
 	m, n, k := host.Dims()
@@ -35,14 +36,14 @@ func (b *Backend) queueBox(host dense.Gemm, opens, closes bool) {
 		size: dense.MNK{M: m, N: n, K: k}, kind: p.kind, opA: host.OpA, opB: host.OpB, threeM: p.threeM, busy: b.inputs > 0,
 		upA: p.hostA, upB: p.hostB, upC: p.hostC && opens && host.Beta != 0, downC: p.hostC && closes,
 		pageable: b.pageable != [3]bool{},
-	}), &host, &device)
-	b.note(b.device.Record(inputEvent(input), FirstCompute))
+	}), &host, &dev)
+	b.Note(b.device.Record(inputEvent(input), device.FirstCompute))
 	if b.inputs++; closes {
 		b.outputs++
 		if b.pageable[2] {
 			b.drainer.mark()
 		} else {
-			b.note(b.device.Record(outputEvent(output), downloads))
+			b.Note(b.device.Record(outputEvent(output), device.Downloads))
 		}
 	}
 }
@@ -50,11 +51,11 @@ func (b *Backend) queueBox(host dense.Gemm, opens, closes bool) {
 // awaitDownloads keeps new work out of a slot of C until its last tile has left.
 func (b *Backend) awaitDownloads(slot int) {
 	if b.pageable[2] {
-		b.note(b.drainer.awaitMarks(b.plan.outputs - 1))
+		b.Note(b.drainer.awaitMarks(b.plan.outputs - 1))
 		return
 	}
-	b.note(b.device.Await(uploads, outputEvent(slot)))
-	b.note(b.device.Await(FirstCompute, outputEvent(slot)))
+	b.Note(b.device.Await(device.Uploads, outputEvent(slot)))
+	b.Note(b.device.Await(device.FirstCompute, outputEvent(slot)))
 }
 
 func (b *Backend) pipeline(j job) []task {
@@ -69,16 +70,16 @@ func (b *Backend) pipeline(j job) []task {
 // queueTasks queues a pipeline. The multiplies of a layer write different parts
 // of C, and take turns on the streams. The first stream comes after all the
 // others at the end of each layer, and before them at its start.
-func (b *Backend) queueTasks(tasks []task, host, device *dense.Gemm) {
-	stream, inLayer := FirstCompute, 0
+func (b *Backend) queueTasks(tasks []task, host, dev *dense.Gemm) {
+	stream, inLayer := device.FirstCompute, 0
 	for _, t := range tasks {
 		if t.do == layer {
 			b.join(inLayer)
 			inLayer = 0
-			b.note(b.device.Record(joined, FirstCompute))
+			b.Note(b.device.Record(joined, device.FirstCompute))
 			continue
 		}
-		from, to := host.Sub(t.i, t.j, t.l, t.m, t.n, t.k), device.Sub(t.i, t.j, t.l, t.m, t.n, t.k)
+		from, to := host.Sub(t.i, t.j, t.l, t.m, t.n, t.k), dev.Sub(t.i, t.j, t.l, t.m, t.n, t.k)
 		switch t.do {
 		case uploadA:
 			b.upload(to.A, from.A, b.pageable[0])
@@ -87,8 +88,8 @@ func (b *Backend) queueTasks(tasks []task, host, device *dense.Gemm) {
 		case uploadC:
 			b.upload(to.C, from.C, b.pageable[2])
 		case multiply:
-			if stream = FirstCompute + Stream(inLayer%b.streams()); stream != FirstCompute && inLayer < b.streams() {
-				b.note(b.device.Await(stream, joined))
+			if stream = device.FirstCompute + device.Stream(inLayer%b.streams()); stream != device.FirstCompute && inLayer < b.streams() {
+				b.Note(b.device.Await(stream, joined))
 			}
 			b.multiply(stream, to)
 			inLayer++
@@ -102,56 +103,56 @@ func (b *Backend) queueTasks(tasks []task, host, device *dense.Gemm) {
 // join makes the first stream wait for the others that some multiplies used.
 func (b *Backend) join(multiplies int) {
 	for s := 1; s < min(multiplies, b.streams()); s++ {
-		b.after(FirstCompute+Stream(s), computed, FirstCompute)
+		b.after(device.FirstCompute+device.Stream(s), computed, device.FirstCompute)
 	}
 }
 
 // after makes one stream wait for what has been queued in another.
-func (b *Backend) after(earlier Stream, e Event, later Stream) {
-	b.note(b.device.Record(e, earlier))
-	b.note(b.device.Await(later, e))
+func (b *Backend) after(earlier device.Stream, e device.Event, later device.Stream) {
+	b.Note(b.device.Record(e, earlier))
+	b.Note(b.device.Await(later, e))
 }
 
 func (b *Backend) upload(dst, src dense.View, pageable bool) {
 	if pageable {
-		b.note(b.uploader.upload(dst, src))
+		b.Note(b.uploader.upload(dst, src))
 	} else {
-		b.note(b.device.Copy(uploads, dst, src))
+		b.Note(b.device.Copy(device.Uploads, dst, src))
 	}
 }
 
-func (b *Backend) multiply(s Stream, g dense.Gemm) {
-	if b.after(uploads, uploaded, s); b.plan.threeM {
+func (b *Backend) multiply(s device.Stream, g dense.Gemm) {
+	if b.after(device.Uploads, uploaded, s); b.plan.threeM {
 		b.gemm3M(s, g)
 	} else {
-		b.note(b.device.Gemm(s, g))
+		b.Note(b.device.Gemm(s, g))
 	}
 }
 
-func (b *Backend) download(computedBy Stream, dst, src dense.View) {
+func (b *Backend) download(computedBy device.Stream, dst, src dense.View) {
 	if b.pageable[2] {
-		b.note(b.drainer.download(computedBy, dst, src))
+		b.Note(b.drainer.download(computedBy, dst, src))
 	} else {
-		b.after(computedBy, computed, downloads)
-		b.note(b.device.Copy(downloads, dst, src))
+		b.after(computedBy, computed, device.Downloads)
+		b.Note(b.device.Copy(device.Downloads, dst, src))
 	}
 }
 
 // Copy implements engine.DeviceCopier. Between host and device it only copies.
 func (b *Backend) Copy(c *dense.Copy) error {
-	var errs firstError
+	var errs device.FirstError
 	for _, cols := range c.Cols {
 		for _, rows := range c.Rows {
 			dst, src := c.Dst.Sub(rows.Dst, cols.Dst, rows.Len, cols.Len), c.Src.SubOp(c.Op, rows.Src, cols.Src, rows.Len, cols.Len)
 			if c.Alpha == 1 && c.Beta == 0 && c.Op == dense.NoTrans {
-				errs.note(b.device.Copy(copies, dst, src))
+				errs.Note(b.device.Copy(device.Copies, dst, src))
 			} else {
-				errs.note(b.device.Add(copies, c.Alpha, c.Op, src, c.Beta, dst))
+				errs.Note(b.device.Add(device.Copies, c.Alpha, c.Op, src, c.Beta, dst))
 			}
 		}
 	}
-	return errs.err
+	return errs.Err()
 }
 
 // Sync implements engine.DeviceCopier.
-func (b *Backend) Sync() error { return b.device.Sync(copies) }
+func (b *Backend) Sync() error { return b.device.Sync(device.Copies) }

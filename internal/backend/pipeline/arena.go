@@ -1,4 +1,4 @@
-package gpu
+package pipeline
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/mem"
 )
 
@@ -126,7 +127,7 @@ func (b *Backend) reserve(s shape) (plan, error) {
 		ptr, err := b.device.Alloc(p.total())
 		if err == nil {
 			b.arena = arena{ptr, p.total()}
-		} else if budget = p.total() / 2; errors.Is(err, ErrOutOfMemory) {
+		} else if budget = p.total() / 2; errors.Is(err, device.ErrOutOfMemory) {
 			p, ok = b.fit(s, budget)
 		} else {
 			return p, err
@@ -134,7 +135,7 @@ func (b *Backend) reserve(s shape) (plan, error) {
 	}
 	if !ok {
 		return p, fmt.Errorf("%w: the smallest tiles need %s, and %s is available",
-			ErrOutOfMemory, mem.Format(int64(p.total())), mem.Format(int64(budget)))
+			device.ErrOutOfMemory, mem.Format(int64(p.total())), mem.Format(int64(budget)))
 	}
 	b.plans.Add(s, p)
 	return p, nil

@@ -1,4 +1,4 @@
-package gpu
+package pipeline
 
 import (
 	"errors"
@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/parallel"
 )
 
@@ -19,36 +19,15 @@ const (
 	frugalChunk  = 2 << 20
 )
 
-// pinned is host memory that is pinned for as long as it lives.
-type pinned struct{ mem.Region }
-
-func newPinned(device Device, bytes int) (pinned, error) {
-	region, err := mem.Private(bytes)
-	if err != nil {
-		return pinned{}, err
-	}
-	if err := device.Pin(region.Ptr(), bytes); err != nil {
-		return pinned{}, errors.Join(err, region.Free())
-	}
-	return pinned{region}, nil
-}
-
-func (p *pinned) release(device Device) error {
-	if p.Len() == 0 {
-		return nil
-	}
-	return errors.Join(device.Unpin(p.Ptr()), p.Free())
-}
-
 // bounce is a ring of pinned chunks for one direction.
 type bounce struct {
-	device  Device
-	stream  Stream
-	events  Event // the first of one for each chunk, which marks its last transfer
+	device  device.Device
+	stream  device.Stream
+	events  device.Event // the first of one for each chunk, which marks its last transfer
 	pool    *parallel.Pool
 	largest int // bytes in a chunk
 
-	memory pinned
+	memory device.Pinned
 	used   int // chunks so far
 	copy   dense.Copy
 	runs   [2]dense.Run
@@ -65,14 +44,14 @@ func (b *bounce) fit(bytes int) error {
 	}
 	err := errors.Join(b.device.Sync(b.stream), b.release())
 	if err == nil {
-		b.memory, err = newPinned(b.device, chunk*bounceChunks)
+		b.memory, err = device.NewPinned(b.device, chunk*bounceChunks)
 	}
 	return err
 }
 
 func (b *bounce) release() error {
 	b.used = 0
-	return b.memory.release(b.device)
+	return b.memory.Release(b.device)
 }
 
 // pieces yields matching parts of two views that each fit in a chunk.
@@ -92,15 +71,15 @@ func (b *bounce) pieces(dst, src dense.View) iter.Seq2[dense.View, dense.View] {
 }
 
 // chunk returns the n-th chunk that is used, shaped like v, and its event.
-func (b *bounce) chunk(n int, v dense.View) (dense.View, Event) {
+func (b *bounce) chunk(n int, v dense.View) (dense.View, device.Event) {
 	n %= bounceChunks
 	v.Ptr, v.Stride, v.OnDevice = unsafe.Add(b.memory.Ptr(), n*(b.memory.Len()/bounceChunks)), v.Rows, false
-	return v, b.events + Event(n)
+	return v, b.events + device.Event(n)
 }
 
 func (b *bounce) hostCopy(dst, src dense.View) {
 	b.runs = [2]dense.Run{{Len: src.Rows}, {Len: src.Cols}}
-	b.copy = dense.Copy{Dst: dst, Src: src, Rows: b.runs[:1], Cols: b.runs[1:], Alpha: 1, Cold: b.stream == downloads && src.Bytes() > 1<<20}
+	b.copy = dense.Copy{Dst: dst, Src: src, Rows: b.runs[:1], Cols: b.runs[1:], Alpha: 1, Cold: b.stream == device.Downloads && src.Bytes() > 1<<20}
 	b.pool.Run(&b.copy, src.Bytes())
 	b.copy = dense.Copy{}
 }
@@ -116,15 +95,15 @@ func (b *bounce) upload(dst, src dense.View) error {
 	if b.fit(src.Bytes()) != nil {
 		return b.copyDirectly(dst, src)
 	}
-	var errs firstError
+	var errs device.FirstError
 	for dst, src := range b.pieces(dst, src) {
 		chunk, event := b.chunk(b.used, src)
 		if b.used++; b.used > bounceChunks {
-			errs.note(b.device.SyncEvent(event))
+			errs.Note(b.device.SyncEvent(event))
 		}
 		b.hostCopy(chunk, src)
-		errs.note(b.device.Copy(b.stream, dst, chunk))
-		errs.note(b.device.Record(event, b.stream))
+		errs.Note(b.device.Copy(b.stream, dst, chunk))
+		errs.Note(b.device.Record(event, b.stream))
 	}
-	return errs.err
+	return errs.Err()
 }

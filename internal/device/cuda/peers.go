@@ -9,24 +9,24 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // CUDA refuses to open a handle in the process that made it, which is where
 // goroutine ranks are. They get the address itself.
 var (
-	exported sync.Map // gpu.Handle to word
+	exported sync.Map // device.Handle to word
 	imported sync.Map // the addresses that CUDA did map
 )
 
-func (d *device) Export(p unsafe.Pointer) (h gpu.Handle, err error) {
+func (d *gpuDevice) Export(p unsafe.Pointer) (h device.Handle, err error) {
 	if err = d.cu.fill(d.in, "cuIpcGetMemHandle", h[:], address(p)); err == nil {
 		exported.Store(h, address(p))
 	}
 	return h, err
 }
 
-func (d *device) Import(h gpu.Handle) (unsafe.Pointer, error) {
+func (d *gpuDevice) Import(h device.Handle) (unsafe.Pointer, error) {
 	if own, ok := exported.Load(h); ok {
 		return pointer(own.(word)), nil
 	}
@@ -38,14 +38,14 @@ func (d *device) Import(h gpu.Handle) (unsafe.Pointer, error) {
 	return pointer(r.value), d.cu.check(name, r.status)
 }
 
-func (d *device) Unimport(p unsafe.Pointer) error {
+func (d *gpuDevice) Unimport(p unsafe.Pointer) error {
 	if _, mapped := imported.LoadAndDelete(address(p)); !mapped {
 		return nil
 	}
 	return d.cu.call(d.in, "cuIpcCloseMemHandle", address(p))
 }
 
-func (d *device) NewRingID() (id gpu.RingID, err error) {
+func (d *gpuDevice) NewRingID() (id device.RingID, err error) {
 	nccl, err := libnccl()
 	if err == nil {
 		err = nccl.fill(d.in, "ncclGetUniqueId", id[:])
@@ -53,7 +53,7 @@ func (d *device) NewRingID() (id gpu.RingID, err error) {
 	return id, err
 }
 
-func (d *device) JoinRing(id gpu.RingID, size, rank int) (gpu.Ring, error) {
+func (d *gpuDevice) JoinRing(id device.RingID, size, rank int) (device.Ring, error) {
 	nccl, err := libnccl()
 	if err != nil {
 		return nil, err
@@ -63,14 +63,14 @@ func (d *device) JoinRing(id gpu.RingID, size, rank int) (gpu.Ring, error) {
 	return &ring{d, nccl, r.value}, nccl.check(name, r.status)
 }
 
-// ring implements gpu.Ring.
+// ring implements device.Ring.
 type ring struct {
-	device *device
+	device *gpuDevice
 	nccl   *library
 	comm   word
 }
 
-func (r *ring) Exchange(s gpu.Stream, messages []gpu.RingMessage) error {
+func (r *ring) Exchange(s device.Stream, messages []device.RingMessage) error {
 	stream, err := r.device.stream(s)
 	if err != nil {
 		return err

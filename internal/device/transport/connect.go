@@ -1,4 +1,4 @@
-package gpu
+package transport
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/wire"
 )
@@ -16,7 +17,7 @@ import (
 // Endpoint is a rank's end of the device transport. A rank that has no device
 // workspace leaves Device nil.
 type Endpoint struct {
-	Device    Device
+	Device    device.Device
 	Workspace unsafe.Pointer
 	// Largest is the bytes of the largest workspace of any rank.
 	Largest int
@@ -26,7 +27,7 @@ type Endpoint struct {
 type offer struct {
 	Member bool
 	GPU    string // as NCCL tells GPUs apart
-	Handle Handle
+	Handle device.Handle
 	// Why the rank cannot use a path.
 	NoIPC, NoMPI string
 }
@@ -158,7 +159,7 @@ func (c *connector) openRing() (route, error) {
 		}
 		r.member[rank], gpus[c.offers[rank].GPU] = i, rank
 	}
-	var id RingID
+	var id device.RingID
 	var err error
 	if c.Device != nil {
 		id, err = c.Device.NewRingID() // on every member, to find that it has NCCL

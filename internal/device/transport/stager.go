@@ -1,9 +1,10 @@
-package gpu
+package transport
 
 import (
 	"cmp"
 	"unsafe"
 
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -14,7 +15,7 @@ import (
 // theirs in the order of the rounds, ranks cannot deadlock over slots.
 type stager struct {
 	*Transport
-	memory pinned
+	memory device.Pinned
 	chunk  int
 	unused [2][]int // slots for receiving, and for sending
 	// next and turn number the transfers of each direction, as they ask for a
@@ -37,7 +38,7 @@ func newStager(t *Transport, bytes int) (*stager, error) {
 		s.unused[i%2] = append(s.unused[i%2], i)
 	}
 	var err error
-	s.memory, err = newPinned(t.device, 2*stagingSlots*s.chunk)
+	s.memory, err = device.NewPinned(t.device, 2*stagingSlots*s.chunk)
 	return s, err
 }
 

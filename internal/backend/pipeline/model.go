@@ -1,10 +1,11 @@
-package gpu
+package pipeline
 
 import (
 	"iter"
 	"math"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // The overheads of the model, as measured on an H100.
@@ -22,15 +23,15 @@ const (
 )
 
 // bestTasks returns the tasks of the recipe that the model finds fastest.
-func bestTasks(j job, device Info) []task { return bestRecipe(&j, device).tasks(nil, &j) }
+func bestTasks(j job, dev device.Info) []task { return bestRecipe(&j, dev).tasks(nil, &j) }
 
-func bestRecipe(j *job, device Info) (best recipe) {
+func bestRecipe(j *job, dev device.Info) (best recipe) {
 	var list []task
 	var line timeline
 	least := math.Inf(1)
-	for r := range recipes(j, device) {
+	for r := range recipes(j, dev) {
 		list = r.tasks(list[:0], j)
-		if time := line.score(list, j, device); time < least {
+		if time := line.score(list, j, dev); time < least {
 			best, least = r, time
 		}
 	}
@@ -38,19 +39,19 @@ func bestRecipe(j *job, device Info) (best recipe) {
 }
 
 // recipes yields the recipes that are worth a look.
-func recipes(j *job, device Info) iter.Seq[recipe] {
+func recipes(j *job, dev device.Info) iter.Seq[recipe] {
 	m, n, k := j.size.M, j.size.N, j.size.K
 	return func(yield func(recipe) bool) {
 		if !yield(recipe{lead: n, strip: n, panel: k, growth: 1}) {
 			return
 		}
-		for _, r := range outlines(j, device) {
+		for _, r := range outlines(j, dev) {
 			// Panels can change as fast as the arithmetic outlasts their upload.
-			upload := j.copyTime(m, k, false, crowded(device))
+			upload := j.copyTime(m, k, false, crowded(dev))
 			if !r.wholeB {
-				upload += j.copyTime(r.lead, k, false, crowded(device))
+				upload += j.copyTime(r.lead, k, false, crowded(dev))
 			}
-			r.growth = max(0.5, min(2, j.gemmTime(m, r.lead, k, device)/upload))
+			r.growth = max(0.5, min(2, j.gemmTime(m, r.lead, k, dev)/upload))
 			for r.strip = 2 * granule; r.strip < max(m, n, k); r.strip *= 2 {
 				if r.panel = r.strip; j.threeM { // whose strips must be wide, but whose start need not wait
 					r.panel = max(r.strip/4, 2*granule)
@@ -64,11 +65,11 @@ func recipes(j *job, device Info) iter.Seq[recipe] {
 }
 
 // outlines lists recipes without their widths.
-func outlines(j *job, device Info) (list []recipe) {
+func outlines(j *job, dev device.Info) (list []recipe) {
 	m, n, k := j.size.M, j.size.N, j.size.K
 	share := func(size, of32 int) int { return max(1, min(size, dense.Ceil(size*of32/32, granule)*granule)) }
 	leads, tails := []int{1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 32}, []int{1, 4, 8, 16, 24, 32}
-	if !j.upC && j.downC && j.gemmTime(m, n, k, device) > 1.5*j.copyTime(m+n, k, false, device) {
+	if !j.upC && j.downC && j.gemmTime(m, n, k, dev) > 1.5*j.copyTime(m+n, k, false, dev) {
 		// With the bus to spare, the model cannot tell many recipes apart. Of
 		// those, a deep tail over all columns measures about 3% faster.
 		leads, tails = leads[:2], tails[3:]
@@ -93,14 +94,14 @@ func (r recipe) isTooFine(j *job) bool {
 }
 
 // partTime returns the time to copy a rows×cols part of op(X), which is m×n.
-func (j *job) partTime(op dense.Op, rows, cols, m, n int, device Info) float64 {
+func (j *job) partTime(op dense.Op, rows, cols, m, n int, dev device.Info) float64 {
 	rows, cols = dense.Orient(op, rows, cols)
 	m, _ = dense.Orient(op, m, n)
-	return j.copyTime(rows, cols, rows < m, device)
+	return j.copyTime(rows, cols, rows < m, dev)
 }
 
-func (j *job) copyTime(rows, cols int, inPieces bool, device Info) float64 {
-	time := float64(rows) * float64(cols) * float64(j.kind.Size()) / device.Bus
+func (j *job) copyTime(rows, cols int, inPieces bool, dev device.Info) float64 {
+	time := float64(rows) * float64(cols) * float64(j.kind.Size()) / dev.Bus
 	if j.pageable {
 		time /= pageableRate
 	} else if inPieces {
@@ -111,19 +112,19 @@ func (j *job) copyTime(rows, cols int, inPieces bool, device Info) float64 {
 
 // gemmTime counts the arithmetic, the passes over device memory, and the cores
 // that idle in the last wave of thread blocks.
-func (j *job) gemmTime(rows, cols, depth int, device Info) float64 {
+func (j *job) gemmTime(rows, cols, depth int, dev device.Info) float64 {
 	m, n, k := float64(rows), float64(cols), float64(depth)
-	idle := 0.03 * float64(device.Cores) * 128 * 128 * 8 / float64(j.kind.Size())
+	idle := 0.03 * float64(dev.Cores) * 128 * 128 * 8 / float64(j.kind.Size())
 	flops, words := j.kind.Flops()*(m*n+idle)*k, 0.5*(m*k+k*n)+m*n
 	if j.threeM {
 		flops, words = 0.75*flops, words+2.5*k*n+5*m*n // the planes of A are mostly reused
 	}
-	return gemmLatency + flops/device.Flops(j.kind) + words*float64(j.kind.Size())/(memoryPerBus*device.Bus)
+	return gemmLatency + flops/dev.Flops(j.kind) + words*float64(j.kind.Size())/(memoryPerBus*dev.Bus)
 }
 
 // Estimate returns about how many seconds a device takes for a product in host memory.
-func Estimate(size dense.MNK, kind dense.Kind, device Info) float64 {
+func Estimate(size dense.MNK, kind dense.Kind, dev device.Info) float64 {
 	j := job{size: size, kind: kind}
-	bus := j.copyTime(size.M+size.N, size.K, false, device) + j.copyTime(size.M, size.N, false, device)
-	return 5*gemmLatency + max(bus, j.gemmTime(size.M, size.N, size.K, device))
+	bus := j.copyTime(size.M+size.N, size.K, false, dev) + j.copyTime(size.M, size.N, false, dev)
+	return 5*gemmLatency + max(bus, j.gemmTime(size.M, size.N, size.K, dev))
 }

@@ -1,4 +1,5 @@
-package gpu
+// Package pipeline is the back end on a GPU. It is plain Go over [device.Device].
+package pipeline
 
 import (
 	"cmp"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/parallel"
 	"github.com/gocosma/gocosma/internal/settings"
@@ -20,7 +22,7 @@ import (
 // Backend multiplies on a device. Each operand may lie on it, in pinned host
 // memory or in ordinary host memory, and may be larger than the device's memory.
 type Backend struct {
-	device Device
+	device device.Device
 	config Config
 
 	arena     arena
@@ -31,7 +33,7 @@ type Backend struct {
 	drainer   drainer
 
 	// The tile in progress.
-	firstError
+	device.FirstError
 	plan            plan
 	inputs, outputs int // boxes so far
 	pageable        [3]bool
@@ -49,10 +51,10 @@ type Config struct {
 	Sharers int
 }
 
-// NewBackend takes over a device.
-func NewBackend(device Device, config Config) *Backend {
+// New takes over a device.
+func New(dev device.Device, config Config) *Backend {
 	const remembered = 64
-	b := &Backend{device: device, config: config}
+	b := &Backend{device: dev, config: config}
 	b.plans, _ = simplelru.NewLRU[shape, plan](remembered, nil) // fails only for a size below 1
 	b.pipelines, _ = simplelru.NewLRU[job, []task](remembered, nil)
 	chunk := largestChunk
@@ -60,18 +62,18 @@ func NewBackend(device Device, config Config) *Backend {
 		chunk = frugalChunk
 	}
 	pool := parallel.NewPool(config.Threads - config.Threads/8) // leave cores to the threads that wait for the device
-	b.uploader = bounce{device: device, stream: uploads, events: firstBounceEvent, pool: pool, largest: chunk}
-	b.drainer.start(bounce{device: device, stream: downloads, events: firstBounceEvent + bounceChunks, pool: pool, largest: chunk})
+	b.uploader = bounce{device: dev, stream: device.Uploads, events: firstBounceEvent, pool: pool, largest: chunk}
+	b.drainer.start(bounce{device: dev, stream: device.Downloads, events: firstBounceEvent + bounceChunks, pool: pool, largest: chunk})
 	return b
 }
 
 // Device returns the device.
-func (b *Backend) Device() Device { return b.device }
+func (b *Backend) Device() device.Device { return b.device }
 
 // Alloc allocates device memory, giving up the back end's own if it must.
 func (b *Backend) Alloc(bytes int) (unsafe.Pointer, error) {
 	ptr, err := b.device.Alloc(bytes)
-	if errors.Is(err, ErrOutOfMemory) && b.arena.size > 0 && b.Trim() == nil {
+	if errors.Is(err, device.ErrOutOfMemory) && b.arena.size > 0 && b.Trim() == nil {
 		return b.device.Alloc(bytes)
 	}
 	return ptr, err
@@ -93,8 +95,8 @@ func (b *Backend) Close() error {
 // Reserve implements backend.Backend.
 func (b *Backend) Reserve(first *backend.Panel) error {
 	s := b.shapeOf(first)
-	for stream := range Stream(b.streamsFor(s)) {
-		if err := b.device.Prepare(FirstCompute+stream, s.kind, s.threeM); err != nil {
+	for stream := range device.Stream(b.streamsFor(s)) {
+		if err := b.device.Prepare(device.FirstCompute+stream, s.kind, s.threeM); err != nil {
 			return err
 		}
 	}
@@ -106,7 +108,7 @@ func (b *Backend) Reserve(first *backend.Panel) error {
 	const leastWorthwhile = 4 << 20
 	wanted, _ := b.fit(s, int(cmp.Or(b.config.Memory, math.MaxInt64)))
 	if p.box != wanted.box && b.arena.size < leastWorthwhile {
-		return fmt.Errorf("%w: only %s is left for tiles", ErrOutOfMemory, mem.Format(int64(b.arena.size)))
+		return fmt.Errorf("%w: only %s is left for tiles", device.ErrOutOfMemory, mem.Format(int64(b.arena.size)))
 	}
 	b.promised = max(b.promised, p.total())
 	return nil
@@ -148,18 +150,18 @@ func (b *Backend) Accumulate(p *backend.Panel) error {
 	}
 	opens, closes := p.First || !b.plan.keepsC(), p.Last || !b.plan.keepsC()
 	for t := range boxes(size, b.plan.box) {
-		if b.err == nil {
+		if b.Err() == nil {
 			b.queueBox(p.Sub(t.i, t.j, t.l, t.m, t.n, t.k), opens && t.l == 0, closes && t.l+t.k == k)
 		}
 	}
 	if !closes && b.plan.hostA && b.plan.hostB {
-		b.note(b.device.Sync(uploads)) // the panel is on the device, and the multiply goes on
-		if b.err == nil {
+		b.Note(b.device.Sync(device.Uploads)) // the panel is on the device, and the multiply goes on
+		if b.Err() == nil {
 			return nil
 		}
 	}
-	b.note(b.settle())
-	return b.take()
+	b.Note(b.settle())
+	return b.Take()
 }
 
 // boxes yields the parts of a product, with k varying fastest.
@@ -179,11 +181,11 @@ func boxes(size, box dense.MNK) iter.Seq[task] {
 
 // settle waits until the device is idle.
 func (b *Backend) settle() error {
-	err := cmp.Or(b.drainer.wait(), b.device.Sync(downloads))
-	for s := range Stream(b.streams()) {
-		err = cmp.Or(err, b.device.Sync(FirstCompute+s))
+	err := cmp.Or(b.drainer.wait(), b.device.Sync(device.Downloads))
+	for s := range device.Stream(b.streams()) {
+		err = cmp.Or(err, b.device.Sync(device.FirstCompute+s))
 	}
-	return cmp.Or(err, b.device.Sync(uploads))
+	return cmp.Or(err, b.device.Sync(device.Uploads))
 }
 
 // streams returns the number of streams that multiply. With two, the next

@@ -11,16 +11,16 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
-// device implements gpu.Device.
-type device struct {
+// device implements device.Device.
+type gpuDevice struct {
 	cu, blas *library
 	ordinal  int
 	id       word
 	in       C.scope
-	info     gpu.Info
+	info     device.Info
 	lent     bool // another library has worked in the context
 
 	mu   sync.Mutex
@@ -43,7 +43,7 @@ const (
 )
 
 // obtain returns a resource, which create makes if it is new.
-func (d *device) obtain(r resource, create func() (word, error)) (word, error) {
+func (d *gpuDevice) obtain(r resource, create func() (word, error)) (word, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if w, ok := d.made[r]; ok {
@@ -58,18 +58,18 @@ func (d *device) obtain(r resource, create func() (word, error)) (word, error) {
 
 // stream returns a stream that waits for the legacy default stream, so that a
 // program's own earlier work there is complete before ours reads its results.
-func (d *device) stream(s gpu.Stream) (word, error) {
+func (d *gpuDevice) stream(s device.Stream) (word, error) {
 	return d.obtain(resource{streams, int(s)}, func() (word, error) { return d.cu.get(d.in, "cuStreamCreate", 0) })
 }
 
-func (d *device) event(e gpu.Event) (word, error) {
+func (d *gpuDevice) event(e device.Event) (word, error) {
 	const disableTiming = 2
 	return d.obtain(resource{events, int(e)}, func() (word, error) { return d.cu.get(d.in, "cuEventCreate", disableTiming) })
 }
 
-func (d *device) Info() gpu.Info { return d.info }
+func (d *gpuDevice) Info() device.Info { return d.info }
 
-func (d *device) Close() (err error) {
+func (d *gpuDevice) Close() (err error) {
 	for _, c := range []class{handles, modules, events, streams} {
 		err = cmp.Or(err, d.destroy(c))
 	}
@@ -82,7 +82,7 @@ func (d *device) Close() (err error) {
 var destructors = [...]string{handles: "cublasDestroy_v2", modules: "cuModuleUnload", events: "cuEventDestroy_v2", streams: "cuStreamDestroy_v2"}
 
 // destroy releases the resources of a class.
-func (d *device) destroy(c class) (err error) {
+func (d *gpuDevice) destroy(c class) (err error) {
 	owner := d.cu
 	if c == handles {
 		owner = d.blas
@@ -96,24 +96,24 @@ func (d *device) destroy(c class) (err error) {
 	return err
 }
 
-func (d *device) PushCurrent() error {
+func (d *gpuDevice) PushCurrent() error {
 	d.lent = true
 	return d.cu.call(C.scope{}, "cuCtxPushCurrent_v2", address(d.in.context))
 }
 
-func (d *device) PopCurrent() error {
+func (d *gpuDevice) PopCurrent() error {
 	_, err := d.cu.get(C.scope{}, "cuCtxPopCurrent_v2")
 	return err
 }
 
-func (d *device) Alloc(bytes int) (unsafe.Pointer, error) {
+func (d *gpuDevice) Alloc(bytes int) (unsafe.Pointer, error) {
 	p, err := d.cu.get(d.in, "cuMemAlloc_v2", word(bytes))
 	return pointer(p), err
 }
 
-func (d *device) Free(p unsafe.Pointer) error { return d.cu.call(d.in, "cuMemFree_v2", address(p)) }
+func (d *gpuDevice) Free(p unsafe.Pointer) error { return d.cu.call(d.in, "cuMemFree_v2", address(p)) }
 
-func (d *device) FreeBytes() (int, error) {
+func (d *gpuDevice) FreeBytes() (int, error) {
 	var free word
 	err := withMemory(make([]byte, 8), func(total word) (err error) {
 		free, err = d.cu.get(d.in, "cuMemGetInfo_v2", total)
@@ -135,7 +135,7 @@ const (
 )
 
 // attribute returns what CUDA knows of an address, or all ones if nothing.
-func (d *device) attribute(p unsafe.Pointer, which word) word {
+func (d *gpuDevice) attribute(p unsafe.Pointer, which word) word {
 	r := d.cu.raw(d.in, "cuPointerGetAttribute", 0, 0, which, address(p))
 	if r.status != 0 {
 		return ^word(0)
@@ -143,21 +143,21 @@ func (d *device) attribute(p unsafe.Pointer, which word) word {
 	return r.value
 }
 
-func (d *device) Holds(p unsafe.Pointer) bool {
+func (d *gpuDevice) Holds(p unsafe.Pointer) bool {
 	return d.attribute(p, memoryType) == deviceMemory && d.attribute(p, deviceOrdinal) == word(d.ordinal)
 }
 
-func (d *device) IsPinned(v dense.View) bool {
+func (d *gpuDevice) IsPinned(v dense.View) bool {
 	return d.attribute(v.Ptr, memoryType) == hostMemory &&
 		address(v.Ptr)+word(v.Span()*v.Kind.Size()) <= d.attribute(v.Ptr, rangeStart)+d.attribute(v.Ptr, rangeSize)
 }
 
-func (d *device) Pin(p unsafe.Pointer, bytes int) error {
+func (d *gpuDevice) Pin(p unsafe.Pointer, bytes int) error {
 	const portable = 1
 	return d.cu.call(d.in, "cuMemHostRegister_v2", address(p), word(bytes), portable)
 }
 
-func (d *device) Unpin(p unsafe.Pointer) error {
+func (d *gpuDevice) Unpin(p unsafe.Pointer) error {
 	return d.cu.call(d.in, "cuMemHostUnregister", address(p))
 }
 
@@ -168,7 +168,7 @@ func flag(b bool) C.int {
 	return 0
 }
 
-func (d *device) Copy(s gpu.Stream, dst, src dense.View) error {
+func (d *gpuDevice) Copy(s device.Stream, dst, src dense.View) error {
 	stream, err := d.stream(s)
 	size := src.Kind.Size()
 	switch {
@@ -188,14 +188,14 @@ func (d *device) Copy(s gpu.Stream, dst, src dense.View) error {
 		address(src.Ptr), C.size_t(src.Stride*size), flag(src.OnDevice), C.size_t(src.Rows*size), C.size_t(src.Cols), stream))
 }
 
-func (d *device) pair(s gpu.Stream, e gpu.Event) (stream, event word, err error) {
+func (d *gpuDevice) pair(s device.Stream, e device.Event) (stream, event word, err error) {
 	if stream, err = d.stream(s); err == nil {
 		event, err = d.event(e)
 	}
 	return stream, event, err
 }
 
-func (d *device) Record(e gpu.Event, s gpu.Stream) error {
+func (d *gpuDevice) Record(e device.Event, s device.Stream) error {
 	stream, event, err := d.pair(s, e)
 	if err != nil {
 		return err
@@ -203,7 +203,7 @@ func (d *device) Record(e gpu.Event, s gpu.Stream) error {
 	return d.cu.call(d.in, "cuEventRecord", event, stream)
 }
 
-func (d *device) Await(s gpu.Stream, e gpu.Event) error {
+func (d *gpuDevice) Await(s device.Stream, e device.Event) error {
 	stream, event, err := d.pair(s, e)
 	if err != nil {
 		return err
@@ -211,7 +211,7 @@ func (d *device) Await(s gpu.Stream, e gpu.Event) error {
 	return d.cu.call(d.in, "cuStreamWaitEvent", stream, event, 0)
 }
 
-func (d *device) Sync(s gpu.Stream) error {
+func (d *gpuDevice) Sync(s device.Stream) error {
 	stream, err := d.stream(s)
 	if err != nil {
 		return err
@@ -219,7 +219,7 @@ func (d *device) Sync(s gpu.Stream) error {
 	return d.cu.call(d.in, "cuStreamSynchronize", stream)
 }
 
-func (d *device) SyncEvent(e gpu.Event) error {
+func (d *gpuDevice) SyncEvent(e device.Event) error {
 	event, err := d.event(e)
 	if err != nil {
 		return err
@@ -227,7 +227,7 @@ func (d *device) SyncEvent(e gpu.Event) error {
 	return d.cu.call(d.in, "cuEventSynchronize", event)
 }
 
-func (d *device) IsDone(e gpu.Event) (bool, error) {
+func (d *gpuDevice) IsDone(e device.Event) (bool, error) {
 	event, err := d.event(e)
 	if err != nil {
 		return false, err

@@ -1,4 +1,4 @@
-package gpu
+package transport
 
 import (
 	"cmp"

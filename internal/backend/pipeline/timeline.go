@@ -1,9 +1,10 @@
-package gpu
+package pipeline
 
 import (
 	"math"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // The engines of a device, each of which waits for the one before.
@@ -24,35 +25,35 @@ type work struct {
 
 // score predicts some tasks on the device as it is, and with a bus that other
 // traffic has slowed, so that the choice does well on both.
-func (l *timeline) score(tasks []task, j *job, device Info) float64 {
-	return l.predict(tasks, j, device, duplex) + l.predict(tasks, j, crowded(device), crowdedDuplex)
+func (l *timeline) score(tasks []task, j *job, dev device.Info) float64 {
+	return l.predict(tasks, j, dev, duplex) + l.predict(tasks, j, crowded(dev), crowdedDuplex)
 }
 
-func crowded(device Info) Info {
-	device.Bus *= crowdedRate
-	return device
+func crowded(dev device.Info) device.Info {
+	dev.Bus *= crowdedRate
+	return dev
 }
 
 // predict returns when the last of some tasks ends.
-func (l *timeline) predict(tasks []task, j *job, device Info, together float64) float64 {
+func (l *timeline) predict(tasks []task, j *job, dev device.Info, together float64) float64 {
 	for e := range l {
 		l[e] = l[e][:0]
 	}
 	if j.busy {
-		l[multiplying] = append(l[multiplying], work{time: j.gemmTime(j.size.M, j.size.N, j.size.K, device)})
+		l[multiplying] = append(l[multiplying], work{time: j.gemmTime(j.size.M, j.size.N, j.size.K, dev)})
 	}
 	for _, t := range tasks {
 		switch t.do {
 		case uploadA:
-			l.add(uploading, j.partTime(j.opA, t.m, t.k, j.size.M, j.size.K, device))
+			l.add(uploading, j.partTime(j.opA, t.m, t.k, j.size.M, j.size.K, dev))
 		case uploadB:
-			l.add(uploading, j.partTime(j.opB, t.k, t.n, j.size.K, j.size.N, device))
+			l.add(uploading, j.partTime(j.opB, t.k, t.n, j.size.K, j.size.N, dev))
 		case uploadC:
-			l.add(uploading, j.partTime(dense.NoTrans, t.m, t.n, j.size.M, j.size.N, device))
+			l.add(uploading, j.partTime(dense.NoTrans, t.m, t.n, j.size.M, j.size.N, dev))
 		case multiply:
-			l.add(multiplying, j.gemmTime(t.m, t.n, t.k, device))
+			l.add(multiplying, j.gemmTime(t.m, t.n, t.k, dev))
 		case download:
-			l.add(downloading, j.partTime(dense.NoTrans, t.m, t.n, j.size.M, j.size.N, device))
+			l.add(downloading, j.partTime(dense.NoTrans, t.m, t.n, j.size.M, j.size.N, dev))
 		}
 	}
 	if j.pageable {

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/dl"
-	"github.com/gocosma/gocosma/internal/gpu"
 )
 
 // library is one of NVIDIA's libraries, with the functions that we use.
@@ -41,7 +41,7 @@ var libcuda = sync.OnceValues(func() (*library, error) {
 
 func explainCUDA(l *library, status int) error {
 	if status == outOfMemory {
-		return gpu.ErrOutOfMemory
+		return device.ErrOutOfMemory
 	}
 	return fmt.Errorf("%s (CUDA error %d)", text(l.raw(C.scope{}, "cuGetErrorString", 1, word(status)).value), status)
 }

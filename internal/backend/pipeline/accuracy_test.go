@@ -1,4 +1,4 @@
-package gpu_test
+package pipeline_test
 
 import (
 	"math"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/test/gputest"
 )
@@ -18,7 +18,7 @@ import (
 // TestGPUErrorOf3M logs the errors of single-precision products against a
 // double-precision loop, for imaginary parts of two sizes.
 func TestGPUErrorOf3M(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, driver gpu.Driver) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		const n, k, roundoff = 64, 4096, 0x1p-24
 		for _, scale := range []float32{1, 1e-3} {
 			r := rand.New(rand.NewPCG(3, 3))

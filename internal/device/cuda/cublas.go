@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/dl"
-	"github.com/gocosma/gocosma/internal/gpu"
 )
 
 // cublasVersions holds the version of CUDA that each cuBLAS needs of the driver.
@@ -23,7 +23,7 @@ const cublasCure = "put the lib64 of a CUDA toolkit that suits the driver and th
 
 // chooseCublas takes the first cuBLAS that multiplies on this device. A new one
 // may load all the same where the driver or the card is too old for it.
-func (d *device) chooseCublas() error {
+func (d *gpuDevice) chooseCublas() error {
 	driver, err := d.cu.get(C.scope{}, "cuDriverGetVersion") // 12040 is 12.4
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (d *device) chooseCublas() error {
 			err = d.tryCublas(lib)
 		}
 		switch {
-		case errors.Is(err, gpu.ErrOutOfMemory):
+		case errors.Is(err, device.ErrOutOfMemory):
 			return err
 		case err != nil:
 			refused = append(refused, fmt.Sprintf("%s does not work here: %v", lib.Path(), err))
@@ -66,7 +66,7 @@ func (d *device) chooseCublas() error {
 }
 
 // tryCublas makes a library the device's, if it can compute a small product.
-func (d *device) tryCublas(lib *dl.Lib) (err error) {
+func (d *gpuDevice) tryCublas(lib *dl.Lib) (err error) {
 	d.blas, err = bind(lib, explainCublas,
 		"cublasCreate_v2", "cublasDestroy_v2", "cublasSetStream_v2", "cublasSetMathMode", "cublasGetProperty",
 		"cublasSgemm_v2", "cublasDgemm_v2", "cublasCgemm_v2", "cublasZgemm_v2",
@@ -82,8 +82,8 @@ func (d *device) tryCublas(lib *dl.Lib) (err error) {
 	}
 	input := both.Sub(0, 0, side, side)
 	output := both.Sub(0, side, side, side)
-	err = d.Gemm(gpu.FirstCompute, dense.Gemm{Alpha: 1, A: input, B: input, C: output})
-	err = cmp.Or(err, d.Sync(gpu.FirstCompute), d.Free(both.Ptr))
+	err = d.Gemm(device.FirstCompute, dense.Gemm{Alpha: 1, A: input, B: input, C: output})
+	err = cmp.Or(err, d.Sync(device.FirstCompute), d.Free(both.Ptr))
 	if err != nil {
 		_ = d.destroy(handles) // the first error says more
 	}
@@ -94,7 +94,7 @@ func explainCublas(_ *library, status int) error {
 	const allocFailed, archMismatch = 3, 8
 	switch status {
 	case allocFailed:
-		return gpu.ErrOutOfMemory
+		return device.ErrOutOfMemory
 	case archMismatch:
 		return errors.New("it has no code for this card")
 	}

@@ -1,4 +1,4 @@
-package gpu_test
+package pipeline_test
 
 import (
 	"errors"
@@ -12,8 +12,9 @@ import (
 
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/backend/cpu"
+	"github.com/gocosma/gocosma/internal/backend/pipeline"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/test/blastest"
@@ -21,16 +22,16 @@ import (
 	"github.com/gocosma/gocosma/internal/test/sim"
 )
 
-func open(t *testing.T, driver gpu.Driver, config settings.GPU, threeM bool) *gpu.Backend {
-	device, err := driver.Open(0)
+func open(t *testing.T, driver device.Driver, config settings.GPU, threeM bool) *pipeline.Backend {
+	dev, err := driver.Open(0)
 	require.NoError(t, err)
-	b := gpu.NewBackend(device, gpu.Config{GPU: config, ThreeM: threeM, Threads: 2, Frugal: config.Memory > 0})
+	b := pipeline.New(dev, pipeline.Config{GPU: config, ThreeM: threeM, Threads: 2, Frugal: config.Memory > 0})
 	t.Cleanup(func() { assert.NoError(t, b.Close()) })
 	return b
 }
 
 func TestGPUConforms(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, driver gpu.Driver) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		for name, config := range map[string]settings.GPU{
 			"default":      {},
 			"one stream":   {Streams: 1, TileM: 50, TileN: 8, TileK: 40},
@@ -50,7 +51,7 @@ type product[T dense.Scalar] struct {
 }
 
 // newProduct places each operand in pinned memory or in a Go slice.
-func newProduct[T dense.Scalar](t *testing.T, device gpu.Device, r *rand.Rand, m, n, k int, opA, opB dense.Op, beta complex128, pinned func() bool) product[T] {
+func newProduct[T dense.Scalar](t *testing.T, dev device.Device, r *rand.Rand, m, n, k int, opA, opB dense.Op, beta complex128, pinned func() bool) product[T] {
 	array := func(op dense.Op, rows, cols int) dense.View {
 		rows, cols = dense.Orient(op, rows, cols)
 		stride := rows + r.IntN(2)
@@ -58,8 +59,8 @@ func newProduct[T dense.Scalar](t *testing.T, device gpu.Device, r *rand.Rand, m
 		if pinned() {
 			region, err := mem.Private(len(data) * dense.KindOf[T]().Size())
 			require.NoError(t, err)
-			require.NoError(t, device.Pin(region.Ptr(), region.Len()))
-			t.Cleanup(func() { assert.NoError(t, errors.Join(device.Unpin(region.Ptr()), region.Free())) })
+			require.NoError(t, dev.Pin(region.Ptr(), region.Len()))
+			t.Cleanup(func() { assert.NoError(t, errors.Join(dev.Unpin(region.Ptr()), region.Free())) })
 			data = unsafe.Slice((*T)(region.Ptr()), len(data))
 		}
 		const period = 65537 // a prime, and longer than any column
@@ -84,7 +85,7 @@ func newProduct[T dense.Scalar](t *testing.T, device gpu.Device, r *rand.Rand, m
 }
 
 // run multiplies in some panels, and reports whether the result is exact.
-func (p product[T]) run(b *gpu.Backend, panels int) (exact bool, err error) {
+func (p product[T]) run(b *pipeline.Backend, panels int) (exact bool, err error) {
 	m, n, k := p.Dims()
 	width := (k + panels - 1) / panels
 	for l := 0; l < k && err == nil; l += width {
@@ -98,7 +99,7 @@ func (p product[T]) run(b *gpu.Backend, panels int) (exact bool, err error) {
 	return true, err
 }
 
-func (p product[T]) check(t *testing.T, b *gpu.Backend, panels int) {
+func (p product[T]) check(t *testing.T, b *pipeline.Backend, panels int) {
 	t.Helper()
 	exact, err := p.run(b, panels)
 	require.NoError(t, err)
@@ -110,7 +111,7 @@ func always() bool { return true }
 var ops = []dense.Op{dense.NoTrans, dense.Trans, dense.ConjTrans}
 
 func TestGPURandomPipelines(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, driver gpu.Driver) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		longest, runs := 500, 40
 		if gputest.IsReal(driver) {
 			longest, runs = 2500, 24
@@ -138,7 +139,7 @@ func TestGPURandomPipelines(t *testing.T) {
 }
 
 func TestGPURaggedLastTile(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, driver gpu.Driver) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		r := rand.New(rand.NewPCG(1, 1))
 		tiny := open(t, driver, settings.GPU{TileM: 4, TileN: 2, TileK: 1}, false)
 		large := open(t, driver, settings.GPU{TileM: 5000, TileN: 5000, TileK: 5000}, false)
@@ -152,7 +153,7 @@ func TestGPURaggedLastTile(t *testing.T) {
 }
 
 func TestGPUKeepsSinglePrecision(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, driver gpu.Driver) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		const n, x = 256, 1<<20 + 1 // TF32 would round x
 		a, identity, c := make([]float32, n*n), make([]float32, n*n), make([]float32, n*n)
 		for i := range a {
@@ -181,16 +182,16 @@ func TestScarceMemoryGivesSmallerTilesOrAnError(t *testing.T) {
 
 	b = open(t, &sim.Machine{GPUs: 1, Memory: 100}, settings.GPU{}, false)
 	_, err := newProduct[float64](t, b.Device(), r, 20, 20, 20, 0, 0, 1, always).run(b, 1)
-	assert.ErrorIs(t, err, gpu.ErrOutOfMemory)
+	assert.ErrorIs(t, err, device.ErrOutOfMemory)
 }
 
 // forgetful drops the waits of one stream.
 type forgetful struct {
-	gpu.Device
-	stream gpu.Stream
+	device.Device
+	stream device.Stream
 }
 
-func (f forgetful) Await(s gpu.Stream, e gpu.Event) error {
+func (f forgetful) Await(s device.Stream, e device.Event) error {
 	if s == f.stream {
 		return nil
 	}
@@ -198,29 +199,12 @@ func (f forgetful) Await(s gpu.Stream, e gpu.Event) error {
 }
 
 func TestTheSimulatorExposesAMissingWait(t *testing.T) {
-	for _, stream := range gpu.WaitingStreams {
-		device, err := (&sim.Machine{GPUs: 1, Memory: 1 << 30}).Open(0)
+	for _, stream := range pipeline.WaitingStreams {
+		dev, err := (&sim.Machine{GPUs: 1, Memory: 1 << 30}).Open(0)
 		require.NoError(t, err)
-		b := gpu.NewBackend(forgetful{device, stream}, gpu.Config{GPU: settings.GPU{TileM: 8, TileN: 8}})
-		exact, err := newProduct[float64](t, device, rand.New(rand.NewPCG(1, 1)), 64, 64, 16, 0, 0, 0, always).run(b, 1)
+		b := pipeline.New(forgetful{dev, stream}, pipeline.Config{GPU: settings.GPU{TileM: 8, TileN: 8}})
+		exact, err := newProduct[float64](t, dev, rand.New(rand.NewPCG(1, 1)), 64, 64, 16, 0, 0, 0, always).run(b, 1)
 		require.NoError(t, errors.Join(err, b.Close()))
 		assert.False(t, exact, "stream %d", stream)
 	}
-}
-
-func TestRanksSpreadOverDevices(t *testing.T) {
-	sees := func(node int, uuids ...string) (s gpu.Seat) {
-		for _, uuid := range uuids {
-			s.Devices = append(s.Devices, gpu.Info{UUID: uuid})
-		}
-		s.Node = node
-		return s
-	}
-	role := func(ordinal, driver, sharers int) gpu.Role {
-		return gpu.Role{Ordinal: ordinal, Driver: driver, Sharers: sharers}
-	}
-	assert.Equal(t, []gpu.Role{role(0, 0, 2), role(0, 1, 1), role(1, 2, 1), role(0, 0, 2), role(-1, -1, 0)},
-		gpu.Assign([]gpu.Seat{sees(0, "a", "b"), sees(1, "c", "d"), sees(0, "a", "b"), sees(0, "a", "b"), sees(2)}), "by node-local rank")
-	assert.Equal(t, []gpu.Role{role(0, 0, 2), role(0, 0, 2), role(0, 2, 1)},
-		gpu.Assign([]gpu.Seat{sees(0, "a"), sees(0, "a"), sees(0, "b")}), "each rank sees only its own")
 }

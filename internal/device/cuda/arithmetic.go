@@ -12,7 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/gpu"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 var (
@@ -23,7 +23,7 @@ var (
 
 // handle returns the cuBLAS handle of a stream, once the views are known to fit
 // its integers.
-func (d *device) handle(s gpu.Stream, views ...dense.View) (word, error) {
+func (d *gpuDevice) handle(s device.Stream, views ...dense.View) (word, error) {
 	for _, v := range views {
 		if max(v.Stride, v.Cols) > math.MaxInt32 {
 			return 0, fmt.Errorf("a device array of %d columns and stride %d is past cuBLAS's limit of 2^31-1", v.Cols, v.Stride)
@@ -46,7 +46,7 @@ func scalar(z complex128) C.scalar { return C.scalar{C.double(real(z)), C.double
 
 func isSingle(v dense.View) C.int { return flag(v.Kind.Real() == dense.Float32) }
 
-func (d *device) Gemm(s gpu.Stream, g dense.Gemm) error {
+func (d *gpuDevice) Gemm(s device.Stream, g dense.Gemm) error {
 	h, err := d.handle(s, g.A, g.B, g.C)
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (d *device) Gemm(s gpu.Stream, g dense.Gemm) error {
 		scalar(g.Beta), address(g.C.Ptr), C.int(g.C.Stride)))
 }
 
-func (d *device) Add(s gpu.Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error {
+func (d *gpuDevice) Add(s device.Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error {
 	h, err := d.handle(s, src, dst)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ var planesPTX string
 
 var splitName, mergeName = C.CString("split"), C.CString("merge")
 
-func (d *device) Prepare(s gpu.Stream, kind dense.Kind, threeM bool) error {
+func (d *gpuDevice) Prepare(s device.Stream, kind dense.Kind, threeM bool) error {
 	_, err := d.handle(s)
 	if err == nil && threeM {
 		_, err = d.planes(kind)
@@ -85,7 +85,7 @@ func (d *device) Prepare(s gpu.Stream, kind dense.Kind, threeM bool) error {
 }
 
 // planes returns planes.ptx, compiled for a complex kind.
-func (d *device) planes(kind dense.Kind) (word, error) {
+func (d *gpuDevice) planes(kind dense.Kind) (word, error) {
 	return d.obtain(resource{modules, int(kind)}, func() (module word, err error) {
 		size := kind.Real().Size()
 		narrow := map[int]string{4: "cvt.rn.f32.f64", 8: "mov.f64"}[size]
@@ -99,7 +99,7 @@ func (d *device) planes(kind dense.Kind) (word, error) {
 }
 
 // launch runs a kernel of planes.ptx over a complex array.
-func (d *device) launch(s gpu.Stream, name *C.char, v dense.View, planes unsafe.Pointer, alpha, beta complex128) error {
+func (d *gpuDevice) launch(s device.Stream, name *C.char, v dense.View, planes unsafe.Pointer, alpha, beta complex128) error {
 	stream, err := d.stream(s)
 	if err != nil {
 		return err
@@ -116,11 +116,11 @@ func (d *device) launch(s gpu.Stream, name *C.char, v dense.View, planes unsafe.
 		address(v.Ptr), word(v.Stride), word(v.Rows), word(v.Cols), address(planes), scalar(alpha), scalar(beta)))
 }
 
-func (d *device) Split(s gpu.Stream, planes unsafe.Pointer, src dense.View, conjugate bool) error {
+func (d *gpuDevice) Split(s device.Stream, planes unsafe.Pointer, src dense.View, conjugate bool) error {
 	sign := complex(float64(1-2*flag(conjugate)), 0)
 	return d.launch(s, splitName, src, planes, sign, 0)
 }
 
-func (d *device) Merge(s gpu.Stream, alpha complex128, planes unsafe.Pointer, beta complex128, dst dense.View) error {
+func (d *gpuDevice) Merge(s device.Stream, alpha complex128, planes unsafe.Pointer, beta complex128, dst dense.View) error {
 	return d.launch(s, mergeName, dst, planes, alpha, beta)
 }

@@ -1,9 +1,10 @@
-package gpu
+package pipeline
 
 import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/device"
 )
 
 // largest3M bounds the scratch memory. At this size, splitting and merging take
@@ -28,7 +29,7 @@ func scratchFor(box dense.MNK, kind dense.Kind) scratch {
 // gemm3M computes a complex product from three real ones, where the classical
 // way takes four: with P = Ar·Br, Q = Ai·Bi and R = (Ar+Ai)·(Br+Bi), it is
 // P−Q + i(R−P−Q).
-func (b *Backend) gemm3M(s Stream, g dense.Gemm) {
+func (b *Backend) gemm3M(s device.Stream, g dense.Gemm) {
 	at := scratchFor(b.plan.box, b.plan.kind)
 	planesA := unsafe.Add(b.arena.ptr, b.plan.scratchAt())
 	planesB, planesC := unsafe.Add(planesA, at.b), unsafe.Add(planesA, at.c)
@@ -36,10 +37,10 @@ func (b *Backend) gemm3M(s Stream, g dense.Gemm) {
 	for t := range boxes(dense.MNK{M: m, N: n, K: k}, at.tile) {
 		part := g.Sub(t.i, t.j, t.l, t.m, t.n, t.k)
 		if part.A != b.splitA { // strips of C have the same A
-			b.note(b.device.Split(s, planesA, part.A, g.OpA.Conjugates()))
+			b.Note(b.device.Split(s, planesA, part.A, g.OpA.Conjugates()))
 			b.splitA = part.A
 		}
-		b.note(b.device.Split(s, planesB, part.B, g.OpB.Conjugates()))
+		b.Note(b.device.Split(s, planesB, part.B, g.OpB.Conjugates()))
 		for i := range 3 {
 			product := dense.Gemm{
 				Alpha: 1, OpA: g.OpA & dense.Trans, OpB: g.OpB & dense.Trans,
@@ -48,10 +49,10 @@ func (b *Backend) gemm3M(s Stream, g dense.Gemm) {
 			if t.l > 0 {
 				product.Beta = 1
 			}
-			b.note(b.device.Gemm(s, product))
+			b.Note(b.device.Gemm(s, product))
 		}
 		if t.l+t.k == k {
-			b.note(b.device.Merge(s, g.Alpha, planesC, g.Beta, part.C))
+			b.Note(b.device.Merge(s, g.Alpha, planesC, g.Beta, part.C))
 		}
 	}
 }

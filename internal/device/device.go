@@ -1,7 +1,7 @@
-// Package gpu is the back end on a GPU and the transports between GPUs. It is
-// plain Go over [Device], which package cuda implements on real hardware and
-// package sim in host memory.
-package gpu
+// Package device is a GPU as the rest of the library sees it: memory, streams,
+// events and a few kernels. Package cuda implements [Device] on real hardware,
+// and package sim in host memory.
+package device
 
 import (
 	"fmt"
@@ -134,40 +134,17 @@ type RingMessage struct {
 	Ptr         unsafe.Pointer
 }
 
-// The streams.
+// The streams of a device. The pipeline and the transport share it, so they are
+// numbered here.
 const (
-	uploads Stream = iota
-	downloads
-	copies // the engine's packing
-	transfers
-	ringStream
+	Uploads Stream = iota
+	Downloads
+	Copies    // the engine's packing
+	Transfers // the transport's copies
+	RingStream
 	// FirstCompute and those after it multiply.
 	FirstCompute
 )
 
-// The events. Those that are awaited as soon as they are recorded need only one.
-const (
-	uploaded Event = iota
-	computed
-	joined
-	firstRingEvent
-	firstBounceEvent = firstRingEvent + ringGroups
-	firstDrainEvent  = firstBounceEvent + 2*bounceChunks
-	firstSlotEvent   = firstDrainEvent + drainQueue + 2
-)
-
-// firstError keeps the first of a series of errors. Work that is queued after
-// a failure does no harm, so a pipeline checks once, at its end.
-type firstError struct{ err error }
-
-func (f *firstError) note(err error) {
-	if f.err == nil {
-		f.err = err
-	}
-}
-
-func (f *firstError) take() error {
-	err := f.err
-	f.err = nil
-	return err
-}
+// The transport has the events below FirstPipelineEvent, and the pipeline the rest.
+const FirstPipelineEvent Event = 8
