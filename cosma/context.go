@@ -8,12 +8,12 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/internal/call"
 	"github.com/gocosma/gocosma/internal/device/cuda"
-	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/machine/resource"
+	"github.com/gocosma/gocosma/internal/matrix"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -22,33 +22,21 @@ import (
 // Context is one rank's share of the library's state: its channel to the other
 // ranks, its back ends, its buffers and its cached plans.
 type Context struct {
-	config     config
-	conn       *wire.Conn
-	rank, size int
-	log        *slog.Logger
-	machine
-	backends
-	workspace
+	number, size int
+	conn         *wire.Conn
+	rank         *resource.Rank
+	backends     *resource.Backends
+	matrices     *matrix.Registry
+	checker      *call.Checker
+	engine       *engine.Engine
 
-	runner     *engine.Runner
-	cache      *simplelru.LRU[digest.Hash, *compiled]
-	matrices   map[*storage]bool // those whose memory is the library's
-	reserved   reservations
-	lastMatrix int64 // the highest number that a matrixID may have
-	// pairsFreely is set once ranks have paired a new wrapped array with a used one.
-	pairsFreely bool
-	call        call            // in progress
-	describe    func() []string // call.describe, bound once so that a call allocates nothing
-	last        Stats
-	busy        atomic.Bool
+	last Stats
+	busy atomic.Bool
 	// keepsThread is set if a call stays on one OS thread, for MPI's sake. Goroutine
 	// ranks would each take a thread of their own.
 	keepsThread bool
 	closed      bool
 }
-
-// cachedPlans bounds the cache. All ranks see the same calls, so their caches agree.
-const cachedPlans = 64
 
 // New returns a context on a group of ranks, set up by the COSMA_* variables
 // and then the options. It is collective.
@@ -66,39 +54,54 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 		defer runtime.UnlockOSThread()
 	}
 	environment, malformed := settings.FromEnv()
-	c := &Context{config: config{environment, cuda.Driver{}}, matrices: map[*storage]bool{}, keepsThread: keepsThread}
+	chosen := config{settings: environment, driver: cuda.Driver{}}
 	for _, option := range options {
 		if option != nil {
-			option(&c.config)
+			option(&chosen)
 		}
 	}
-	c.rank, c.size = link.Rank(), link.Size()
-	c.log, c.describe = c.config.Logger(link.Rank()), c.call.describe
-	if c.conn, err = wire.NewConn(link, c.log, c.config.Timeout); err != nil {
+	log := chosen.settings.Logger(link.Rank())
+	conn, err := wire.NewConn(link, log, chosen.settings.Timeout)
+	if err != nil {
 		return nil, err
 	}
-	c.cache, _ = simplelru.NewLRU[digest.Hash, *compiled](cachedPlans, nil) // fails only for a size below 1
-	if err := c.start(cmp.Or(malformed, c.config.check())); err != nil {
+	rank, err := join(conn, log, chosen, cmp.Or(malformed, chosen.check()))
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+
+	backends := resource.NewBackends(rank)
+	allocator := resource.NewAllocator(rank, backends)
+	matrices := matrix.NewRegistry(rank, backends, allocator)
+	c := &Context{
+		number:      conn.Rank(),
+		size:        conn.Size(),
+		conn:        conn,
+		rank:        rank,
+		backends:    backends,
+		matrices:    matrices,
+		checker:     call.NewChecker(conn, backends, matrices),
+		engine:      engine.New(rank, backends, allocator),
+		keepsThread: keepsThread,
+	}
+	if err := backends.Open(); err != nil {
 		return nil, errors.Join(err, c.release())
 	}
 	return c, nil
 }
 
-func (c *Context) start(invalid error) error {
-	common := append(c.config.Common(), "transport="+c.conn.Info().Name, "gocosma="+version())
-	if err := c.agree("New", invalid, common...); err != nil {
-		return err
+// join makes sure that all ranks can work together, and finds where they are.
+func join(conn *wire.Conn, log *slog.Logger, chosen config, invalid error) (*resource.Rank, error) {
+	common := append(chosen.settings.Common(), "transport="+conn.Info().Name, "gocosma="+version())
+	if err := conn.AgreeOn("New", invalid, common...); err != nil {
+		return nil, err
 	}
-	for _, name := range c.config.Unknown {
-		if c.Rank() == 0 {
-			c.log.Warn(name + " is not a setting of gocosma, and is ignored")
+	if conn.Rank() == 0 {
+		for _, name := range chosen.settings.Unknown {
+			log.Warn(name + " is not a setting of gocosma, and is ignored")
 		}
 	}
-	if err := c.survey(); err != nil {
-		return err
-	}
-	c.runner = engine.NewRunner(c.conn, c.threads)
-	return c.openBackends()
+	return resource.Survey(conn, log, chosen.settings, chosen.driver)
 }
 
 // version returns this module's version in the running program.
@@ -111,11 +114,6 @@ func version() string {
 		}
 	}
 	return "(devel)"
-}
-
-// agree opens a collective call whose arguments are given as name=value.
-func (c *Context) agree(step string, err error, args ...string) error {
-	return c.conn.AgreeOn(step, err, args...)
 }
 
 // Errors of these classes are found by [errors.Is], alike on all ranks.
@@ -150,25 +148,15 @@ func (c *Context) enter() error {
 }
 
 func (c *Context) leave() {
-	c.abortIfBroken()
+	c.engine.AbortIfBroken()
 	if c.keepsThread {
 		runtime.UnlockOSThread()
 	}
 	c.busy.Store(false)
 }
 
-// abortIfBroken frees the GPU from transfers that will never complete.
-func (c *Context) abortIfBroken() {
-	if c.transport == nil || c.conn.Broken() == nil {
-		return
-	}
-	if err := c.transport.Abort(); err != nil {
-		c.log.Warn("cannot abort the transfers between GPUs", "cause", err)
-	}
-}
-
 // Rank returns this rank's number, from 0.
-func (c *Context) Rank() int { return c.rank }
+func (c *Context) Rank() int { return c.number }
 
 // Size returns the number of ranks.
 func (c *Context) Size() int { return c.size }
@@ -180,27 +168,25 @@ func (c *Context) Trim() error {
 		return err
 	}
 	defer c.leave()
-	if err := c.agree("Trim", nil); err != nil {
+	if err := c.conn.Check("Trim", nil); err != nil {
 		return err
 	}
-	err := c.dropWorkspace()
-	if c.device != nil {
-		err = errors.Join(err, c.device.Trim())
-	}
-	return c.conn.Check("Trim", err)
+	return c.conn.Check("Trim", c.engine.Trim())
 }
 
 // Close releases the context and all its matrices. It is collective, and comes
 // before MPI is finalised. A second Close does nothing.
 func (c *Context) Close() error {
-	if err := c.enter(); errors.Is(err, errClosed) {
+	err := c.enter()
+	if errors.Is(err, errClosed) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer c.leave()
 	c.closed = true
-	err := c.agree("Close", nil)
+	err = c.conn.Check("Close", nil)
 	if err != nil {
 		// The others are in another call, and must not wait for this rank again.
 		c.conn.Abandon(errors.New("it closed its context"))
@@ -209,25 +195,8 @@ func (c *Context) Close() error {
 }
 
 // release frees all that is not in flight.
-func (c *Context) release() (err error) {
-	c.abortIfBroken()
-	if c.runner != nil {
-		c.runner.Close()
-	}
-	for s := range c.matrices {
-		err = errors.Join(err, c.discard(s))
-	}
-	if c.conn.Broken() == nil {
-		err = errors.Join(err, c.dropWorkspace())
-	}
-	withdraws := c.conn.Info().InProcess && c.transport == nil
-	if err = errors.Join(err, c.conn.Close()); withdraws {
-		err = errors.Join(err, c.dropWorkspace())
-	}
-	if c.device != nil && c.isEmpty() {
-		err = errors.Join(err, c.device.Close())
-	} else if c.device != nil && c.transport == nil { // freeing would wait for a stuck transfer
-		err = errors.Join(err, c.device.Trim())
-	}
-	return err
+func (c *Context) release() error {
+	c.engine.AbortIfBroken()
+	err := c.matrices.Close()
+	return errors.Join(err, c.engine.Close())
 }

@@ -10,12 +10,17 @@ import (
 func WithDriver(d device.Driver) Option { return func(c *config) { c.driver = d } }
 
 // Schedules returns the number of cached schedules.
-func (c *Context) Schedules() int { return c.cache.Len() }
+func (c *Context) Schedules() int { return c.engine.Cached() }
 
 // OnGPU returns a matrix's own array in GPU memory, for a layout with one on each rank.
 func (m *Matrix[T]) OnGPU() []DeviceArray {
-	v := m.cells[m.stored.Index(m.own[0])]
-	return []DeviceArray{{v.Ptr, v.Stride}}
+	var arrays []DeviceArray
+	for _, cell := range m.view.Storage.Cells {
+		if !cell.Empty() {
+			arrays = append(arrays, DeviceArray{Ptr: cell.Ptr, Stride: cell.Stride})
+		}
+	}
+	return arrays
 }
 
 // SetTimeout changes the time-out of a context that exists.

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gocosma/gocosma/internal/call"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/dist"
+	"github.com/gocosma/gocosma/internal/matrix"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -14,139 +16,110 @@ import (
 //
 // Calls that make a view are local, and do not fail. A mistake is kept in the
 // view, and the first collective call that uses it returns it on all ranks.
-type Matrix[T layout.Scalar] struct{ view }
-
-// view is a Matrix without its type.
-type view struct {
-	*storage
-	// operand is in terms of the layout, whatever the order of the arrays.
-	operand engine.Operand
-	err     error
+type Matrix[T layout.Scalar] struct {
+	ctx  *Context
+	view matrix.View
 }
 
-// storage is what all the views of a matrix share.
-type storage struct {
-	ctx   *Context
-	id    matrixID
-	kind  dense.Kind
-	order order
-	// stored is the layout's distribution or, for row-major arrays, its
-	// transpose. Cells and own are in its terms.
-	stored    *engine.Distribution
-	cells     []dense.View
-	own       []engine.Cell
-	byAddress []engine.Cell // those of own that have elements
-	memory    allocation    // empty if the memory is the caller's
-	// onDevice is set for the library's own matrices in GPU memory.
-	onDevice, closed bool
-	// These are set once no two blocks are known to overlap: of this rank, and of any.
-	distinctOnRank, distinctOnAll bool
+func typed[T layout.Scalar](ctx *Context, v matrix.View) *Matrix[T] {
+	return &Matrix[T]{ctx: ctx, view: v}
 }
 
-// order is how the arrays of a matrix are stored. A rank that has no element
-// learns it from the others.
-type order uint8
-
-const (
-	unknownOrder order = iota
-	columnMajor
-	rowMajor
-)
-
-func newView(s *storage, d *engine.Distribution, onDevice bool) view {
-	return view{storage: s, operand: engine.Operand{Dist: d, Rows: d.Rows.Len, Cols: d.Cols.Len, OnDevice: onDevice}}
+// mistake returns a matrix that is nothing but an error.
+func mistake[T layout.Scalar](err error) *Matrix[T] {
+	return &Matrix[T]{view: matrix.View{Err: err}}
 }
 
 var errNoMatrix = errors.New("the matrix is nil, or did not come from this package")
 
-// base returns m's view, even if m is nil.
-func (m *Matrix[T]) base() view {
-	if m == nil || m.storage == nil && m.err == nil {
-		return view{err: errNoMatrix}
+// untyped returns m's view, even if m is nil.
+func (m *Matrix[T]) untyped() matrix.View {
+	if m == nil || m.view.Storage == nil && m.view.Err == nil {
+		return matrix.View{Err: errNoMatrix}
 	}
 	return m.view
 }
 
+// context returns m's context, or the reason why it has none.
+func (m *Matrix[T]) context() (*Context, error) {
+	v := m.untyped()
+	if v.Storage == nil {
+		return nil, v.Err
+	}
+	return m.ctx, nil
+}
+
+// with returns another view of m's matrix.
+func (m *Matrix[T]) with(v matrix.View) *Matrix[T] {
+	ctx, _ := m.context() // without one, the view has the error
+	return typed[T](ctx, v)
+}
+
+// NewMatrix returns a matrix of zeros in the library's own memory, which a GPU
+// reads faster than a Go slice. It is collective.
+func NewMatrix[T layout.Scalar](ctx *Context, l layout.Layout) (*Matrix[T], error) {
+	return newMatrix[T](ctx, l, matrix.Element{Kind: dense.KindOf[T]()})
+}
+
+// NewDeviceMatrix returns a matrix of zeros in the memory of its owners' GPUs.
+// It is collective.
+func NewDeviceMatrix[T layout.Scalar](ctx *Context, l layout.Layout) (*Matrix[T], error) {
+	return newMatrix[T](ctx, l, matrix.Element{Kind: dense.KindOf[T](), OnDevice: true})
+}
+
+func newMatrix[T layout.Scalar](ctx *Context, l layout.Layout, element matrix.Element) (*Matrix[T], error) {
+	if err := ctx.enter(); err != nil {
+		return nil, err
+	}
+	defer ctx.leave()
+	arguments := []string{"type=" + element.Kind.String(), fmt.Sprint("device=", element.OnDevice)}
+	var whole dist.Operand
+	d, invalid := matrix.Distribution(l, ctx.size)
+	if invalid == nil {
+		whole = dist.Whole(d)
+		whole.OnDevice = element.OnDevice
+		arguments = append(arguments, call.OperandArguments("matrix", whole)...)
+	}
+	if err := ctx.conn.AgreeOn("NewMatrix", invalid, arguments...); err != nil {
+		return nil, err
+	}
+	v, err := ctx.matrices.Allocate(element.Kind, whole)
+	if err != nil {
+		return nil, err
+	}
+	return typed[T](ctx, v), nil
+}
+
 // Dims returns the size of the view.
-func (m *Matrix[T]) Dims() (rows, cols int) { return m.base().operand.Dims() }
+func (m *Matrix[T]) Dims() (rows, cols int) { return m.untyped().Operand.Dims() }
 
 // Err returns the mistake that this rank has found in the view, if any.
-func (m *Matrix[T]) Err() error { return m.base().fault() }
-
-func (v view) fault() error {
-	if v.err == nil && (v.closed || v.ctx.closed) {
-		return errors.New("the matrix was closed")
-	}
-	return v.err
-}
+func (m *Matrix[T]) Err() error { return m.untyped().Fault() }
 
 // T returns the transpose, without copying.
-func (m *Matrix[T]) T() *Matrix[T] { return &Matrix[T]{m.base().apply(dense.Trans)} }
+func (m *Matrix[T]) T() *Matrix[T] { return m.with(m.untyped().Apply(dense.Trans)) }
 
 // H returns the conjugate transpose, without copying.
-func (m *Matrix[T]) H() *Matrix[T] { return &Matrix[T]{m.base().apply(dense.ConjTrans)} }
-
-func (v view) apply(op dense.Op) view {
-	if v.operand.Op ^= op; v.storage != nil && !v.kind.IsComplex() {
-		v.operand.Op &= dense.Trans
-	}
-	return v
-}
+func (m *Matrix[T]) H() *Matrix[T] { return m.with(m.untyped().Apply(dense.ConjTrans)) }
 
 // Sub returns the rows×cols block that starts at element (i, j), without copying.
 func (m *Matrix[T]) Sub(i, j, rows, cols int) *Matrix[T] {
-	return &Matrix[T]{m.base().sub(i, j, rows, cols)}
-}
-
-func (v view) sub(i, j, rows, cols int) view {
-	o := &v.operand
-	if m, n := o.Dims(); v.err == nil && (min(i, j, rows, cols) < 0 || rows > m-i || cols > n-j) {
-		v.err = fmt.Errorf("a %d×%d block at (%d, %d) does not fit in a %d×%d matrix", rows, cols, i, j, m, n)
-	}
-	i, j = dense.Orient(o.Op, i, j)
-	o.Row, o.Col = o.Row+i, o.Col+j
-	o.Rows, o.Cols = dense.Orient(o.Op, rows, cols)
-	return v
-}
-
-// asStored returns the view as the engine takes it, with column-major cells.
-func (v view) asStored() engine.Operand {
-	o := v.operand
-	if v.order == rowMajor {
-		o.Dist, o.Row, o.Col, o.Rows, o.Cols, o.Op = v.stored, o.Col, o.Row, o.Cols, o.Rows, o.Op^dense.Trans
-	}
-	return o
-}
-
-// settleOrder sets the order, once it is known.
-func (s *storage) settleOrder(o order) {
-	if s.order == unknownOrder && o == rowMajor {
-		s.stored = s.stored.Transposed()
-		s.own = s.stored.OwnedBy(s.ctx.Rank())
-	}
-	s.order = o
+	return m.with(m.untyped().Sub(i, j, rows, cols))
 }
 
 // Close releases the memory of the whole matrix, of which m may be any view. It
 // is collective. It does nothing if the memory is the caller's or was released.
 func (m *Matrix[T]) Close() error {
-	s := m.base().storage
-	if s == nil || !s.ctx.matrices[s] {
+	storage := m.untyped().Storage
+	if storage == nil || !m.ctx.matrices.Owns(storage) {
 		return nil
 	}
-	c := s.ctx
-	if err := c.enter(); err != nil {
+	if err := m.ctx.enter(); err != nil {
 		return err
 	}
-	defer c.leave()
-	if err := c.agree("Matrix.Close", nil); err != nil {
+	defer m.ctx.leave()
+	if err := m.ctx.conn.Check("Matrix.Close", nil); err != nil {
 		return err
 	}
-	return c.conn.Check("Matrix.Close", c.discard(s))
-}
-
-func (c *Context) discard(s *storage) error {
-	delete(c.matrices, s)
-	s.closed, s.cells = true, nil
-	return c.free(&s.memory)
+	return m.ctx.conn.Check("Matrix.Close", m.ctx.matrices.Free(storage))
 }

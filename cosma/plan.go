@@ -4,24 +4,27 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gocosma/gocosma/internal/call"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/digest"
+	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/engine/compile"
+	"github.com/gocosma/gocosma/internal/machine/resource"
+	"github.com/gocosma/gocosma/internal/matrix"
+	"github.com/gocosma/gocosma/internal/plan"
 	"github.com/gocosma/gocosma/layout"
 )
 
 // Plan is a product of fixed sizes, prepared once to be computed many times.
-type Plan[T layout.Scalar] struct{ plan }
-
-// plan is a Plan without its type.
-type plan struct {
-	ctx  *Context
-	kind dense.Kind
-	size dense.MNK
-	planConfig
-	native *native // nil for a plan that was made from matrices, until it makes its own
-	digest digest.Hash
-	report Report
+type Plan[T layout.Scalar] struct {
+	ctx     *Context
+	product plan.Product
+	// request has no native layouts if the plan was made from matrices, until it
+	// makes its own.
+	request plan.Request
+	// These are for the matrices that it was made from, or for its own.
+	planned *plan.Plan
+	report  Report
 }
 
 // NewPlan plans the product of an m×k and a k×n matrix, in the layout that moves
@@ -32,8 +35,8 @@ func NewPlan[T layout.Scalar](ctx *Context, m, n, k int, options ...PlanOption) 
 		return nil, err
 	}
 	defer ctx.leave()
-	p := &Plan[T]{newPlan(ctx, dense.KindOf[T](), dense.MNK{M: m, N: n, K: k}, options)}
-	if err := ctx.agree("NewPlan", nil, p.args()...); err != nil {
+	p := newPlan[T](ctx, dense.MNK{M: m, N: n, K: k}, options)
+	if err := ctx.conn.AgreeOn("NewPlan", nil, p.arguments()...); err != nil {
 		return nil, err
 	}
 	if err := p.layOut(); err != nil {
@@ -49,84 +52,84 @@ func PlanFor[T layout.Scalar](ctx *Context, a, b, c *Matrix[T], options ...PlanO
 		return nil, err
 	}
 	defer ctx.leave()
-	var size dense.MNK
-	size.M, size.K = a.Dims()
-	_, size.N = b.Dims()
-	p := &Plan[T]{newPlan(ctx, dense.KindOf[T](), size, options)}
-	x := product(1, a, b, 0, c)
-	x.step, x.plan = "PlanFor", &p.plan
-	schedule, err := ctx.prepare(x)
-	if ctx.call = (call{}); err != nil {
+	m, k := a.Dims()
+	_, n := b.Dims()
+	p := newPlan[T](ctx, dense.MNK{M: m, N: n, K: k}, options)
+	asked := p.callOf(1, a, b, 0, c)
+	asked.Name = "PlanFor"
+	prepared, _, err := ctx.prepare(asked)
+	if err != nil {
 		return nil, err
 	}
-	p.setReport(schedule)
+	p.record(prepared)
 	return p, nil
 }
 
-func newPlan(ctx *Context, kind dense.Kind, size dense.MNK, options []PlanOption) plan {
-	p := plan{ctx: ctx, kind: kind, size: size}
+func newPlan[T layout.Scalar](ctx *Context, size dense.MNK, options []PlanOption) *Plan[T] {
+	var chosen planConfig
 	for _, option := range options {
 		if option != nil {
-			option(&p.planConfig)
+			option(&chosen)
 		}
 	}
-	for _, arg := range p.args() {
-		p.digest = p.digest.Text(arg)
+	p := &Plan[T]{
+		ctx:     ctx,
+		product: plan.Product{Size: size, Kind: dense.KindOf[T](), Steps: chosen.steps, OnDevice: chosen.onDevice},
+		request: plan.Request{Steps: chosen.steps},
+	}
+	for _, argument := range p.arguments() {
+		p.request.Key = p.request.Key.Text(argument)
 	}
 	return p
 }
 
-func (p *plan) args() []string {
+// arguments lists what must be the same on all ranks, as name=value.
+func (p *Plan[T]) arguments() []string {
 	return []string{
-		fmt.Sprint("m=", p.size.M), fmt.Sprint("n=", p.size.N), fmt.Sprint("k=", p.size.K),
-		"type=" + p.kind.String(), "steps=" + p.steps, fmt.Sprint("device=", p.onDevice),
+		fmt.Sprint("m=", p.product.Size.M),
+		fmt.Sprint("n=", p.product.Size.N),
+		fmt.Sprint("k=", p.product.Size.K),
+		"type=" + p.product.Kind.String(),
+		"steps=" + p.product.Steps,
+		fmt.Sprint("device=", p.product.OnDevice),
 	}
 }
 
-// key digests the plan, which may be nil.
-func (p *plan) key() digest.Hash {
-	if p == nil {
-		return 0
-	}
-	return p.digest
+func (p *Plan[T]) callOf(alpha T, a, b *Matrix[T], beta T, c *Matrix[T]) call.Call {
+	asked := product(alpha, a, b, beta, c)
+	asked.HasPlan = true
+	asked.PlanSize = p.product.Size
+	asked.Request = p.request
+	return asked
 }
 
-// ownProduct returns the product of the plan's own matrices.
-func (p *plan) ownProduct() engine.Product {
-	operand := func(i int) engine.Operand { return newView(nil, p.native.dists[i], p.onDevice).operand }
-	return engine.Product{Kind: p.kind, A: operand(0), B: operand(1), C: operand(2)}
+func (p *Plan[T]) record(prepared *engine.Prepared) {
+	p.planned = prepared.Plan
+	p.report = p.ctx.newReport(p.product.Size, prepared)
 }
 
-// isNative reports whether a task's operands are laid out as the plan's own.
-func (p *plan) isNative(t *task) bool {
-	if p == nil || p.native == nil || t.swapped {
-		return false
-	}
-	own := p.ownProduct()
-	return own.A.Key() == t.A.Key() && own.B.Key() == t.B.Key() && own.C.Key() == t.C.Key()
-}
-
-// layOut chooses the plan's own layouts and compiles for them. It is collective.
-func (p *plan) layOut() (err error) {
-	if p.native, err = p.ctx.planNative(p.size, p.kind, p.planConfig); err != nil {
+// layOut chooses the plan's own layouts and prepares their product. It is collective.
+func (p *Plan[T]) layOut() (err error) {
+	p.request.Native, err = p.ctx.engine.LayOut(p.product)
+	if err != nil {
 		return err
 	}
-	p.digest = p.digest.Int(int(p.native.dists[2].Key))
-	t := task{Product: p.ownProduct(), plan: p}
-	if min(p.size.M, p.size.N, p.size.K) == 0 {
-		t.A, t.B = engine.Operand{}, engine.Operand{}
+	p.request.Key = p.request.Key.Int(int(p.request.Native.Operand(dist.C).Dist.Key))
+	prepared, err := p.ctx.engine.Prepare(p.request.Task())
+	if p.needsLayouts() {
+		return p.layOut() // shared memory has just turned out not to work
 	}
-	schedule, err := p.ctx.scheduleFor(t)
-	if p.isStale() {
-		return p.layOut()
-	} else if err == nil {
-		p.setReport(schedule)
+	if err != nil {
+		return err
 	}
-	return err
+	p.record(prepared)
+	return nil
 }
 
-// isStale reports whether the layouts count on shared memory that is not there.
-func (p *plan) isStale() bool { return p.native.sharing && !p.ctx.cluster.Sharing }
+func (p *Plan[T]) needsLayouts() bool {
+	native := p.request.Native
+	return !native.Exists() || native.IsStale(p.ctx.rank.Machine.Topology)
+}
 
 var errNoPlan = errors.New("there is no plan: call NewPlan or PlanFor first")
 
@@ -140,39 +143,26 @@ func (p *Plan[T]) NewMatrices() (a, b, c *Matrix[T], err error) {
 		return nil, nil, nil, err
 	}
 	defer p.ctx.leave()
-	if err := p.ctx.agree("NewMatrices", nil, p.args()...); err != nil {
+	if err := p.ctx.conn.AgreeOn("NewMatrices", nil, p.arguments()...); err != nil {
 		return nil, nil, nil, err
 	}
-	views, err := p.storeAll()
-	if errors.Is(err, errSharingStopped) {
-		views, err = p.storeAll()
+	views, err := p.allocate()
+	if errors.Is(err, resource.ErrSharingStopped) {
+		views, err = p.allocate()
 	}
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	return &Matrix[T]{views[0]}, &Matrix[T]{views[1]}, &Matrix[T]{views[2]}, nil
+	return typed[T](p.ctx, views[dist.A]), typed[T](p.ctx, views[dist.B]), typed[T](p.ctx, views[dist.C]), nil
 }
 
-// storeAll allocates all three matrices or none.
-func (p *plan) storeAll() (views [3]view, err error) {
-	if p.native == nil || p.isStale() {
+func (p *Plan[T]) allocate() (views [dist.Names]matrix.View, err error) {
+	if p.needsLayouts() {
 		if err := p.layOut(); err != nil {
 			return views, err
 		}
 	}
-	owners := []int{p.ctx.Rank()}
-	if p.native.onGPU {
-		owners = p.ctx.crews[p.ctx.Rank()]
-	}
-	for i, d := range p.native.dists {
-		if views[i], err = p.ctx.store(p.kind, d, p.onDevice, owners); err != nil {
-			for _, v := range views[:i] {
-				err = errors.Join(err, p.ctx.discard(v.storage))
-			}
-			break
-		}
-	}
-	return views, err
+	return p.ctx.matrices.AllocateNative(p.product.Kind, p.request.Native)
 }
 
 // Multiply computes C = alpha·A·B + beta·C. The matrices must have the plan's
@@ -182,9 +172,7 @@ func (p *Plan[T]) Multiply(alpha T, a, b *Matrix[T], beta T, c *Matrix[T]) error
 	if p == nil {
 		return errNoPlan
 	}
-	x := product(alpha, a, b, beta, c)
-	x.plan = &p.plan
-	return p.ctx.execute(x)
+	return p.ctx.execute(p.callOf(alpha, a, b, beta, c))
 }
 
 // Report describes the product for the matrices that the plan was made from, or
@@ -194,4 +182,17 @@ func (p *Plan[T]) Report() Report {
 		return Report{}
 	}
 	return p.report
+}
+
+// Schedule lists what a rank does in the product that [Plan.Report] describes: its
+// copies, messages, waits and multiplies. It is local, and any rank may ask about
+// any other. The text is for people, and may change from release to release.
+func (p *Plan[T]) Schedule(rank int) (string, error) {
+	if p == nil || p.planned == nil {
+		return "", errNoPlan
+	}
+	if err := p.ctx.checkRank(rank); err != nil {
+		return "", err
+	}
+	return compile.Schedule(p.planned, rank).String(), nil
 }

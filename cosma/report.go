@@ -7,11 +7,17 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/engine"
+	"github.com/gocosma/gocosma/internal/engine/run"
+	"github.com/gocosma/gocosma/internal/plan"
 	"github.com/gocosma/gocosma/strategy"
 )
 
-// Report describes a plan. Its figures are read from the ranks' schedules, and
-// are the same on all ranks. Memory is the most that any rank needs on the host.
+// Report describes a plan. Its figures are the same on all ranks.
+//
+// Memory, NetworkWords and MessageBytes are read from the ranks' schedules. Memory
+// is the most that any rank needs on the host. Words is the planner's count of the
+// elements that a working rank uses and does not own, whether they reach it by
+// message or it reads them in shared memory.
 type Report struct {
 	strategy.Strategy
 	// Backend is never Auto.
@@ -25,51 +31,35 @@ type Report struct {
 	MessageBytes int64
 }
 
-// fillReport completes a report that has the figures of the schedules.
-func (c *Context) fillReport(r *Report, g grid, words [3]float64) {
-	s, a := g.strategy, g.assignment
-	used := float64(a.Grid.Volume())
-	r.Strategy = strategy.Strategy{
-		M: s.M, N: s.N, K: s.K, Ranks: c.Size(), Grid: strategy.Split(a.Grid), Sequential: strategy.Split(a.Steps),
-		Words:        (words[0]*float64(a.Steps.N) + words[1]*float64(a.Steps.M) + words[2]) / used,
-		NetworkWords: r.NetworkWords / used, LowerBound: s.LowerBound, Memory: r.Memory, IdleReason: s.IdleReason,
+// newReport describes a prepared product of the given sizes.
+func (c *Context) newReport(size dense.MNK, prepared *engine.Prepared) Report {
+	var summary plan.Summary
+	onGPU := prepared.Plan.OnGPU
+	if prepared.Plan.Task.Operation == plan.Multiply {
+		summary = prepared.Plan.Summary()
+	} else {
+		onGPU = c.backends.OnlyGPUs()
+		summary = plan.EmptySummary(size, c.engine.Conditions(onGPU))
 	}
-	if r.RanksUsed() == c.Size() {
-		r.IdleReason = ""
-	} else if r.RanksUsed() == len(g.workers) {
-		r.IdleReason = "one rank drives each GPU for all that share it"
+	networkWords := float64(prepared.Totals.SentBetweenNodes) / float64(prepared.Plan.Task.Kind.Size())
+	backend, device := c.backends.Describe(onGPU)
+	return Report{
+		Strategy: strategy.Strategy{
+			M: size.M, N: size.N, K: size.K,
+			Ranks:        c.size,
+			Grid:         strategy.Split(summary.Grid),
+			Sequential:   strategy.Split(summary.Steps),
+			Words:        summary.Words,
+			NetworkWords: networkWords / float64(summary.Grid.Volume()),
+			LowerBound:   summary.LowerBound,
+			Memory:       prepared.Totals.Memory,
+			IdleReason:   summary.IdleReason,
+		},
+		Backend:         Backend(backend),
+		Device:          device,
+		DeviceTransport: prepared.DeviceTransport,
+		MessageBytes:    prepared.Totals.Sent,
 	}
-	switch {
-	case g.onGPU && c.device != nil:
-		r.Backend, r.Device = GPU, c.device.Device().Info().Name
-	case g.onGPU:
-		r.Backend, r.Device = GPU, c.gpuOf(g.workers[0]).Name
-	case c.cpu != nil:
-		if r.Backend, r.Device = CPU, c.cpu.Info().String(); c.anyGonum {
-			r.Backend = Gonum
-		}
-	}
-}
-
-func (r *Report) transpose() {
-	r.M, r.N = r.N, r.M
-	r.Grid.M, r.Grid.N = r.Grid.N, r.Grid.M
-	r.Sequential.M, r.Sequential.N = r.Sequential.N, r.Sequential.M
-}
-
-// setReport takes a schedule's report. One that multiplies nothing has only its memory.
-func (p *plan) setReport(schedule *compiled) {
-	if p.report = schedule.report; p.report.Ranks > 0 {
-		return
-	}
-	g := grid{
-		strategy:   strategy.Strategy{M: p.size.M, N: p.size.N, K: p.size.K, IdleReason: "the product is empty"},
-		assignment: engine.Assignment{Grid: dense.Unsplit, Steps: dense.Unsplit},
-	}
-	if p.ctx.cpu == nil {
-		g.onGPU, g.workers = true, p.ctx.drivers
-	}
-	p.ctx.fillReport(&p.report, g, [3]float64{})
 }
 
 // Stats describes a rank's last multiply or redistribution.
@@ -83,6 +73,17 @@ type Stats struct {
 	// Started is false if the call failed before the work began, and so has
 	// left its result as it was.
 	Started bool
+}
+
+// record notes what a run has measured.
+func (s *Stats) record(measured run.Stats) {
+	s.Started = true
+	s.Pack = measured.Pack
+	s.Wait = measured.Wait
+	s.Compute = measured.Compute
+	s.Reduce = measured.Reduce
+	s.BytesSent = measured.Sent
+	s.BytesReceived = measured.Received
 }
 
 // Last describes this rank's last multiply or redistribution.
@@ -107,20 +108,24 @@ type Info struct {
 
 // Info describes the context. It is local.
 func (c *Context) Info() Info {
+	m := &c.rank.Machine
 	info := Info{
-		Transport: c.conn.Info().Name, Threads: c.threads, Nodes: c.nodeCount, SharedMemory: "on",
-		Notes: slices.Clone(c.notes), Settings: c.config.Effective(),
+		Transport:    c.conn.Info().Name,
+		BLAS:         c.backends.BLAS(),
+		Threads:      c.rank.Threads,
+		Nodes:        len(m.Nodes),
+		SharedMemory: "on",
+		Notes:        slices.Clone(c.backends.Notes),
+		Settings:     c.rank.Settings.Effective(),
 	}
-	if c.cpu != nil {
-		info.BLAS = c.cpu.Info().String()
+	if !m.Topology.Sharing {
+		info.SharedMemory = "off: " + c.rank.NotSharing
 	}
-	if !c.cluster.Sharing {
-		info.SharedMemory = "off: " + c.notSharing
-	}
-	for _, driver := range c.drivers {
-		line := fmt.Sprintf("%s on %s, driven by rank %d", c.gpuOf(driver).Name, c.seats[driver].Host, driver)
-		if sharers := len(c.crews[driver]); sharers > 1 {
-			line += fmt.Sprintf(" for %d ranks", sharers)
+	for _, worker := range m.GPUs.Workers {
+		line := fmt.Sprintf("%s on %s, driven by rank %d", m.GPUOf(worker).Name, m.Seats[worker].Host, worker)
+		served := len(m.GPUs.Served[worker])
+		if served > 1 {
+			line += fmt.Sprintf(" for %d ranks", served)
 		}
 		info.GPUs = append(info.GPUs, line)
 	}

@@ -44,7 +44,7 @@ func (a Array[T]) rowMajor() Array[T] {
 		a.Stride = a.stride()
 		return a
 	}
-	b := Array[T]{a.Rows, a.Cols, a.Cols, make([]T, a.Rows*a.Cols), true}
+	b := Array[T]{Rows: a.Rows, Cols: a.Cols, Stride: a.Cols, Data: make([]T, a.Rows*a.Cols), RowMajor: true}
 	for j := range a.Cols {
 		for i := range a.Rows {
 			b.Set(i, j, a.At(i, j))

@@ -14,7 +14,7 @@ func FromDense(m *mat.Dense) Array[float64] {
 		return Array[float64]{RowMajor: true}
 	}
 	g := m.RawMatrix()
-	return Array[float64]{g.Rows, g.Cols, g.Stride, g.Data, true}
+	return Array[float64]{Rows: g.Rows, Cols: g.Cols, Stride: g.Stride, Data: g.Data, RowMajor: true}
 }
 
 // FromCDense returns a view of m. A nil m gives an empty array.
@@ -23,17 +23,17 @@ func FromCDense(m *mat.CDense) Array[complex128] {
 		return Array[complex128]{RowMajor: true}
 	}
 	g := m.RawCMatrix()
-	return Array[complex128]{g.Rows, g.Cols, g.Stride, g.Data, true}
+	return Array[complex128]{Rows: g.Rows, Cols: g.Cols, Stride: g.Stride, Data: g.Data, RowMajor: true}
 }
 
 // FromBlas32 returns a view of g.
 func FromBlas32(g blas32.General) Array[float32] {
-	return Array[float32]{g.Rows, g.Cols, g.Stride, g.Data, true}
+	return Array[float32]{Rows: g.Rows, Cols: g.Cols, Stride: g.Stride, Data: g.Data, RowMajor: true}
 }
 
 // FromCblas64 returns a view of g.
 func FromCblas64(g cblas64.General) Array[complex64] {
-	return Array[complex64]{g.Rows, g.Cols, g.Stride, g.Data, true}
+	return Array[complex64]{Rows: g.Rows, Cols: g.Cols, Stride: g.Stride, Data: g.Data, RowMajor: true}
 }
 
 // ToDense returns a view of a if it is row-major, and otherwise a copy.

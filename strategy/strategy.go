@@ -7,13 +7,10 @@ package strategy
 
 import (
 	"cmp"
-	"fmt"
-	"math"
-	"slices"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
-	"github.com/gocosma/gocosma/internal/quote"
+	"github.com/gocosma/gocosma/internal/plan/grid"
 )
 
 // Problem is what is to be planned.
@@ -57,12 +54,15 @@ type Strategy struct {
 	Memory int64
 	// IdleReason says why some ranks have no brick. It is empty if all do.
 	IdleReason string
-
-	bricks
 }
 
 // RanksUsed returns the number of working ranks.
 func (s Strategy) RanksUsed() int { return dense.MNK(s.Grid).Volume() }
+
+// Steps returns the strategy in COSMA's notation, such as "sm2,pn2,pk2". Each
+// step is s (sequential) or p (parallel), a dimension, and a divisor. Only the
+// product of the divisors of each kind and dimension matters, not their order.
+func (s Strategy) Steps() string { return grid.Notation(dense.MNK(s.Grid), dense.MNK(s.Sequential)) }
 
 // ErrMemory is wrapped by the error for a problem that no strategy fits in its memory.
 var ErrMemory = mem.ErrExhausted
@@ -71,93 +71,28 @@ var ErrMemory = mem.ErrExhausted
 // and a large product, it uses at least 90% of the ranks, and no grid with as
 // many ranks or more moves fewer words.
 func New(p Problem) (Strategy, error) {
-	p.ElementSize = cmp.Or(p.ElementSize, 8)
-	if err := p.check(); err != nil {
+	size := dense.MNK{M: p.M, N: p.N, K: p.K}
+	division, err := grid.Divide(grid.Problem{
+		Size:         size,
+		Ranks:        p.Ranks,
+		ElementSize:  cmp.Or(p.ElementSize, 8),
+		Memory:       p.Memory,
+		Steps:        p.Steps,
+		Nodes:        p.Nodes,
+		SharedMemory: p.SharedMemory,
+	})
+	if err != nil {
 		return Strategy{}, err
 	}
-	given, err := parseSteps(p.Steps)
-	if err == nil {
-		err = given.check(p)
-	}
-	if err != nil {
-		return Strategy{}, fmt.Errorf("steps %s: %w", quote.Value(p.Steps), err)
-	}
-	best := search(p, given)
-	if best.missing > 0 {
-		need := int64(math.Ceil(best.memory))
-		return Strategy{}, fmt.Errorf("%w: a %d×%d×%d product needs %s per rank, but the limit is %s: %s is missing",
-			ErrMemory, p.M, p.N, p.K, mem.Format(need), mem.Format(p.Memory), mem.Format(need-p.Memory))
-	}
 	return Strategy{
-		M: p.M, N: p.N, K: p.K, Ranks: p.Ranks,
-		Grid: Split(best.grid()), Sequential: Split(best.steps),
-		Words: best.words, NetworkWords: best.network, LowerBound: lowerBound(p.M, p.N, p.K, p.Ranks),
-		Memory: int64(math.Ceil(best.memory)), IdleReason: idleReason(p, given, best), bricks: best.bricks(&p),
+		M: p.M, N: p.N, K: p.K,
+		Ranks:        p.Ranks,
+		Grid:         Split(division.Grid),
+		Sequential:   Split(division.Steps),
+		Words:        division.Words,
+		NetworkWords: division.NetworkWords,
+		LowerBound:   grid.LowerBound(size, p.Ranks),
+		Memory:       division.Memory,
+		IdleReason:   division.IdleReason,
 	}, nil
-}
-
-const maxRanks = 1 << 24
-
-func (p Problem) check() error {
-	switch {
-	case min(p.M, p.N, p.K) < 0:
-		return fmt.Errorf("sizes must not be negative: m=%d, n=%d, k=%d", p.M, p.N, p.K)
-	case p.Ranks < 1 || p.Ranks > maxRanks:
-		return fmt.Errorf("cannot plan for %d ranks: want 1 to %d", p.Ranks, maxRanks)
-	case p.ElementSize < 1 || p.ElementSize > 16:
-		return fmt.Errorf("an element of %d bytes: want 1 to 16", p.ElementSize)
-	case p.Memory < 0:
-		return fmt.Errorf("the memory limit must not be negative: %d", p.Memory)
-	}
-	return cmp.Or(p.checkNodes(), mem.CheckSize(p.M, p.K), mem.CheckSize(p.K, p.N), mem.CheckSize(p.M, p.N))
-}
-
-func (p Problem) checkNodes() error {
-	total := 0
-	for node, ranks := range p.Nodes {
-		if ranks < 1 || ranks > p.Ranks {
-			return fmt.Errorf("the nodes must each have a rank, and %d in all, but Nodes[%d] is %d", p.Ranks, node, ranks)
-		}
-		total += ranks
-	}
-	if len(p.Nodes) > 0 && total != p.Ranks {
-		return fmt.Errorf("the nodes must each have a rank, and %d in all, but they have %d", p.Ranks, total)
-	}
-	return nil
-}
-
-func idleReason(p Problem, given steps, best candidate) string {
-	used := best.grid().Volume()
-	switch {
-	case used == p.Ranks:
-		return ""
-	case min(p.M, p.N, p.K) == 0:
-		return "the product is empty"
-	case given.grid.Volume() > 1 && used+given.grid.Volume() > p.Ranks:
-		return fmt.Sprintf("the given steps take ranks in multiples of %d", given.grid.Volume())
-	case isLarge(p):
-		return "every grid on more ranks moves more words or is less even, which costs more than the ranks gain"
-	}
-	return "the product is too small to gain from more ranks"
-}
-
-// lowerBound returns the least number of words that some rank must receive in
-// any classical product that balances work and data over the ranks (Al Daas,
-// Ballard, Grigori, Kumar and Rouse, SPAA 2022).
-func lowerBound(m, n, k, ranks int) float64 {
-	sizes := []float64{float64(m), float64(n), float64(k)}
-	slices.Sort(sizes)
-	small, mid, large, p := sizes[0], sizes[1], sizes[2], float64(ranks)
-	var touched float64
-	switch {
-	case small <= 0 || ranks <= 1:
-		return 0
-	case p <= large/mid:
-		touched = (large*mid+large*small)/p + mid*small
-	case p <= large*mid/(small*small):
-		touched = 2*math.Sqrt(large*mid*small*small/p) + large*mid/p
-	default:
-		touched = 3 * math.Pow(large*mid*small/p, 2.0/3)
-	}
-	return max(0, touched-(large*mid+large*small+mid*small)/p)
 }

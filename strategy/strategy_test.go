@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gocosma/gocosma/internal/placement"
 	"github.com/gocosma/gocosma/strategy"
 )
 
@@ -139,7 +138,6 @@ func TestNodesGetCompactBoxes(t *testing.T) {
 	// Two nodes cannot exchange less than one matrix between them.
 	s = plan(t, strategy.Problem{M: n, N: n, K: n, Ranks: 8, Nodes: []int{2, 6}, SharedMemory: true})
 	assert.LessOrEqual(t, s.NetworkWords*8, 1.01*n*n)
-	assert.ElementsMatch(t, []int{0, 1, 2, 3, 4, 5, 6, 7}, placement.Ranks(s))
 
 	s = plan(t, strategy.Problem{M: n, N: n, K: n, Ranks: 16, Nodes: []int{16}, SharedMemory: true})
 	assert.Zero(t, s.NetworkWords)
@@ -180,7 +178,8 @@ func FuzzSteps(f *testing.F) {
 		p := strategy.Problem{M: 999, N: 999, K: 999, Ranks: 12, Steps: steps}
 		if s, err := strategy.New(p); err == nil {
 			assert.LessOrEqual(t, s.RanksUsed(), p.Ranks)
-			assert.Len(t, placement.Ranks(s), s.RanksUsed())
+			p.Steps = s.Steps()
+			assert.Equal(t, s.Grid, plan(t, p).Grid, "the steps that it prints give the same grid")
 		}
 	})
 }

@@ -1,0 +1,171 @@
+package call
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/machine/resource"
+	"github.com/gocosma/gocosma/internal/matrix"
+	"github.com/gocosma/gocosma/internal/plan"
+	"github.com/gocosma/gocosma/internal/wire"
+)
+
+// Checker checks the calls of one context. A repeated call costs one small
+// reduction, and allocates nothing.
+type Checker struct {
+	conn     *wire.Conn
+	backends *resource.Backends
+	matrices *matrix.Registry
+	// pairsFreely is set once ranks have paired a new wrapped array with a used one.
+	pairsFreely bool
+
+	// The call that is being checked.
+	call      Call
+	operands  []operand // its inputs, and then its result
+	arguments func() []string
+}
+
+// NewChecker returns the checker of a context.
+func NewChecker(conn *wire.Conn, backends *resource.Backends, matrices *matrix.Registry) *Checker {
+	c := &Checker{conn: conn, backends: backends, matrices: matrices, operands: make([]operand, 0, maxOperands)}
+	c.arguments = func() []string { return c.call.arguments(c.operands) }
+	return c
+}
+
+// Checked is a call that all ranks have agreed on.
+type Checked struct {
+	call Call
+	// isSquare is set if A and B are the same part of one matrix on all ranks, as in AᴴA.
+	isSquare bool
+}
+
+// Check is collective. It returns an error on all ranks if any has an objection,
+// or if they differ in their arguments.
+func (c *Checker) Check(call Call) (Checked, error) {
+	c.call = call
+	c.operands = c.call.appendOperands(c.operands[:0])
+	defer func() { c.call = Call{} }() // let go of the caller's matrices
+
+	found, err := c.vote(c.objection())
+	if err != nil {
+		return Checked{}, err
+	}
+	if found.gpuHasShrunk {
+		c.backends.ForgetReserved()
+	}
+	if err := c.settleOrders(&found); err != nil {
+		return Checked{}, err
+	}
+	unanimous := found.lowestIDs == found.highestIDs
+	if err := c.checkCellsOfAll(unanimous); err != nil {
+		return Checked{}, fmt.Errorf("%s: %w", c.result().name, err)
+	}
+	if err := c.identify(unanimous); err != nil {
+		return Checked{}, err
+	}
+	return Checked{call: call, isSquare: !found.notSquare}, nil
+}
+
+func (c *Checker) inputs() []operand { return c.operands[:len(c.operands)-1] }
+func (c *Checker) result() operand   { return c.operands[len(c.operands)-1] }
+
+// objection returns what this rank can tell is wrong with the call.
+func (c *Checker) objection() error {
+	for _, o := range c.operands {
+		if err := o.view.Fault(); err != nil {
+			return fmt.Errorf("%s: %w", o.name, err)
+		}
+		if !o.view.Storage.BelongsTo(c.matrices) {
+			return fmt.Errorf("%s belongs to another context", o.name)
+		}
+	}
+	if err := c.call.checkSizes(); err != nil {
+		return err
+	}
+	result := c.result()
+	if err := checkOwnCells(*result.view); err != nil {
+		return fmt.Errorf("%s: %w", result.name, err)
+	}
+	for _, input := range c.inputs() {
+		if c.call.Alpha != 0 && result.view.Overlaps(*input.view) {
+			return fmt.Errorf("%s overlaps %s: the result needs memory of its own", result.name, input.name)
+		}
+	}
+	return nil
+}
+
+func (c *Call) checkSizes() error {
+	m, k := c.A.Operand.Dims()
+	rows, cols := c.Result.Operand.Dims()
+	if c.Operation == plan.Redistribute {
+		if m != rows || k != cols {
+			return fmt.Errorf("sizes do not match: A is %d×%d and B is %d×%d", m, k, rows, cols)
+		}
+		crossesTheBus := c.A.Operand.OnDevice != c.Result.Operand.OnDevice
+		if crossesTheBus && (c.Alpha != 1 || c.Beta != 0) {
+			return errors.New("between host and GPU, Redistribute only copies: alpha must be 1 and beta 0")
+		}
+		return nil
+	}
+	depth, n := c.B.Operand.Dims()
+	if k != depth || m != rows || n != cols {
+		return fmt.Errorf("sizes do not match: A is %d×%d, B is %d×%d and C is %d×%d", m, k, depth, n, rows, cols)
+	}
+	if c.HasPlan && c.PlanSize != (dense.MNK{M: m, N: n, K: k}) {
+		planned := c.PlanSize
+		return fmt.Errorf("the plan is for a %d×%d×%d product, but the matrices make %d×%d×%d", planned.M, planned.N, planned.K, m, n, k)
+	}
+	return nil
+}
+
+// isSquare reports whether A and B are the same part of one matrix on this rank.
+func (c *Call) isSquare() bool {
+	a, b := c.A.Operand, c.B.Operand
+	a.Op = b.Op
+	return c.A.Storage == c.B.Storage && a == b
+}
+
+// findings is what the ranks learn of each other in the reduction that opens a call.
+type findings struct {
+	// These are equal if all ranks know their matrices by the same IDs.
+	lowestIDs, highestIDs int64
+	// Each of the rest is set if it holds on some rank.
+	notSquare, gpuHasShrunk bool
+	columnMajor, rowMajor   [maxOperands]bool
+}
+
+// vote is the reduction that opens a call.
+func (c *Checker) vote(objection error) (found findings, err error) {
+	ballot := wire.Ballot{Step: c.call.Name, Err: objection, Describe: c.arguments}
+	if objection == nil {
+		ballot.Args = c.call.digest(c.operands)
+		ids := c.digestIDs()
+		found = findings{lowestIDs: ids, highestIDs: ids, notSquare: !c.call.isSquare(), gpuHasShrunk: c.backends.HasShrunk()}
+		for i, o := range c.operands {
+			found.columnMajor[i] = o.view.Storage.Order == matrix.ColumnMajor
+			found.rowMajor[i] = o.view.Storage.Order == matrix.RowMajor
+		}
+	}
+	err = c.conn.Agree(ballot,
+		wire.Min(&found.lowestIDs), wire.Max(&found.highestIDs),
+		wire.Any(&found.notSquare), wire.Any(&found.gpuHasShrunk),
+		wire.Any(&found.columnMajor[0]), wire.Any(&found.rowMajor[0]),
+		wire.Any(&found.columnMajor[1]), wire.Any(&found.rowMajor[1]),
+		wire.Any(&found.columnMajor[2]), wire.Any(&found.rowMajor[2]),
+	)
+	return found, err
+}
+
+// settleOrders tells the ranks that hold nothing of a matrix how the others store it.
+func (c *Checker) settleOrders(found *findings) error {
+	for i, o := range c.operands {
+		if found.columnMajor[i] && found.rowMajor[i] {
+			return fmt.Errorf("%s: %w", o.name, matrix.ErrMixedOrder)
+		}
+		if found.rowMajor[i] {
+			o.view.Storage.SetOrder(matrix.RowMajor)
+		}
+	}
+	return nil
+}

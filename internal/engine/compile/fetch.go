@@ -1,0 +1,196 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/engine/schedule"
+	"github.com/gocosma/gocosma/internal/plan"
+)
+
+// A fetcher brings the panels of A or B to the teams that read them. An owner
+// near a team writes its piece straight into the team's buffer. Any other sends
+// it to one member, which writes it there: so a panel reaches a node only once.
+type fetcher struct {
+	*operand
+	rounds []fetch
+}
+
+// A fetch is the exchange of one panel.
+type fetch struct {
+	exchange
+	receives bool                   // whether this rank fills some of its buffer from messages
+	relays   []schedule.Instruction // sends of the complete panel
+}
+
+func newFetcher(o *operand) *fetcher {
+	f := &fetcher{operand: o, rounds: make([]fetch, o.steps.Volume())}
+	served := make([]plan.Line, len(o.held)) // for each held face, the teams that its owners serve
+	for i, h := range o.held {
+		served[i] = o.route.Line(h.Face)
+		if o.route.IsRelayed(h.Face, len(served[i])) {
+			served[i] = served[i][:1]
+		}
+	}
+	line := o.route.Line(o.me.brick)
+	what := "the panels of " + o.route.Name.String()
+	for round := range f.rounds {
+		e := &f.rounds[round]
+		e.exchange = exchange{schedule: o.schedule, operand: o.route.Name, round: round, batch: schedule.PanelMessages, what: what}
+		switch {
+		case !o.me.works:
+		case o.route.IsRelayed(o.me.brick, len(line)):
+			f.relay(e, line)
+		case o.isBuffered(o.team):
+			f.take(e)
+		}
+		for i, h := range o.held {
+			f.give(e, o.route.HeldPieces(h, o.steps.Position(round)), served[i])
+		}
+		e.settlePeers(o.me.rank)
+	}
+	return f
+}
+
+// take adds what this rank does, as a worker, to get its team's panel from the owners.
+func (f *fetcher) take(e *fetch) {
+	from := byPeer{}
+	for _, p := range f.route.Pieces(f.me.brick, f.steps.Position(e.round)) {
+		owner := f.route.Source(p.Cell, f.team)
+		if f.isNear(owner) {
+			e.writers = append(e.writers, owner)
+			continue
+		}
+		receiver := f.team.Receiver(owner)
+		e.writers = append(e.writers, receiver)
+		if receiver == f.me.rank {
+			from.add(owner, f.inBuffer(p, f.team, e.round))
+		}
+	}
+	for _, owner := range from.peers() {
+		f.receive(e, owner, from[owner])
+	}
+}
+
+// receive adds a message that this rank writes into its team's buffer.
+func (f *fetcher) receive(e *fetch, peer int, pieces []schedule.Region) {
+	e.receive(peer, pieces, dense.NoTrans, schedule.Plain)
+	if !e.receives {
+		e.receives = true
+		e.readers = append(e.readers, f.team...)
+	}
+}
+
+// relay is take for a relayed face. The teams of the line form a binary tree, in
+// which each leader receives the whole panel and passes it on.
+func (f *fetcher) relay(e *fetch, line plan.Line) {
+	step := f.steps.Position(e.round)
+	if f.route.IsEmpty(f.me.brick, step) {
+		return
+	}
+	leader := f.team.Leader()
+	place := line.Find(leader)
+	if place == 0 {
+		f.take(e)
+	} else {
+		e.writers = []int{leader}
+	}
+	if leader != f.me.rank {
+		return
+	}
+	panel := []schedule.Region{f.forBackend(step, e.round)}
+	if place > 0 {
+		parent := line[(place-1)/2]
+		f.receive(e, parent.Leader(), panel)
+	}
+	whole, _ := asParcel(panel) // a buffer has no gaps
+	for child := 2*place + 1; child < min(2*place+3, len(line)); child++ {
+		send := schedule.Send(e.message(line[child].Leader(), whole))
+		send.Batch = schedule.RelayMessages
+		e.relays = append(e.relays, &send)
+	}
+}
+
+// give adds what this rank does as the owner of some pieces of a face's panel.
+func (f *fetcher) give(e *fetch, held []plan.Piece, teams plan.Line) {
+	// What has been packed for one team serves the next.
+	var packedPieces []plan.Piece
+	var packed parcel
+	for _, team := range teams {
+		pieces := f.piecesFor(team, held)
+		if len(pieces) == 0 || !f.isNear(team.Leader()) || !f.isBuffered(team) {
+			continue
+		}
+		targets := regions(pieces, func(p plan.Piece) schedule.Region { return f.inBuffer(p, team, e.round) })
+		for i, p := range pieces {
+			e.packs = append(e.packs, &schedule.Copy{To: targets[i], From: f.inCell(p), Op: f.packOp()})
+		}
+		e.readers = append(e.readers, team...)
+		// This rank's own buffer is safe to send from: no one overwrites it until
+		// this rank says that it is free.
+		inBuffer, hasNoGaps := asParcel(targets)
+		if hasNoGaps && slices.Contains(team, f.me.rank) {
+			packedPieces = pieces
+			packed = inBuffer
+		}
+	}
+	// Owners start with different teams, so that no rank gets all messages at once.
+	first := f.me.brick.Of(f.route.Across)
+	for i := range teams {
+		team := teams[(first+i)%len(teams)]
+		pieces := f.piecesFor(team, held)
+		if len(pieces) == 0 || f.isNear(team.Leader()) {
+			continue
+		}
+		if !slices.Equal(pieces, packedPieces) {
+			packedPieces = pieces
+			packed = e.pack(regions(pieces, f.inCell), f.packOp())
+		}
+		e.send(team.Receiver(f.me.rank), packed)
+	}
+}
+
+// piecesFor returns those held pieces that a team gets from this rank, and not
+// from the owner of another copy.
+func (f *fetcher) piecesFor(team plan.Team, held []plan.Piece) []plan.Piece {
+	if f.route.Operand.Dist.Copies() == 1 {
+		return held
+	}
+	return slices.DeleteFunc(slices.Clone(held), func(p plan.Piece) bool { return f.route.Source(p.Cell, team) != f.me.rank })
+}
+
+// start emits the beginning of a round's fetch, once its buffers are free.
+func (f *fetcher) start(round int) {
+	e := &f.rounds[round]
+	if round >= f.depth {
+		e.awaitSignal(schedule.Free, e.readers)
+	}
+	e.post()
+	if !e.receives {
+		e.signal(schedule.Filled, e.readers)
+	}
+}
+
+// finish emits the rest, after which the rank's panel is complete.
+func (f *fetcher) finish(round int) {
+	e := &f.rounds[round]
+	e.awaitMessages()
+	f.schedule.Add(e.unpacks...)
+	if e.receives {
+		e.signal(schedule.Filled, e.readers)
+	}
+	e.awaitSignal(schedule.Filled, e.writers)
+	f.schedule.Add(e.relays...)
+}
+
+// release tells those who will next write a round's buffer that it has been read.
+func (f *fetcher) release(round int) {
+	e := &f.rounds[round]
+	if len(e.relays) > 0 {
+		e.waitFor(schedule.RelayMessages)
+	}
+	if round+f.depth < len(f.rounds) {
+		next := &f.rounds[round+f.depth]
+		next.signal(schedule.Free, next.writers)
+	}
+}

@@ -1,0 +1,156 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/dist"
+	"github.com/gocosma/gocosma/internal/engine/schedule"
+	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/plan"
+)
+
+// An operand is one rank's end of a route: what it owns, and where its node keeps
+// the panels or tiles. Rows and columns are as stored; BLAS does the transposing.
+type operand struct {
+	schedule *schedule.Schedule
+	route    *plan.Route
+	steps    dense.MNK
+	me       self
+	held     []plan.HeldFace
+	team     plan.Team // the rank's own, if it works
+	flips    bool      // see [plan.Route.Flips]
+
+	// A team that cannot use its face in place has a ring of depth buffers, of
+	// bufferSize elements each. ringOf numbers the rings, by the team's leader.
+	ringOf            map[int]int
+	depth, bufferSize int
+}
+
+func newOperand(s *schedule.Schedule, p *plan.Plan, route *plan.Route, me self) *operand {
+	o := &operand{schedule: s, route: route, steps: p.Steps, me: me, held: route.HeldBy(me.rank), flips: route.Flips()}
+	o.placeRings(&p.Assignment)
+	switch {
+	case route.Name == dist.C:
+		o.depth = min(2, p.Steps.M*p.Steps.N)
+	case route.Shares:
+		o.depth = min(3, p.Steps.Volume()) // lets a rank run a round ahead of the slowest in its team
+	default:
+		o.depth = min(2, p.Steps.Volume())
+	}
+
+	buffers := s.Extent(schedule.Buffers(route.Name))
+	buffers.Elements = len(o.ringOf) * o.depth * o.bufferSize
+	switch {
+	case route.Operand.OnDevice:
+		buffers.Space = machine.Device
+		s.Extent(schedule.Staging(route.Name)).Space = machine.Device
+	case route.Shares:
+		buffers.Space = machine.Shared
+	}
+	return o
+}
+
+// placeRings gives buffers to the teams near this rank that need them. Every rank
+// of a node comes to the same result.
+func (o *operand) placeRings(a *plan.Assignment) {
+	o.ringOf = map[int]int{}
+	seen := map[int]bool{}
+	for i, worker := range a.Ranks {
+		if !o.route.Near(worker, o.me.rank) || seen[worker] {
+			continue
+		}
+		// A team's leader is the first of its members to come up.
+		brick := a.Grid.Position(i)
+		line := o.route.Line(brick)
+		team := line[line.Find(worker)]
+		for _, member := range team {
+			seen[member] = true
+		}
+		if slices.Contains(team, o.me.rank) {
+			o.team = team
+		}
+		if o.route.IsRelayed(brick, len(line)) || !o.route.IsInPlace(brick, team) {
+			o.ringOf[worker] = len(o.ringOf)
+			rows, cols := o.route.Dims(brick, dense.MNK{}) // the first round's is the largest
+			o.bufferSize = max(o.bufferSize, rows*cols)
+		}
+	}
+}
+
+// isNear reports whether this rank sees another's buffers.
+func (o *operand) isNear(rank int) bool { return o.route.Near(rank, o.me.rank) }
+
+// isBuffered reports whether a team near this rank has buffers.
+func (o *operand) isBuffered(team plan.Team) bool {
+	_, hasRing := o.ringOf[team.Leader()]
+	return hasRing
+}
+
+// inCell returns where a piece lies in the operand.
+func (o *operand) inCell(p plan.Piece) schedule.Region {
+	return inCell(o.route.Name, o.route.Operand.Dist, p)
+}
+
+// bufferOffset returns where a team's buffer for a turn starts. The turn is the
+// round of a panel, or the number of a tile.
+func (o *operand) bufferOffset(team plan.Team, turn int) int {
+	return (o.ringOf[team.Leader()]*o.depth + turn%o.depth) * o.bufferSize
+}
+
+// inBuffer returns where a piece lies in a team's buffer.
+func (o *operand) inBuffer(p plan.Piece, team plan.Team, turn int) schedule.Region {
+	r := schedule.Region{
+		Array: schedule.Array{Area: schedule.Buffers(o.route.Name), Offset: o.bufferOffset(team, turn), Stride: p.AllRows},
+		Rows:  schedule.Selection{Spans: p.Rows.InSet, Count: p.Rows.Size},
+		Cols:  schedule.Selection{Spans: p.Cols.InSet, Count: p.Cols.Size},
+	}
+	if o.flips {
+		r.Array.Stride = p.AllCols
+		r.Rows, r.Cols = r.Cols, r.Rows
+	}
+	return r
+}
+
+// forBackend returns the rank's own whole panel or tile.
+func (o *operand) forBackend(step dense.MNK, turn int) schedule.Region {
+	corner := o.route.FirstPiece(o.me.brick, step)
+	if o.isBuffered(o.team) {
+		rows, cols := dense.Orient(o.packOp(), corner.AllRows, corner.AllCols)
+		return schedule.Packed(schedule.Buffers(o.route.Name), o.bufferOffset(o.team, turn), rows, cols)
+	}
+	// In place, the other pieces follow the first in its array.
+	r := o.inCell(corner)
+	r.Rows = schedule.Consecutive(dist.Span{Start: r.Rows.First(), Len: corner.AllRows})
+	r.Cols = schedule.Consecutive(dist.Span{Start: r.Cols.First(), Len: corner.AllCols})
+	return r
+}
+
+// packOp is applied on the way from the cells to a buffer. It includes any plain
+// conjugation that would otherwise be left, since BLAS has none.
+func (o *operand) packOp() (op dense.Op) {
+	if o.flips {
+		op = dense.Trans
+	}
+	if o.route.Operand.Op^op == dense.Conj {
+		op |= dense.Conj
+	}
+	return op
+}
+
+// backendOp is what is left for the back end to apply.
+func (o *operand) backendOp() dense.Op {
+	if o.isBuffered(o.team) {
+		return o.route.Operand.Op ^ o.packOp()
+	}
+	return o.route.Operand.Op
+}
+
+// regions returns where each of some pieces lies.
+func regions(pieces []plan.Piece, where func(plan.Piece) schedule.Region) []schedule.Region {
+	list := make([]schedule.Region, len(pieces))
+	for i, p := range pieces {
+		list[i] = where(p)
+	}
+	return list
+}

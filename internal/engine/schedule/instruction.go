@@ -1,0 +1,128 @@
+package schedule
+
+import (
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/dist"
+)
+
+// Instruction is a pointer to one of the eight types below.
+type Instruction interface {
+	// describe returns the instruction's line in a printed schedule.
+	describe() (verb, detail string)
+}
+
+// Copy writes Op applied to one region into another.
+type Copy struct {
+	To, From Region
+	Op       dense.Op
+	Scaling  Scaling
+}
+
+// Send posts a message, and Receive the space for one. Neither waits.
+type (
+	Send    Message
+	Receive Message
+)
+
+// Flush starts the messages between GPUs that have been posted, as one group.
+type Flush struct{}
+
+// Wait waits for the messages of a batch.
+type Wait struct {
+	Batch Batch
+	// For and Round say, for people, what is awaited. Round counts from 1, and is 0
+	// after the last one.
+	For   string
+	Round int
+}
+
+// Multiply adds the product of two panels to a tile, and returns when that is
+// done. The messages in flight advance meanwhile.
+type Multiply Product
+
+// StartMultiply hands a product to a GPU and returns at once, so that the rank
+// can pack the next panels. AwaitMultiply returns when that product's panels may
+// be overwritten.
+type (
+	StartMultiply Product
+	AwaitMultiply struct{}
+)
+
+// Product is one term of the sum that makes a tile of C. Its regions are rectangles.
+type Product struct {
+	A, B, C  Region
+	OpA, OpB dense.Op
+	// First and Last are set for the first and the last term of the tile.
+	First, Last bool
+}
+
+// Scaling says which of a call's scalars a copy applies.
+type Scaling uint8
+
+// The scalings.
+const (
+	Plain     Scaling = iota // to = from
+	FirstSum                 // to = from + beta·to
+	LaterSum                 // to = from + to
+	AlphaBeta                // to = alpha·from + beta·to
+	BetaOnly                 // to = beta·to
+)
+
+// Factors returns x and y in to = x·from + y·to, for a call's alpha and beta.
+func (s Scaling) Factors(alpha, beta complex128) (x, y complex128) {
+	switch s {
+	case FirstSum:
+		return 1, beta
+	case LaterSum:
+		return 1, 1
+	case AlphaBeta:
+		return alpha, beta
+	case BetaOnly:
+		return 0, beta
+	}
+	return 1, 0
+}
+
+// Message is Count elements of the workspace, to or from a peer.
+type Message struct {
+	Peer  int
+	Topic Topic
+	Batch Batch
+	// Area's operand, with the topic and the round, makes the message's tag.
+	Area          Area
+	Round         int // from 0
+	Offset, Count int
+}
+
+// Topic is what a message says. Ranks that share a buffer take turns at it by
+// signals: messages with no elements.
+type Topic uint8
+
+// The topics.
+const (
+	Data   Topic = iota
+	Filled       // the signal that a shared buffer may be read
+	Free         // the signal that it may be overwritten
+	topics
+)
+
+// Tag returns a number that both ends give the message, from 0.
+func (m *Message) Tag() int {
+	// Tags must stay small. Messages with one tag are matched in order, so they may repeat.
+	const distinctRounds = 1024
+	round := m.Round % distinctRounds
+	return int(m.Topic) + int(topics)*(int(m.Area.Operand)+int(dist.Names)*round)
+}
+
+// Batch is messages that are awaited together.
+type Batch uint8
+
+// The batches.
+const (
+	PanelMessages Batch = iota
+	RelayMessages
+	TileMessages
+	SignalsIn
+	SignalsOut // awaited only at the end
+	Batches    // their number
+)

@@ -1,0 +1,78 @@
+package schedule
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/gocosma/gocosma/internal/backend"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/mem"
+)
+
+// SentTo returns the bytes sent to the peers that satisfy a condition.
+func (s *Schedule) SentTo(condition func(peer int) bool) (bytes int) {
+	for _, instruction := range s.Instructions {
+		send, isSend := instruction.(*Send)
+		if isSend && condition(send.Peer) {
+			bytes += send.Count * s.Kind.Size()
+		}
+	}
+	return bytes
+}
+
+// products yields what the rank multiplies, in order.
+func (s *Schedule) products() iter.Seq[*Product] {
+	return func(yield func(*Product) bool) {
+		for _, instruction := range s.Instructions {
+			more := true
+			switch in := instruction.(type) {
+			case *Multiply:
+				more = yield((*Product)(in))
+			case *StartMultiply:
+				more = yield((*Product)(in))
+			}
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// FirstPanels yields the first panel of each tile, with sizes but no addresses,
+// for [backend.Backend.Reserve].
+func (s *Schedule) FirstPanels() iter.Seq[*backend.Panel] {
+	shape := func(r Region) dense.View {
+		onDevice := s.Extent(r.Array.Area).Space == machine.Device
+		return dense.View{Rows: r.Rows.Count, Cols: r.Cols.Count, Kind: s.Kind, OnDevice: onDevice}
+	}
+	return func(yield func(*backend.Panel) bool) {
+		for p := range s.products() {
+			if !p.First {
+				continue
+			}
+			gemm := dense.Gemm{OpA: p.OpA, OpB: p.OpB, A: shape(p.A), B: shape(p.B), C: shape(p.C)}
+			if !yield(&backend.Panel{Gemm: gemm, First: true, Last: p.Last}) {
+				return
+			}
+		}
+	}
+}
+
+// SharedReads returns the parts of the shared workspace that the rank multiplies on.
+func (s *Schedule) SharedReads() []mem.Span {
+	spans := map[mem.Span]bool{}
+	for p := range s.products() {
+		for _, r := range []Region{p.A, p.B, p.C} {
+			extent := s.Extent(r.Array.Area)
+			if r.Array.Area.IsCells() || extent.Space != machine.Shared {
+				continue
+			}
+			first := r.Array.Offset + r.Cols.First()*r.Array.Stride
+			elements := r.Cols.Count * r.Array.Stride
+			spans[mem.Span{Offset: extent.Offset + first*s.Kind.Size(), Size: elements * s.Kind.Size()}] = true
+		}
+	}
+	return slices.Collect(maps.Keys(spans))
+}

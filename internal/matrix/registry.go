@@ -1,0 +1,133 @@
+package matrix
+
+import (
+	"errors"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/dist"
+	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/machine/resource"
+	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/plan"
+)
+
+// Registry makes the matrices of one context, and frees those that it has allocated.
+type Registry struct {
+	// LastID is the highest number that an ID may have.
+	LastID int64
+
+	rank      *resource.Rank
+	backends  *resource.Backends
+	allocator *resource.Allocator
+	allocated map[*Storage]bool
+	isClosed  bool
+}
+
+// NewRegistry returns a registry with no matrices.
+func NewRegistry(rank *resource.Rank, backends *resource.Backends, allocator *resource.Allocator) *Registry {
+	return &Registry{rank: rank, backends: backends, allocator: allocator, allocated: map[*Storage]bool{}}
+}
+
+// Allocate returns a matrix of zeros. It is collective.
+func (r *Registry) Allocate(kind dense.Kind, whole dist.Operand) (View, error) {
+	return r.allocate(kind, whole, []int{r.rank.Number})
+}
+
+// AllocateNative returns all three matrices of a native layout, or none. It is collective.
+func (r *Registry) AllocateNative(kind dense.Kind, native plan.Native) (views [dist.Names]View, err error) {
+	served := []int{r.rank.Number}
+	if native.OnGPU() {
+		served = r.rank.Machine.GPUs.Served[r.rank.Number]
+	}
+	for name := range dist.Names {
+		views[name], err = r.allocate(kind, native.Operand(name), served)
+		if err == nil {
+			continue
+		}
+		for _, earlier := range views[:name] {
+			err = errors.Join(err, r.Free(earlier.Storage))
+		}
+		return views, err
+	}
+	return views, nil
+}
+
+// allocate places a shared matrix's pages near the rank that will multiply them:
+// this one, for what the served ranks own.
+func (r *Registry) allocate(kind dense.Kind, whole dist.Operand, served []int) (View, error) {
+	d := whole.Dist
+	conn := r.rank.Conn
+	space := machine.Private
+	var noRoom error
+	if whole.OnDevice {
+		space = machine.Device
+	} else {
+		noRoom = r.checkRoom(kind, d)
+	}
+	if d.IsShared {
+		space = machine.Shared
+	}
+	if err := conn.Check(resource.AllocateStep, noRoom); err != nil {
+		return View{}, err
+	}
+
+	r.LastID++
+	cells := d.Store(r.rank.Number, r.rank.Machine.Topology.NodeOf)
+	reads := func() (spans []mem.Span) {
+		for _, array := range cells.ArraysOf(served) {
+			spans = append(spans, mem.Span{Offset: array.Start * kind.Size(), Size: array.Len * kind.Size()})
+		}
+		return spans
+	}
+	memory, err := r.allocator.Allocate(space, cells.Elements*kind.Size(), reads)
+	if err != nil {
+		return View{}, err
+	}
+	s := &Storage{
+		ID:       ID{Number: r.LastID},
+		Kind:     kind,
+		Order:    ColumnMajor,
+		OnDevice: whole.OnDevice,
+		Cells:    cells.Views(dense.View{Ptr: memory.Ptr, Kind: kind, OnDevice: whole.OnDevice}),
+		Memory:   memory,
+		registry: r,
+		stored:   d,
+		own:      d.OwnedBy(r.rank.Number),
+	}
+	s.sortByAddress()
+	r.allocated[s] = true
+	if whole.OnDevice {
+		if err := conn.Check(resource.AllocateStep, r.clearOnGPU(s)); err != nil {
+			return View{}, errors.Join(err, r.Free(s))
+		}
+	}
+	return View{Storage: s, Operand: whole}, nil
+}
+
+func (r *Registry) clearOnGPU(s *Storage) (err error) {
+	for _, cell := range s.byAddress {
+		array := s.array(cell)
+		err = errors.Join(err, r.backends.CopyOnGPU(array, array, 0))
+	}
+	return err
+}
+
+// Owns reports whether a matrix's memory is the library's, and has not been freed.
+func (r *Registry) Owns(s *Storage) bool { return r.allocated[s] }
+
+// Free releases the memory of a matrix that the registry owns.
+func (r *Registry) Free(s *Storage) error {
+	delete(r.allocated, s)
+	s.isClosed = true
+	s.Cells = nil
+	return r.allocator.Free(&s.Memory)
+}
+
+// Close frees all matrices, and puts the wrapped ones out of use too.
+func (r *Registry) Close() (err error) {
+	r.isClosed = true
+	for s := range r.allocated {
+		err = errors.Join(err, r.Free(s))
+	}
+	return err
+}

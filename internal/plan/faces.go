@@ -1,0 +1,163 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/dist"
+	"github.com/gocosma/gocosma/internal/plan/partition"
+)
+
+// An edge is an operand's rows, or its columns: a dimension of the product, and
+// which of that dimension's two operands this is.
+type edge struct {
+	dim  dense.Dim
+	side partition.Side
+}
+
+// A shape is the edges of an operand, after its Op.
+type shape struct{ rows, cols edge }
+
+var shapes = [dist.Names]shape{
+	dist.A: {rows: edge{dim: dense.DimM, side: partition.First}, cols: edge{dim: dense.DimK, side: partition.First}},
+	dist.B: {rows: edge{dim: dense.DimK, side: partition.Second}, cols: edge{dim: dense.DimN, side: partition.First}},
+	dist.C: {rows: edge{dim: dense.DimM, side: partition.Second}, cols: edge{dim: dense.DimN, side: partition.Second}},
+}
+
+// partitions holds a divided m, n and k.
+type partitions [dense.Dims]*partition.Partition
+
+func newPartitions(t *Task, a *Assignment, steps dense.MNK) (all partitions) {
+	dimensions := t.dimensions()
+	for d := range dense.Dims {
+		all[d] = partition.New(dimensions[d], a.rules[d], a.Grid.Of(d), steps.Of(d))
+	}
+	return all
+}
+
+// Faces divides an operand among the bricks and their rounds.
+//
+// A face is the part of the operand that a brick uses. It goes by the name of any
+// such brick. In each round the brick uses a panel of it or, for C, a tile. A
+// round is named by its place among the steps.
+//
+// Rows and columns are here those of the operand as it is stored, before its Op.
+type Faces struct {
+	Operand    dist.Operand
+	rows, cols edge
+	partitions partitions
+}
+
+// firstRound has the largest panel or tile of a face.
+var firstRound dense.MNK
+
+func newFaces(o dist.Operand, s shape, all partitions) Faces {
+	f := Faces{Operand: o, partitions: all}
+	f.rows, f.cols = dense.Orient(o.Op, s.rows, s.cols)
+	return f
+}
+
+// sets returns a face's index sets along an edge, one for each step.
+func (f *Faces) sets(e edge, face dense.MNK) []partition.IndexSet {
+	return f.partitions[e.dim].Sets[face.Of(e.dim)]
+}
+
+// indices returns the rows and columns of a face in a round.
+func (f *Faces) indices(face, round dense.MNK) (rows, cols *partition.IndexSet) {
+	rows = &f.sets(f.rows, face)[round.Of(f.rows.dim)]
+	cols = &f.sets(f.cols, face)[round.Of(f.cols.dim)]
+	return rows, cols
+}
+
+// Dims returns the size of a face's panel or tile in a round.
+func (f *Faces) Dims(face, round dense.MNK) (rows, cols int) {
+	rowSet, colSet := f.indices(face, round)
+	return rowSet.Size, colSet.Size
+}
+
+// IsEmpty reports whether a face has nothing in a round.
+func (f *Faces) IsEmpty(face, round dense.MNK) bool {
+	rows, cols := f.Dims(face, round)
+	return rows == 0 || cols == 0
+}
+
+// A Piece is what one cell has of one panel or tile.
+type Piece struct {
+	Cell       dist.Cell
+	Rows, Cols *partition.Subset
+	// AllRows and AllCols are the size of the whole panel or tile.
+	AllRows, AllCols int
+}
+
+func newPiece(rows, cols *partition.Subset, allRows, allCols int) Piece {
+	return Piece{Cell: dist.Cell{Row: rows.Coord, Col: cols.Coord}, Rows: rows, Cols: cols, AllRows: allRows, AllCols: allCols}
+}
+
+// Pieces returns all the pieces of a face in a round, in row-major order.
+func (f *Faces) Pieces(face, round dense.MNK) (pieces []Piece) {
+	rows, cols := f.indices(face, round)
+	down := rows.Subsets[f.rows.side]
+	along := cols.Subsets[f.cols.side]
+	for i := range down {
+		for j := range along {
+			pieces = append(pieces, newPiece(&down[i], &along[j], rows.Size, cols.Size))
+		}
+	}
+	return pieces
+}
+
+// FirstPiece returns the first of [Faces.Pieces], in a round that has any.
+func (f *Faces) FirstPiece(face, round dense.MNK) Piece {
+	rows, cols := f.indices(face, round)
+	return newPiece(&rows.Subsets[f.rows.side][0], &cols.Subsets[f.cols.side][0], rows.Size, cols.Size)
+}
+
+// countPieces returns how many pieces a face has in its first round.
+func (f *Faces) countPieces(face dense.MNK) int {
+	rows, cols := f.indices(face, firstRound)
+	return len(rows.Subsets[f.rows.side]) * len(cols.Subsets[f.cols.side])
+}
+
+// isMixed reports whether the first round of some face has several coordinates along an edge.
+func (f *Faces) isMixed(e edge) bool {
+	return slices.ContainsFunc(f.partitions[e.dim].Sets, func(sets []partition.IndexSet) bool {
+		return len(sets[0].Subsets[e.side]) > 1
+	})
+}
+
+// HeldFace is a face, and the cells of one rank that have a part of it.
+type HeldFace struct {
+	Face  dense.MNK
+	Cells []dist.Cell
+}
+
+// HeldBy returns the faces of which a rank owns a part, in order.
+func (f *Faces) HeldBy(rank int) (held []HeldFace) {
+	cellsOf := map[dense.MNK][]dist.Cell{}
+	for _, cell := range f.Operand.Dist.OwnedBy(rank) {
+		for _, i := range f.partitions[f.rows.dim].PartsOf(f.rows.side, cell.Row) {
+			for _, j := range f.partitions[f.cols.dim].PartsOf(f.cols.side, cell.Col) {
+				face := dense.MNK{}.With(f.rows.dim, i).With(f.cols.dim, j)
+				cellsOf[face] = append(cellsOf[face], cell)
+			}
+		}
+	}
+	for face, cells := range cellsOf {
+		held = append(held, HeldFace{Face: face, Cells: cells})
+	}
+	slices.SortFunc(held, func(a, b HeldFace) int { return a.Face.Compare(b.Face) })
+	return held
+}
+
+// HeldPieces returns the pieces that a rank's cells have of a face in a round.
+func (f *Faces) HeldPieces(h HeldFace, round dense.MNK) (pieces []Piece) {
+	rows, cols := f.indices(h.Face, round)
+	for _, cell := range h.Cells {
+		down, hasRows := rows.Find(f.rows.side, cell.Row)
+		along, hasCols := cols.Find(f.cols.side, cell.Col)
+		if hasRows && hasCols {
+			pieces = append(pieces, newPiece(down, along, rows.Size, cols.Size))
+		}
+	}
+	return pieces
+}

@@ -1,0 +1,125 @@
+// Package partition divides one dimension of a product: into parts, one for each
+// layer of bricks, and each part into index sets, one for each sequential step.
+//
+// Two operands have the dimension, and may deal it to their owners differently.
+// An index set takes an equal share from every owner, so that each round draws
+// evenly on them. If rows 0–3 lie on one rank and rows 4–7 on another, then two
+// steps get the rows {0, 1, 4, 5} and {2, 3, 6, 7}.
+package partition
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gocosma/gocosma/internal/dist"
+)
+
+// Side is one of the two operands that have a dimension.
+type Side uint8
+
+// The sides, in alphabetical order: for m, A is First and C is Second.
+const (
+	First Side = iota
+	Second
+	Sides // their number
+)
+
+func (s Side) other() Side { return Second - s }
+
+// Dimension is the indices of one dimension, as each side has them.
+type Dimension [Sides]dist.Range
+
+// Rule says how a dimension is divided into parts. The zero Rule makes them
+// equal and contiguous.
+type Rule struct {
+	follows bool
+	side    Side
+}
+
+// Following returns the rule by which each coordinate of one side is a part.
+func Following(side Side) Rule { return Rule{follows: true, side: side} }
+
+// Partition is a divided dimension.
+type Partition struct {
+	// Sets holds the index sets, by part and then by step.
+	Sets [][]IndexSet
+	// partsOf lists, by side and coordinate, the parts that have some of its indices.
+	partsOf [Sides]map[int][]int
+}
+
+// IndexSet is the rows, or the columns, of one tile or panel.
+type IndexSet struct {
+	Size int
+	// Subsets divides the set by the coordinates of each side, in their order.
+	Subsets [Sides][]Subset
+	global  dist.Spans
+}
+
+// Subset is the indices of a set that have one coordinate on one side.
+type Subset struct {
+	Coord, Size int
+	// InSet gives their places in the set.
+	InSet dist.Spans
+	// Local numbers them as their coordinate does, and OtherLocal as the other side does.
+	Local, OtherLocal dist.Spans
+}
+
+// New divides a dimension. It takes time in proportion to the coordinates if the
+// sides are aligned, and otherwise to the blocks along the dimension.
+func New(d Dimension, rule Rule, parts, steps int) *Partition {
+	p := &Partition{Sets: make([][]IndexSet, parts)}
+	for side := range Sides {
+		p.partsOf[side] = map[int][]int{}
+	}
+	for part, segments := range d.segments(rule, parts) {
+		if d.isCyclic() && isMixed(segments, First) && isMixed(segments, Second) {
+			// Neither side can be used in place, so the order is free. Sorted by
+			// coordinates, each owner's blocks become one long span.
+			slices.SortStableFunc(segments, func(a, b segment) int { return slices.Compare(a.coords[:], b.coords[:]) })
+		}
+		p.Sets[part] = deal(segments, steps)
+		p.record(part, segments)
+	}
+	return p
+}
+
+// isMixed reports whether segments have several coordinates on a side.
+func isMixed(segments []segment, side Side) bool {
+	return slices.ContainsFunc(segments, func(s segment) bool { return s.coords[side] != segments[0].coords[side] })
+}
+
+// record notes which coordinates a part has. Parts come in order.
+func (p *Partition) record(part int, segments []segment) {
+	for _, s := range segments {
+		for side, coord := range s.coords {
+			parts := p.partsOf[side][coord]
+			if len(parts) == 0 || parts[len(parts)-1] != part {
+				p.partsOf[side][coord] = append(parts, part)
+			}
+		}
+	}
+}
+
+// PartsOf returns the parts that have indices of a coordinate, in order.
+func (p *Partition) PartsOf(side Side, coord int) []int { return p.partsOf[side][coord] }
+
+// Find returns the subset of a coordinate, if the set has any of its indices.
+func (s *IndexSet) Find(side Side, coord int) (subset *Subset, found bool) {
+	i, found := slices.BinarySearchFunc(s.Subsets[side], coord, func(subset Subset, coord int) int {
+		return cmp.Compare(subset.Coord, coord)
+	})
+	if !found {
+		return nil, false
+	}
+	return &s.Subsets[side][i], true
+}
+
+// IsConsecutive reports whether the set has no gaps as a side stores it: within
+// its one coordinate or, if it has several, within the whole dimension.
+func (s *IndexSet) IsConsecutive(side Side) bool {
+	subsets := s.Subsets[side]
+	if len(subsets) == 1 {
+		return len(subsets[0].Local) == 1
+	}
+	return len(s.global) <= 1
+}

@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/digest"
+	"github.com/gocosma/gocosma/internal/dist"
+	"github.com/gocosma/gocosma/internal/plan/grid"
+	"github.com/gocosma/gocosma/internal/plan/partition"
+)
+
+// Operation is what a task computes.
+type Operation uint8
+
+// The operations.
+const (
+	Multiply     Operation = iota // C = alpha·A·B + beta·C
+	Redistribute                  // C = alpha·A + beta·C
+	Scale                         // C = beta·C
+)
+
+// String returns the operation's name.
+func (o Operation) String() string {
+	return [...]string{Multiply: "multiply", Redistribute: "redistribute", Scale: "scale"}[o]
+}
+
+var operandsOf = [...][]dist.Name{
+	Multiply:     {dist.A, dist.B, dist.C},
+	Redistribute: {dist.A, dist.C},
+	Scale:        {dist.C},
+}
+
+// Operands names the operands that the operation touches.
+func (o Operation) Operands() []dist.Name { return operandsOf[o] }
+
+// Task is a call without its data and its scalars: all that a plan depends on,
+// besides the machine. Its cells are column-major, and C has no Op. Only a task
+// to scale may be empty.
+type Task struct {
+	Operation Operation
+	Kind      dense.Kind
+	// Those that the operation does not touch are left zero.
+	A, B, C dist.Operand
+	// Square is set if A and B are the same memory, as in AᴴA.
+	Square bool
+	// Transposed is set if this is Cᵀ = Bᵀ·Aᵀ for what the caller asked.
+	Transposed bool
+	Request    Request
+}
+
+// Request is what a user's Plan adds to a task. The zero Request adds nothing.
+type Request struct {
+	// Key digests the rest.
+	Key digest.Hash
+	// Steps is a prefix that the plan must start with, in the caller's terms.
+	Steps string
+	// Native is the Plan's own layouts, if it has made any.
+	Native Native
+}
+
+// Operand returns an operand by its name.
+func (t *Task) Operand(name dist.Name) dist.Operand {
+	switch name {
+	case dist.A:
+		return t.A
+	case dist.B:
+		return t.B
+	}
+	return t.C
+}
+
+// Size returns m, n and k of a task to multiply.
+func (t *Task) Size() dense.MNK {
+	_, k := t.A.Dims()
+	return dense.MNK{M: t.C.Rows, N: t.C.Cols, K: k}
+}
+
+// OnDevice reports whether some operand lies in GPU memory.
+func (t *Task) OnDevice() bool { return t.A.OnDevice || t.B.OnDevice || t.C.OnDevice }
+
+// Key digests the task.
+func (t *Task) Key() digest.Hash {
+	key := t.Request.Key.Ints(int(t.Operation), int(t.Kind)).Bool(t.Transposed).Bool(t.Square)
+	for _, name := range t.Operation.Operands() {
+		key = key.Int(int(t.Operand(name).Key()))
+	}
+	return key
+}
+
+// steps returns the steps that were asked for, in terms of this task.
+func (t *Task) steps() string {
+	if t.Transposed {
+		return grid.TransposeNotation(t.Request.Steps)
+	}
+	return t.Request.Steps
+}
+
+// HostBytes returns how many bytes of the operands each rank holds on the host.
+func (t *Task) HostBytes() (byRank map[int]int64) {
+	byRank = map[int]int64{}
+	for _, name := range t.Operation.Operands() {
+		o := t.Operand(name)
+		if o.OnDevice || name == dist.B && t.Square {
+			continue
+		}
+		for cell, owner := range o.Dist.All() {
+			byRank[owner] += int64(o.Elements(cell) * t.Kind.Size())
+		}
+	}
+	return byRank
+}
+
+// PlanningBytes estimates the memory that planning and compiling take.
+func (t *Task) PlanningBytes() (bytes int64) {
+	switch t.Operation {
+	case Multiply:
+		for _, d := range t.dimensions() {
+			bytes += d.PlanningBytes()
+		}
+	case Redistribute:
+		rows, cols := t.movedDimensions()
+		bytes = rows.PlanningBytes() + cols.PlanningBytes()
+	}
+	return bytes
+}
+
+// dimensions returns m, n and k, each as its two operands have it.
+func (t *Task) dimensions() (all [dense.Dims]partition.Dimension) {
+	for name, shape := range shapes {
+		rows, cols := t.Operand(dist.Name(name)).Ranges()
+		all[shape.rows.dim][shape.rows.side] = rows
+		all[shape.cols.dim][shape.cols.side] = cols
+	}
+	return all
+}

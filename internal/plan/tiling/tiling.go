@@ -1,0 +1,119 @@
+// Package tiling chooses the sequential steps of a brick: how many tiles of C
+// and panels of k a worker walks, so that messages overlap the arithmetic and
+// the buffers fit in memory.
+package tiling
+
+import (
+	"math"
+
+	"github.com/gocosma/gocosma/internal/dense"
+)
+
+// Brick is the part of a product that one worker computes.
+type Brick struct {
+	Size        dense.MNK
+	ElementSize int
+	// MovesA, MovesB and MovesC are set for operands that are not read or
+	// written in place, and so need buffers.
+	MovesA, MovesB, MovesC bool
+	// MixedM and MixedN are set if several ranks own the brick's rows, or its
+	// columns. Each tile takes some from all of them, so that splitting that
+	// dimension makes the operands which have it need buffers.
+	MixedM, MixedN bool
+	// Width is the least panel width at which the back end runs at full speed.
+	Width int
+}
+
+// Panel widths, as measured on OpenBLAS and cuBLAS.
+const (
+	CPUWidth = 512
+	GPUWidth = 2048
+)
+
+const (
+	pipelineRounds = 16       // the first panel's transfer is not hidden, so aim for this many
+	panelBytes     = 32 << 20 // but no larger panels than this, where Width allows
+	thinPanel      = 128      // under a cap, narrow panels to this before splitting C
+)
+
+// MaxRounds bounds the size of a schedule.
+const MaxRounds = 4096
+
+// Buffers estimates the bytes of the buffers that the steps need.
+func (b Brick) Buffers(steps dense.MNK) float64 {
+	panels, tiles := b.buffers(steps)
+	return panels + tiles
+}
+
+// buffers counts two panels and one being packed for each input, and for C the
+// tile, the parts that arrive from other ranks, and the next tile if any.
+func (b Brick) buffers(steps dense.MNK) (panels, tiles float64) {
+	round := b.Size.Over(steps)
+	m, n, k := float64(round.M), float64(round.N), float64(round.K)
+	mixesRows := b.MixedM && steps.M > 1
+	mixesCols := b.MixedN && steps.N > 1
+	panelCopies := float64(min(steps.Volume(), 2) + 1)
+	tileCopies := float64(min(steps.M*steps.N, 2) + 1)
+	if b.MovesA || mixesRows {
+		panels += panelCopies * m * k
+	}
+	if b.MovesB || mixesCols {
+		panels += panelCopies * k * n
+	}
+	if b.MovesC || mixesRows || mixesCols {
+		tiles = tileCopies * m * n
+	}
+	return panels * float64(b.ElementSize), tiles * float64(b.ElementSize)
+}
+
+// Fit returns multiples of the given steps whose buffers fit the budget, or
+// failing that the steps with the smallest buffers.
+func (b Brick) Fit(steps dense.MNK, budget float64) dense.MNK {
+	if steps.K == 1 && (b.MovesA || b.MovesB) {
+		steps.K = b.panelsForOverlap(steps)
+	}
+	best := steps
+	least := math.Inf(1)
+	for more := true; more; steps, more = b.refine(steps) {
+		need := b.Buffers(steps)
+		if need <= budget {
+			return steps
+		}
+		if need < least {
+			best = steps
+			least = need
+		}
+	}
+	return best
+}
+
+// panelsForOverlap returns into how many panels k is best cut, if memory allows.
+func (b Brick) panelsForOverlap(steps dense.MNK) int {
+	round := b.Size.Over(steps)
+	widest := panelBytes / b.ElementSize / max(round.M+round.N, 1)
+	width := max(b.Width, min(round.K/pipelineRounds, widest))
+	return max(1, min(round.K/width, MaxRounds/steps.Volume()))
+}
+
+// refine doubles one count, if it can. Narrower panels cost no extra words, so
+// they come first; more tiles fetch an input again, so the longer side is halved.
+func (b Brick) refine(steps dense.MNK) (finer dense.MNK, ok bool) {
+	round := b.Size.Over(steps)
+	panels, tiles := b.buffers(steps)
+	isWide := round.K > min(thinPanel, max(round.M, round.N)/4)
+	switch {
+	case 2*steps.Volume() > MaxRounds:
+		return steps, false
+	case panels > tiles && isWide && 2*steps.K <= b.Size.K:
+		steps.K *= 2
+	case round.N >= round.M && 2*steps.N <= b.Size.N:
+		steps.N *= 2
+	case 2*steps.M <= b.Size.M:
+		steps.M *= 2
+	case 2*steps.K <= b.Size.K:
+		steps.K *= 2
+	default:
+		return steps, false
+	}
+	return steps, true
+}
