@@ -25,7 +25,8 @@ func RunContext(ctx context.Context, n int, f func(Comm) error) error {
 	}
 	w := &world{ctx: ctx, ranks: make([]rank, n)}
 	for i := range w.ranks {
-		w.ranks[i] = rank{world: w, id: i, links: map[int]*link{}, Opener: w.ranks[i].openLink}
+		r := &w.ranks[i]
+		*r = rank{Opener: r.openLink, world: w, id: i, links: map[int]*link{}}
 	}
 	var running sync.WaitGroup
 	for i := range w.ranks {
@@ -47,9 +48,10 @@ type world struct {
 	copying sync.RWMutex // read-locked while a message is matched and copied
 
 	mu  sync.Mutex // guards err, and the links, mail and left of every rank
-	err error
+	err error      // the first that a rank has returned
 }
 
+// leave notes that a rank has returned, and wakes the ranks that wait for it.
 func (w *world) leave(id int, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -64,23 +66,26 @@ func (w *world) leave(id int, err error) {
 	}
 }
 
+// rank is the Comm of one goroutine.
 type rank struct {
-	*world
-	wire.Opener
+	wire.Opener // openLink
+
+	world  *world
 	id     int
 	links  map[int]*link // those that are open, by channel
-	opened int           // links so far: the n-th link of every rank is one channel
+	opened int           // links so far: the n-th links of all ranks form channel n
 	mail   []*message    // unmatched sends to this rank and receives by it, oldest first
-	left   bool
+	left   bool          // its function has returned
 }
 
 func (r *rank) Rank() int { return r.id }
-func (r *rank) Size() int { return len(r.ranks) }
+func (r *rank) Size() int { return len(r.world.ranks) }
 
 func (r *rank) openLink() (wire.Link, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.world.mu.Lock()
+	defer r.world.mu.Unlock()
 	r.opened++
-	r.links[r.opened] = newLink(r, r.opened)
-	return r.links[r.opened], nil
+	channel := r.opened
+	r.links[channel] = newLink(r, channel)
+	return r.links[channel], nil
 }

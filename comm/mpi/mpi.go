@@ -29,11 +29,9 @@ type opener = wire.Opener
 
 var _ comm.Comm = (*Comm)(nil)
 
-func borrow(c libmpi.Comm, err error) (*Comm, error) {
-	if err != nil {
-		return nil, err
-	}
-	return &Comm{rank: c.Rank, size: c.Size, opener: c.Open}, nil
+// borrow wraps a communicator that is not ours to free.
+func borrow(c libmpi.Comm) *Comm {
+	return &Comm{opener: c.Open, rank: c.Rank, size: c.Size}
 }
 
 // Init starts MPI, or joins it if the program already has, and returns the
@@ -47,7 +45,11 @@ func Init() (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	return borrow(lib.World())
+	world, err := lib.World()
+	if err != nil {
+		return nil, err
+	}
+	return borrow(world), nil
 }
 
 // alone returns a world of one goroutine rank, which lasts as the process does.
@@ -83,7 +85,11 @@ func FromFortran(handle int) (*Comm, error) {
 	if handle < math.MinInt32 || handle > math.MaxUint32 {
 		return nil, fmt.Errorf("%#x is too large for a Fortran handle: convert a C handle with MPI_Comm_c2f", handle)
 	}
-	return borrow(lib.FromFortran(int32(handle)))
+	c, err := lib.FromFortran(int32(handle))
+	if err != nil {
+		return nil, err
+	}
+	return borrow(c), nil
 }
 
 // FromEmpi returns the ranks of a communicator of github.com/emer/empi/mpi, in
@@ -109,14 +115,15 @@ func FromEmpi(c interface {
 	if err := c.AllGatherInt(members, []int{world.Rank}); err != nil {
 		return nil, fmt.Errorf("gathering the ranks of the empi communicator: %w", err)
 	}
-	if rank := c.Rank(); rank < 0 || rank >= len(members) || members[rank] != world.Rank {
+	rank := c.Rank()
+	if rank < 0 || rank >= len(members) || members[rank] != world.Rank {
 		return nil, errors.New("the empi communicator does not gather its ranks: build with -tags mpi")
 	}
 	subset, err := world.Subset(members)
 	if err != nil {
 		return nil, err
 	}
-	return &Comm{subset.Open, subset.Rank, subset.Size, subset.Free}, nil
+	return &Comm{opener: subset.Open, rank: subset.Rank, size: subset.Size, free: subset.Free}, nil
 }
 
 // Rank returns this rank's number, from 0.
@@ -142,7 +149,10 @@ func (c *Comm) Free() error {
 		return nil
 	}
 	free := c.free
-	c.free, c.opener = nil, func() (wire.Link, error) { return nil, errors.New("the communicator is used after Free") }
+	c.free = nil
+	c.opener = func() (wire.Link, error) {
+		return nil, errors.New("the communicator is used after Free")
+	}
 	if free == nil {
 		return nil
 	}

@@ -70,7 +70,8 @@ func (c *Conn) Check(step string, err error) error {
 	return c.Agree(Ballot{Step: step, Err: err})
 }
 
-// shareFailure returns the error of the given rank, named unless all have it.
+// shareFailure returns the error of the given rank, on all ranks. It begins with
+// that rank's number, unless all ranks have failed in the same way.
 func (c *Conn) shareFailure(step string, own error, rank int) error {
 	type failure struct {
 		Text     []byte // since JSON would alter a string with a path that is not UTF-8
@@ -85,7 +86,9 @@ func (c *Conn) shareFailure(step string, own error, rank int) error {
 		return err
 	}
 	first := all[rank]
-	differs := func(f failure) bool { return !bytes.Equal(f.Text, first.Text) || f.NoMemory != first.NoMemory }
+	differs := func(f failure) bool {
+		return !bytes.Equal(f.Text, first.Text) || f.NoMemory != first.NoMemory
+	}
 	if differs(mine) {
 		own = errors.New(string(first.Text))
 		if first.NoMemory {
@@ -104,18 +107,23 @@ func (c *Conn) explain(step string, args []string) error {
 	if err != nil {
 		return err
 	}
+	stepOf := func(call []string) string { return call[0] } // the arguments follow it
+	root := all[0]
 	for rank, other := range all {
-		if other[0] != all[0][0] {
-			return fmt.Errorf("ranks disagree: rank %d is in %s, but rank 0 is in %s", rank, other[0], all[0][0])
+		if stepOf(other) != stepOf(root) {
+			return fmt.Errorf("ranks disagree: rank %d is in %s, but rank 0 is in %s", rank, stepOf(other), stepOf(root))
 		}
-		if !slices.Equal(other, all[0]) {
+		if !slices.Equal(other, root) {
 			return fmt.Errorf("ranks disagree in %s: rank %d has %s, but rank 0 has %s",
-				step, rank, without(other, all[0]), without(all[0], other))
+				step, rank, without(other, root), without(root, other))
 		}
 	}
 	return fmt.Errorf("ranks disagree on the arguments of %s", step)
 }
 
+// without joins the entries of list that others lacks.
 func without(list, others []string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(list), func(s string) bool { return slices.Contains(others, s) }), ", ")
+	inOthers := func(s string) bool { return slices.Contains(others, s) }
+	rest := slices.DeleteFunc(slices.Clone(list), inOthers)
+	return strings.Join(rest, ", ")
 }

@@ -11,7 +11,8 @@ import (
 
 // Collectives run up and down a tree rooted at rank 0. It is wide, so that a
 // rank that is late is usually named by the root itself, and so that ranks
-// that outnumber their cores are each scheduled only twice.
+// that outnumber their cores each need a core only twice. Rank 0 has the children
+// 1 to 64, rank 1 has 65 to 128, and so on.
 const fanIn = 64
 
 func (c *Conn) parent() int { return (c.Rank() - 1) / fanIn }
@@ -25,8 +26,9 @@ func bytesOf(b []byte) Buffer {
 	return Buffer{Ptr: unsafe.Pointer(unsafe.SliceData(b)), Count: len(b), Kind: dense.Byte}
 }
 
-// vote is the one message size of all reductions, so that ranks which are in
-// different calls still match, and learn of it from the hashes.
+// vote is the message of every reduction. It has one size, so that the messages
+// of ranks which are in different calls still match. The hashes then tell them
+// of their mistake.
 type vote struct {
 	tally       tally
 	firstFailed int64 // the lowest rank with an error, or the number of ranks
@@ -47,51 +49,63 @@ func (v *vote) buffer() Buffer {
 	return Buffer{Ptr: unsafe.Pointer(v), Count: voteSize, Kind: dense.Byte}
 }
 
+// reduce returns the merger of all ranks' votes.
 func (c *Conn) reduce(step Step, own vote) (vote, error) {
 	if c.broken != nil {
 		return own, c.broken
 	}
-	votes := unsafe.Slice((*vote)(unsafe.Add(c.scratch.Ptr(), 2*noticeSize)), fanIn+1)
+	votes := unsafe.Slice((*vote)(unsafe.Add(c.scratch.Ptr(), votesAt)), fanIn+1)
+	received := votes[:fanIn]
 	total := &votes[fanIn]
 	*total = own
+
+	// Add the children's votes to this rank's.
 	first, count := c.children()
 	for i := range count {
-		c.PostRecv(&c.batch, first+i, tagUp, votes[i].buffer())
+		c.PostRecv(&c.batch, first+i, tagUp, received[i].buffer())
 	}
-	if c.Wait(&c.batch, step) == nil {
+	err := c.Wait(&c.batch, step)
+	if err == nil {
 		c.hearFailure() // a rank may have voted, and since given up on this one
 	}
 	if c.broken != nil {
 		return own, c.broken
 	}
 	for i := range count {
-		total.merge(&votes[i])
+		total.merge(&received[i])
 	}
+
+	// Send that to the parent, which answers with the total of all ranks.
 	if c.Rank() > 0 {
 		c.PostSend(&c.batch, c.parent(), tagUp, total.buffer())
-		total = &votes[0]
+		total = &received[0] // since the old total is in flight
 		c.PostRecv(&c.batch, c.parent(), tagDown, total.buffer())
-		if c.waitForRelay(&c.batch, step) != nil {
-			return own, c.broken
+		err = c.waitForRelay(&c.batch, step)
+		if err != nil {
+			return own, err
 		}
 	}
+
+	// Pass the answer on to the children.
 	for i := range count {
 		c.PostSend(&c.batch, first+i, tagDown, total.buffer())
 	}
-	return *total, c.Wait(&c.batch, step)
+	err = c.Wait(&c.batch, step)
+	return *total, err
 }
 
 // gatherAtRoot returns, on rank 0, a record of every rank: its number, the length
 // of its data, and the data.
 func (c *Conn) gatherAtRoot(step string, data []byte) []byte {
-	records := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(c.Rank())), uint64(len(data)))
+	records := binary.AppendUvarint(nil, uint64(c.Rank()))
+	records = binary.AppendUvarint(records, uint64(len(data)))
 	records = append(records, data...)
 	first, count := c.children()
 	for i := range count {
 		records = append(records, c.recvBytes(step, first+i, tagUp)...)
 	}
 	if c.Rank() > 0 {
-		c.sendBytes(step, c.parent(), 1, tagUp, records)
+		c.sendBytes(step, rankRange{first: c.parent(), count: 1}, tagUp, records)
 	}
 	return records
 }
@@ -102,7 +116,7 @@ func (c *Conn) broadcast(step string, data []byte) []byte {
 		data = c.recvBytes(step, c.parent(), tagDown)
 	}
 	first, count := c.children()
-	c.sendBytes(step, first, count, tagDown, data)
+	c.sendBytes(step, rankRange{first: first, count: count}, tagDown, data)
 	return data
 }
 
@@ -111,31 +125,42 @@ func splitRecords(records []byte, ranks int) [][]byte {
 	all := make([][]byte, ranks)
 	for len(records) > 0 {
 		rank, n := binary.Uvarint(records)
-		size, m := binary.Uvarint(records[n:])
-		all[rank], records = records[n+m:][:size], records[n+m+int(size):]
+		records = records[n:]
+		size, n := binary.Uvarint(records)
+		records = records[n:]
+		all[rank] = records[:size]
+		records = records[size:]
 	}
 	return all
 }
 
-// sendBytes sends a length and then data to count adjacent ranks.
-func (c *Conn) sendBytes(step string, first, count, tag int, data []byte) {
-	c.withRegion(step, 8+len(data), func(b []byte) {
-		binary.LittleEndian.PutUint64(b, uint64(len(data)))
-		copy(b[8:], data)
-		for peer := first; peer < first+count; peer++ {
-			c.PostSend(&c.batch, peer, tag, bytesOf(b[:8]))
-			c.PostSend(&c.batch, peer, tag, bytesOf(b[8:]))
+// rankRange is count adjacent ranks.
+type rankRange struct{ first, count int }
+
+// lengthSize is the bytes of the message that announces the length of the next.
+const lengthSize = 8
+
+// sendBytes sends two messages to each of some ranks: the length of data, and data.
+func (c *Conn) sendBytes(step string, to rankRange, tag int, data []byte) {
+	c.withRegion(step, lengthSize+len(data), func(b []byte) {
+		length, body := b[:lengthSize], b[lengthSize:]
+		binary.LittleEndian.PutUint64(length, uint64(len(data)))
+		copy(body, data)
+		for i := range to.count {
+			c.PostSend(&c.batch, to.first+i, tag, bytesOf(length))
+			c.PostSend(&c.batch, to.first+i, tag, bytesOf(body))
 		}
 	})
 }
 
+// recvBytes returns the data of a peer's sendBytes, or nil if the connection broke.
 func (c *Conn) recvBytes(step string, peer, tag int) []byte {
 	post := func(b []byte) { c.PostRecv(&c.batch, peer, tag, bytesOf(b)) }
-	size := c.withRegion(step, 8, post)
-	if size == nil {
+	length := c.withRegion(step, lengthSize, post)
+	if length == nil {
 		return nil
 	}
-	return c.withRegion(step, int(binary.LittleEndian.Uint64(size)), post)
+	return c.withRegion(step, int(binary.LittleEndian.Uint64(length)), post)
 }
 
 // withRegion lends post a buffer for its messages, awaits them, and returns a
@@ -145,13 +170,15 @@ func (c *Conn) withRegion(step string, size int, post func([]byte)) []byte {
 		return nil
 	}
 	region, err := mem.Private(size)
-	if !c.check(err) {
+	if c.breakOn(err) {
 		return nil
 	}
-	if post(region.Bytes()); c.Wait(&c.batch, Step{Name: step}) != nil {
-		return nil
+	post(region.Bytes())
+	err = c.Wait(&c.batch, Step{Name: step})
+	if err != nil {
+		return nil // without freeing the region, which may be in flight
 	}
 	data := slices.Clone(region.Bytes())
-	c.check(region.Free())
+	c.breakOn(region.Free())
 	return data
 }

@@ -32,9 +32,13 @@ func TestCollectivesOnADeepTree(t *testing.T) {
 	failure := errors.New("no room")
 	eachConn(t, ranks, slog.Default(), func(c *wire.Conn) {
 		r := int64(c.Rank())
-		highest, lowest, total := r, r-3, r
-		some, none := r == 77, false
-		err := c.Agree(wire.Ballot{Step: "sum"}, wire.Any(&none), wire.Max(&highest), wire.Min(&lowest), wire.Sum(&total), wire.Any(&some))
+		highest := r
+		lowest := r - 3
+		total := r
+		some := r == 77
+		none := false
+		err := c.Agree(wire.Ballot{Step: "sum"},
+			wire.Any(&none), wire.Max(&highest), wire.Min(&lowest), wire.Sum(&total), wire.Any(&some))
 		assert.NoError(t, err)
 		assert.EqualValues(t, ranks-1, highest)
 		assert.EqualValues(t, -3, lowest)
@@ -46,7 +50,11 @@ func TestCollectivesOnADeepTree(t *testing.T) {
 		assert.NoError(t, err)
 		assert.Equal(t, "rank 133", names[133])
 
-		assert.EqualError(t, c.Check("some", map[bool]error{true: failure}[r >= 130]), "rank 130: no room")
+		var own error
+		if r >= 130 {
+			own = failure
+		}
+		assert.EqualError(t, c.Check("some", own), "rank 130: no room")
 		assert.Equal(t, failure, c.Check("all", failure))
 	})
 }
@@ -65,7 +73,8 @@ func (l lines) Write(p []byte) (int, error) {
 func TestALongWaitSaysForWhom(t *testing.T) {
 	logged := make(lines, 100)
 	eachConn(t, 3, slog.New(slog.NewTextHandler(logged, nil)), func(c *wire.Conn) {
-		if c.Patience = 10 * time.Millisecond; c.Rank() == 2 {
+		c.Patience = 10 * time.Millisecond
+		if c.Rank() == 2 { // it stays away until it is missed
 			for !strings.Contains(<-logged, "still waiting for rank 2 in the test") {
 			}
 		}

@@ -18,7 +18,7 @@ func Gather[V any](c *Conn, step string, own V) ([]V, error) {
 // goroutine ranks only one calls it, since thousands would each do the same work.
 func Summarize[V, D any](c *Conn, step string, own V, summarize func([]V) D) (result D, err error) {
 	data, err := json.Marshal(own)
-	if !c.check(err) {
+	if c.breakOn(err) {
 		return result, c.broken
 	}
 	records := c.gatherAtRoot(step, data)
@@ -26,10 +26,12 @@ func Summarize[V, D any](c *Conn, step string, own V, summarize func([]V) D) (re
 	if !inProcess {
 		records = c.broadcast(step, records)
 	}
-	if c.broken == nil && (c.Rank() == 0 || !inProcess) {
+	hasRecords := c.Rank() == 0 || !inProcess
+	if c.broken == nil && hasRecords {
 		values := make([]V, c.Size())
 		for rank, data := range splitRecords(records, c.Size()) {
-			if !c.check(json.Unmarshal(data, &values[rank])) {
+			err = json.Unmarshal(data, &values[rank])
+			if c.breakOn(err) {
 				return result, c.broken
 			}
 		}
@@ -59,7 +61,8 @@ var (
 	lastOffer atomic.Int64
 )
 
-// handOut gives all goroutine ranks the value of rank 0.
+// handOut gives all goroutine ranks the value of rank 0. That rank puts it in
+// onOffer and sends only its number, by which the others look it up.
 func handOut[D any](c *Conn, step string, value D) (D, error) {
 	var number int64
 	if c.Rank() == 0 {
@@ -67,7 +70,7 @@ func handOut[D any](c *Conn, step string, value D) (D, error) {
 		onOffer.Store(number, value)
 		defer onOffer.Delete(number)
 	}
-	fromRoot := []Reduction{Max(&number)}
+	fromRoot := []Reduction{Max(&number)} // the others have 0
 	total, err := c.reduce(Step{Name: step}, vote{tally: tallyOf(fromRoot)})
 	if err != nil {
 		return value, err
@@ -76,7 +79,7 @@ func handOut[D any](c *Conn, step string, value D) (D, error) {
 	offered, found := onOffer.Load(number)
 	_, err = c.reduce(Step{Name: step}, vote{}) // rank 0 keeps it on offer until all have it
 	if err == nil && !found {
-		c.check(errors.New("rank 0 has left"))
+		c.breakOn(errors.New("rank 0 has left"))
 	}
 	value, _ = offered.(D)
 	return value, c.broken

@@ -2,8 +2,8 @@ package wire
 
 import "errors"
 
-// Group is one rank's handle on a group of ranks. Programs hold these, so the
-// way to its links is no method that they could call, but [Open].
+// Group is one rank's handle on a group of ranks. Programs hold these and must
+// not reach the links, so the method that opens one is unexported. Use [Open].
 type Group interface {
 	Rank() int
 	Size() int
@@ -24,7 +24,9 @@ func Open(g Group) (Link, error) {
 }
 
 // NewGroup returns the group of size ranks whose links come from open.
-func NewGroup(rank, size int, open Opener) Group { return group{open, rank, size} }
+func NewGroup(rank, size int, open Opener) Group {
+	return group{Opener: open, rank: rank, size: size}
+}
 
 type group struct {
 	Opener

@@ -1,6 +1,3 @@
-// Package wire carries messages between ranks. A Link only posts and tests
-// them; a Conn adds waiting, time-outs, agreed errors and collectives, so that
-// these are the same on every transport.
 package wire
 
 import (
@@ -24,7 +21,8 @@ func (b Buffer) Bytes() int { return b.Count * b.Kind.Size() }
 
 // Slice returns count elements of b, from the given one.
 func (b Buffer) Slice(from, count int) Buffer {
-	if b.Count = count; count > 0 {
+	b.Count = count
+	if count > 0 {
 		b.Ptr = unsafe.Add(b.Ptr, from*b.Kind.Size())
 	}
 	return b

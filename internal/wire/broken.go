@@ -1,0 +1,81 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// A rank that gives up sends every other rank a notice: the text of its error,
+// cut off or padded with zeros to noticeSize bytes. A rank that is kept waiting
+// looks for one.
+const noticeSize = 512
+
+// ErrBroken is wrapped by every error that breaks a connection.
+var ErrBroken = errors.New("the connection between the ranks is broken")
+
+// ofClass returns an error that has the text of err alone, and for which
+// errors.Is finds both err and class.
+func ofClass(err, class error) error { return fmt.Errorf("%w%.0w", err, class) }
+
+// Broken returns the error that broke c, or nil. The buffers of a broken
+// connection may still be in flight, and must never be freed.
+func (c *Conn) Broken() error { return c.broken }
+
+// Abandon breaks the connection on all ranks, for the given reason.
+func (c *Conn) Abandon(reason error) { c.breakOn(reason) }
+
+// breakOn reports whether err is an error. The first one breaks the connection,
+// and the other ranks are told why, so that they stop waiting too.
+func (c *Conn) breakOn(err error) bool {
+	if err == nil {
+		return false
+	}
+	if c.broken == nil {
+		c.broken = ofClass(fmt.Errorf("rank %d: %w", c.Rank(), err), ErrBroken)
+		c.sendNotices()
+	}
+	return true
+}
+
+// sendNotices tells the other ranks what broke the connection. The link may be
+// failing, so it neither waits for the notices nor reports their errors.
+func (c *Conn) sendNotices() {
+	notice := c.scratch.Bytes()[ownNoticeAt : ownNoticeAt+noticeSize]
+	copy(notice, c.broken.Error())
+	for peer := range c.Size() {
+		if peer == c.Rank() {
+			continue
+		}
+		request, err := c.Send(peer, tagFailure, bytesOf(notice))
+		if err == nil {
+			_, _ = c.Test(request) // which advances it
+		}
+	}
+}
+
+// hearFailure breaks the connection if another rank has given up. The error is
+// that rank's own, or only names the rank if its notice does not arrive in time.
+func (c *Conn) hearFailure() {
+	peer, err := c.Probe(tagFailure)
+	if c.breakOn(err) || peer < 0 {
+		return
+	}
+	c.broken = ofClass(fmt.Errorf("rank %d gave up", peer), ErrBroken)
+
+	const longestWait = 5 * time.Second
+	notice := c.scratch.Bytes()[heardNoticeAt : heardNoticeAt+noticeSize]
+	request, err := c.Recv(peer, tagFailure, bytesOf(notice))
+	start := time.Now()
+	for err == nil && time.Since(start) < longestWait {
+		var arrived bool
+		arrived, err = c.Test(request)
+		if arrived && err == nil {
+			reason := string(bytes.TrimRight(notice, "\x00"))
+			c.broken = ofClass(errors.New(reason), ErrBroken)
+			return
+		}
+		c.Idle(longestNap, longestNap)
+	}
+}
