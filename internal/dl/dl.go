@@ -22,7 +22,8 @@ func Open(name string, global bool) (*Lib, error) {
 	// Under OMP_PROC_BIND, an OpenMP runtime binds the thread that loads it to one core.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	defer host.ThreadBinding().Restore()
+	binding := host.ThreadBinding()
+	defer binding.Restore()
 	return open(name, global)
 }
 

@@ -8,11 +8,13 @@ package dl
 #include <stdlib.h>
 #include <string.h>
 
+// dl_open sets text to a copy of the library's path, or else of the error.
 // dlerror belongs to a thread, so it is read in the same call.
 static void *dl_open(const char *name, int global, char **text) {
 	struct link_map *map;
 	void *handle = dlopen(name, RTLD_LAZY | (global ? RTLD_GLOBAL : RTLD_LOCAL));
-	*text = strdup(handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : dlerror());
+	int has_path = handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0;
+	*text = strdup(has_path ? map->l_name : dlerror());
 	return handle;
 }
 
@@ -33,6 +35,8 @@ static int dl_count_down(struct dl_phdr_info *info, size_t size, void *data) {
 	return nth->left-- == 0;
 }
 
+// dl_nth returns the path of the n-th library of the process, or NULL past the
+// last. The program itself is among them, with an empty path.
 static const char *dl_nth(int n) {
 	struct nth nth = {n, NULL};
 	return dl_iterate_phdr(dl_count_down, &nth) ? nth.name : NULL;
@@ -40,15 +44,22 @@ static const char *dl_nth(int n) {
 
 void __cxa_finalize(void *dso_handle);
 
-// Exit handlers are filed under their library's __dso_handle, a hidden variable
-// that holds its own address. Any other such word has none filed under it.
+// dl_finalize runs the exit handlers of the library that has the given path.
+//
+// They are filed under the address of the library's __dso_handle. That variable
+// is hidden from dlsym, but it holds its own address. So this tries every word of
+// writable data that holds its own address. A wrong guess has no handlers filed.
 static int dl_finalize(struct dl_phdr_info *info, size_t size, void *path) {
 	if (strcmp(info->dlpi_name, path) != 0) return 0;
-	for (const ElfW(Phdr) *s = info->dlpi_phdr; s < info->dlpi_phdr + info->dlpi_phnum; s++) {
-		if (s->p_type != PT_LOAD || !(s->p_flags & PF_W)) continue;
-		ElfW(Addr) start = info->dlpi_addr + s->p_vaddr;
-		for (void **word = (void **)(start & -sizeof word); word + 1 <= (void **)(start + s->p_filesz); word++)
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
+		ElfW(Addr) start = info->dlpi_addr + segment->p_vaddr;
+		void **first = (void **)(start & -sizeof(void *)); // rounded down to a word
+		void **end = (void **)(start + segment->p_filesz);
+		for (void **word = first; word + 1 <= end; word++) {
 			if (*word == word) __cxa_finalize(word);
+		}
 	}
 	return 1;
 }
@@ -78,7 +89,7 @@ func open(name string, global bool) (*Lib, error) {
 	if handle == nil {
 		return nil, errors.New(C.GoString(text))
 	}
-	return &Lib{handle, C.GoString(text)}, nil
+	return &Lib{handle: handle, path: C.GoString(text)}, nil
 }
 
 func isLoaded(name string) bool {

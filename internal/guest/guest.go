@@ -10,5 +10,6 @@ package guest
 
 import "unsafe"
 
-// Gate is nil, or a C function void(int open). It is set before the first call.
+// Gate is nil, or a C function void(int open): 1 lets the host's signals in on the
+// calling thread, and 0 blocks them again. It is set before the first call.
 var Gate unsafe.Pointer

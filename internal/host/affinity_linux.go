@@ -9,7 +9,7 @@ import (
 // cpusOf returns the CPUs of a thread, or of the calling one for 0.
 func cpusOf(thread int) (cpus []int) {
 	var set unix.CPUSet
-	if unix.SchedGetaffinity(thread, &set) != nil {
+	if err := unix.SchedGetaffinity(thread, &set); err != nil {
 		return nil
 	}
 	for cpu := 0; len(cpus) < set.Count(); cpu++ {
@@ -20,8 +20,9 @@ func cpusOf(thread int) (cpus []int) {
 	return cpus
 }
 
-// affinity lists the CPUs of the main thread and of one of Go's own, in which a
-// new goroutine runs. A host program may have bound the first to one core.
+// affinity lists the CPUs of the main thread, and then those of a thread that Go
+// has made, which a new goroutine finds. The main thread alone will not do, since a
+// host program may have bound it to one core.
 func affinity() []int {
 	ofGo := make(chan []int)
 	go func() { ofGo <- cpusOf(0) }()

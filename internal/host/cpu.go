@@ -51,12 +51,13 @@ func (c *Crowd) CPUs() int { return len(c.users) }
 func (c *Crowd) Share(own []int) int { return c.share(own, ownQuota()) }
 
 func (c *Crowd) share(own []int, quota float64) int {
-	var sum float64
+	var ofCPUs float64
 	for _, cpu := range own {
-		sum += 1 / float64(max(1, c.users[cpu]))
+		ofCPUs += 1 / float64(max(1, c.users[cpu]))
 	}
-	const rounding = 1e-6 // six thirds are two
-	return max(1, int(min(sum, quota/float64(max(1, c.ranks)))+rounding))
+	ofQuota := quota / float64(max(1, c.ranks))
+	const rounding = 1e-6 // so that six thirds make 2, and not 1.999…
+	return max(1, int(min(ofCPUs, ofQuota)+rounding))
 }
 
 // Share is [Crowd.Share], for the CPUs of all the crowd's ranks, the rank's own included.
@@ -76,12 +77,13 @@ var ownQuota = sync.OnceValue(this.quota)
 func (m machine) quota() float64 {
 	least := math.Inf(1)
 	for _, dir := range m.cgroups("cpu") {
-		for _, pair := range []string{
-			m.text(dir+"/cpu.cfs_quota_us") + " " + m.text(dir+"/cpu.cfs_period_us"),
-			m.text(dir + "/cpu.max"),
-		} {
+		// "250000 100000" allows 250000 µs in each period of 100000, or 2.5 CPUs.
+		version1 := m.text(dir+"/cpu.cfs_quota_us") + " " + m.text(dir+"/cpu.cfs_period_us")
+		version2 := m.text(dir + "/cpu.max")
+		for _, pair := range []string{version1, version2} {
 			var time, period float64
-			if _, err := fmt.Sscan(pair, &time, &period); err == nil && time > 0 && period > 0 {
+			_, err := fmt.Sscan(pair, &time, &period)
+			if err == nil && time > 0 && period > 0 {
 				least = min(least, time/period)
 			}
 		}

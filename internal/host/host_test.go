@@ -19,7 +19,7 @@ func fake(f files) machine {
 	for name, text := range f {
 		tree[name] = &fstest.MapFile{Data: []byte(text + "\n")}
 	}
-	return machine{tree}
+	return machine{root: tree}
 }
 
 const (
@@ -31,32 +31,39 @@ const (
 
 func TestAvailableMemory(t *testing.T) {
 	for name, c := range map[string]struct {
-		files
-		want int64
+		files files
+		want  int64
 	}{
-		"unknown":   {files{}, 0},
-		"no cgroup": {files{"proc/meminfo": meminfo}, 1024000},
-		"the job's limit binds its task": {files{
-			"proc/meminfo": meminfo, "proc/self/mountinfo": mountV2, "proc/self/cgroup": "0::/job/task",
-			"sys/fs/cgroup/job/task/memory.max": "max",
+		"unknown":   {files: files{}, want: 0},
+		"no cgroup": {files: files{"proc/meminfo": meminfo}, want: 1024000},
+		"the job's limit binds its step": {want: 7000, files: files{
+			"proc/meminfo":                      meminfo,
+			"proc/self/mountinfo":               mountV2,
+			"proc/self/cgroup":                  "0::/job/step",
+			"sys/fs/cgroup/job/step/memory.max": "max",
 			"sys/fs/cgroup/job/memory.max":      "9000",
 			"sys/fs/cgroup/job/memory.current":  "5000",
 			"sys/fs/cgroup/job/memory.stat":     "anon 2000\ninactive_file 2000\nactive_file 1000",
-		}, 7000},
-		"version 1 in a container": {files{
-			"proc/meminfo": meminfo, "proc/self/mountinfo": mountV1, "proc/self/cgroup": "4:memory:/docker/a",
+		}},
+		"version 1 in a container": {want: 4500, files: files{
+			"proc/meminfo":                    meminfo,
+			"proc/self/mountinfo":             mountV1,
+			"proc/self/cgroup":                "4:memory:/docker/a",
 			"cg/memory/memory.limit_in_bytes": "9000",
 			"cg/memory/memory.usage_in_bytes": "5000",
 			"cg/memory/memory.stat":           "inactive_file 1\ntotal_inactive_file 500",
-		}, 4500},
-		"version 1 without a limit": {files{
-			"proc/self/mountinfo": mountV1, "proc/self/cgroup": "4:memory:/docker/a",
+		}},
+		"version 1 without a limit": {want: 0, files: files{
+			"proc/self/mountinfo":             mountV1,
+			"proc/self/cgroup":                "4:memory:/docker/a",
 			"cg/memory/memory.limit_in_bytes": "9223372036854771712",
-		}, 0},
-		"full is not unknown": {files{
-			"proc/self/mountinfo": mountV2, "proc/self/cgroup": "0::/",
-			"sys/fs/cgroup/memory.max": "9000", "sys/fs/cgroup/memory.current": "9000",
-		}, 1},
+		}},
+		"full is not unknown": {want: 1, files: files{
+			"proc/self/mountinfo":          mountV2,
+			"proc/self/cgroup":             "0::/",
+			"sys/fs/cgroup/memory.max":     "9000",
+			"sys/fs/cgroup/memory.current": "9000",
+		}},
 	} {
 		assert.Equal(t, c.want, fake(c.files).availableMemory(), name)
 	}
@@ -76,7 +83,9 @@ func TestQuota(t *testing.T) {
 }
 
 func TestShare(t *testing.T) {
-	all, low, high := []int{0, 1, 2, 3, 4, 5}, []int{0, 1, 2, 3}, []int{4, 5}
+	all := []int{0, 1, 2, 3, 4, 5}
+	low := []int{0, 1, 2, 3}
+	high := []int{4, 5}
 	none := math.Inf(1)
 	assert.Equal(t, 6, share(all, [][]int{all}, none), "alone")
 	assert.Equal(t, 2, share(all, [][]int{all, all, all}, none), "unbound")

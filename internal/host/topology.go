@@ -13,10 +13,13 @@ func (m machine) cpuList(name string) (cpus []int) {
 	for part := range strings.SplitSeq(m.text(name), ",") {
 		var first, last int
 		numbers, _ := fmt.Sscanf(part, "%d-%d", &first, &last) // a single CPU has no second
+		if numbers == 0 {
+			continue
+		}
 		if numbers == 1 {
 			last = first
 		}
-		for cpu := first; numbers > 0 && cpu <= last; cpu++ {
+		for cpu := first; cpu <= last; cpu++ {
 			cpus = append(cpus, cpu)
 		}
 	}
@@ -29,17 +32,19 @@ func IsNear(cpus []int, busID string) bool { return this.isNear(cpus, busID) }
 
 func (m machine) isNear(cpus []int, busID string) bool {
 	local := m.cpuList("/sys/bus/pci/devices/" + strings.ToLower(busID) + "/local_cpulist")
-	return local == nil || slices.ContainsFunc(cpus, func(cpu int) bool { return slices.Contains(local, cpu) })
+	isLocal := func(cpu int) bool { return slices.Contains(local, cpu) }
+	return local == nil || slices.ContainsFunc(cpus, isLocal)
 }
 
 // Socket names the NUMA node that has all of some CPUs, or returns "" if none does.
 func Socket(cpus []int) string { return this.socket(cpus) }
 
 func (m machine) socket(cpus []int) string {
-	nodes, _ := fs.Glob(m, "sys/devices/system/node/node*") // the pattern is well formed
+	nodes, _ := fs.Glob(m.root, "sys/devices/system/node/node*") // the pattern is well formed
 	for _, node := range nodes {
 		local := m.cpuList(node + "/cpulist")
-		if !slices.ContainsFunc(cpus, func(cpu int) bool { return !slices.Contains(local, cpu) }) {
+		isElsewhere := func(cpu int) bool { return !slices.Contains(local, cpu) }
+		if !slices.ContainsFunc(cpus, isElsewhere) {
 			return path.Base(node)
 		}
 	}

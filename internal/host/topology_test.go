@@ -29,7 +29,9 @@ func TestEvenShare(t *testing.T) {
 	assert.Equal(t, 32, fake(twoSockets).evenShare(4))
 	assert.Equal(t, 1, fake(twoSockets).evenShare(500))
 	assert.Equal(t, 3, fake(files{
-		"sys/devices/system/cpu/online": "0-127", "proc/self/mountinfo": mountV2, "proc/self/cgroup": "0::/job/task",
+		"sys/devices/system/cpu/online":           "0-127",
+		"proc/self/mountinfo":                     mountV2,
+		"proc/self/cgroup":                        "0::/job/step",
 		"sys/fs/cgroup/job/cpuset.cpus.effective": "8-18,40",
 	}).evenShare(4))
 }

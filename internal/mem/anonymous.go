@@ -10,5 +10,5 @@ func anonymous(size int) (Region, error) {
 		return Region{}, err
 	}
 	preferHugePages(data)
-	return Region{data, unix.Munmap}, nil
+	return Region{data: data, free: unix.Munmap}, nil
 }

@@ -15,17 +15,20 @@ var pinned sync.Map
 // anonymous allocates from the Go heap, the only memory that the race detector
 // watches. It refuses what would crash the Go runtime.
 func anonymous(size int) (Region, error) {
-	const page, most = 4096, 8 << 30
+	const page = 4096
+	const most = 8 << 30
 	if size > most {
 		return Region{}, unix.ENOMEM
 	}
-	data := make([]byte, (size+page-1)/page*page)[:size]
+	pages := (size + page - 1) / page
+	data := make([]byte, size, pages*page)
 	pinner := new(runtime.Pinner)
 	pinner.Pin(&data[0])
 	pinned.Store(pinner, nil)
-	return Region{data, func([]byte) error {
+	free := func([]byte) error {
 		pinner.Unpin()
 		pinned.Delete(pinner)
 		return nil
-	}}, nil
+	}
+	return Region{data: data, free: free}, nil
 }

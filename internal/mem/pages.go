@@ -21,27 +21,23 @@ type User struct {
 // A page lands on the socket of the rank that reserves it. So each goes to a
 // socket that reads it, in turn if several do, and the ranks there divide their
 // pages evenly. All ranks divide those that no one socket reads.
+//
+// For example, let ranks 0 and 1 be on socket a, which reads pages 4 to 7, and
+// ranks 2 and 3 on socket b, which reads pages 0 to 3. Then rank 0 reserves pages
+// 4 and 5, rank 1 pages 6 and 7, rank 2 pages 0 and 1, and rank 3 pages 2 and 3.
 func PagesOf(size int, users []User, user int) (spans []Span) {
-	readers := make([][]string, (size+hugePage-1)/hugePage) // the sockets, by page
-	for _, u := range users {
-		for _, s := range u.Reads {
-			for page := s.Offset / hugePage; page*hugePage < min(size, s.Offset+s.Size); page++ {
-				if !slices.Contains(readers[page], u.Socket) {
-					readers[page] = append(readers[page], u.Socket)
-				}
-			}
-		}
-	}
-	const anywhere = ""
 	pagesOn := map[string][]int{}
-	for page, sockets := range readers {
+	for page, sockets := range readersByPage(size, users) {
 		home := anywhere
 		if sockets != nil {
 			home = sockets[page%len(sockets)]
 		}
 		pagesOn[home] = append(pagesOn[home], page)
 	}
-	for _, home := range slices.Compact([]string{anywhere, users[user].Socket}) {
+
+	// The user shares in the pages that may lie anywhere, and in those of its socket.
+	homes := slices.Compact([]string{anywhere, users[user].Socket})
+	for _, home := range homes {
 		var ranks []int
 		for rank, u := range users {
 			if home == anywhere || u.Socket == home {
@@ -50,12 +46,34 @@ func PagesOf(size int, users []User, user int) (spans []Span) {
 		}
 		pages := pagesOn[home]
 		part := slices.Index(ranks, user)
-		for _, page := range pages[len(pages)*part/len(ranks) : len(pages)*(part+1)/len(ranks)] {
+		from := len(pages) * part / len(ranks)
+		to := len(pages) * (part + 1) / len(ranks)
+		for _, page := range pages[from:to] {
 			offset := page * hugePage
 			spans = appendJoined(spans, Span{Offset: offset, Size: min(hugePage, size-offset)})
 		}
 	}
 	return spans
+}
+
+// anywhere is the home of a page that belongs on no one socket. It is also the
+// Socket of a user whose CPUs are on several.
+const anywhere = ""
+
+// readersByPage returns, for each huge page of a region, the sockets that read it.
+func readersByPage(size int, users []User) [][]string {
+	readers := make([][]string, (size+hugePage-1)/hugePage)
+	for _, u := range users {
+		for _, s := range u.Reads {
+			end := min(size, s.Offset+s.Size)
+			for page := s.Offset / hugePage; page*hugePage < end; page++ {
+				if !slices.Contains(readers[page], u.Socket) {
+					readers[page] = append(readers[page], u.Socket)
+				}
+			}
+		}
+	}
+	return readers
 }
 
 // appendJoined appends a span, or lengthens the last one if the two meet.

@@ -52,13 +52,15 @@ func Borrow(h Handle) (Region, error) {
 		return Region{}, fmt.Errorf("shared region %d was already released", h.Loan)
 	}
 	l.users++
-	return Region{l.region.data, func([]byte) error {
+	giveBack := func([]byte) error {
 		lent.Lock()
 		defer lent.Unlock()
-		if l.users--; l.users > 0 {
+		l.users--
+		if l.users > 0 {
 			return nil
 		}
 		delete(lent.regions, h.Loan)
 		return l.region.Free()
-	}}, nil
+	}
+	return Region{data: l.region.data, free: giveBack}, nil
 }

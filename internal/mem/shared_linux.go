@@ -59,7 +59,8 @@ func resize(f *os.File, size int) error {
 func Attach(h Handle, part []Span) (Region, error) {
 	f, err := h.File.Open(os.O_RDWR)
 	if err != nil {
-		return Region{}, fmt.Errorf("process %d of this node is hidden from process %d, as in another container: %w", h.File.PID, os.Getpid(), err)
+		return Region{}, fmt.Errorf("process %d of this node is hidden from process %d, as in another container: %w",
+			h.File.PID, os.Getpid(), err)
 	}
 	defer f.Close()
 	r, err := mapAligned(f, h.Size)
@@ -68,42 +69,55 @@ func Attach(h Handle, part []Span) (Region, error) {
 	}
 	for _, s := range part {
 		if err := reserve(f, r.data, s.Offset, s.Offset+s.Size); err != nil {
-			return Region{}, errors.Join(fmt.Errorf("%s cannot hold %s: %w", dir, Format(int64(h.Size)), err), r.Free())
+			err = fmt.Errorf("%s cannot hold %s: %w", dir, Format(int64(h.Size)), err)
+			return Region{}, errors.Join(err, r.Free())
 		}
 	}
 	return r, nil
 }
 
-// mapAligned maps a file at the start of a huge page.
+// mapAligned maps a file at the start of a huge page. It takes addresses for one
+// such page more than it needs, and lays the file over the aligned part of them.
 func mapAligned(f *os.File, size int) (Region, error) {
 	room, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return Region{}, err
 	}
-	data := room[-uintptr(unsafe.Pointer(&room[0]))%hugePage:][:size]
-	_, err = unix.MmapPtr(int(f.Fd()), 0, unsafe.Pointer(&data[0]), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED)
+	toBoundary := -uintptr(unsafe.Pointer(&room[0])) % hugePage
+	data := room[toBoundary:][:size]
+	_, err = unix.MmapPtr(int(f.Fd()), 0, unsafe.Pointer(&data[0]), uintptr(size),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED)
 	if err != nil {
 		return Region{}, errors.Join(err, unix.Munmap(room))
 	}
 	preferHugePages(data)
-	return Region{data, func([]byte) error { return unix.Munmap(room) }}, nil
+	free := func([]byte) error { return unix.Munmap(room) }
+	return Region{data: data, free: free}, nil
 }
 
-// reserve backs a range of a mapped file with memory. Shared memory gets huge
-// pages only on request, and only around a page that it already has.
+// reserve backs a range of a mapped file with memory, in huge pages if it can.
 func reserve(f *os.File, data []byte, from, to int) error {
-	allocate := func(at, size int) (err error) {
-		for err = unix.EINTR; err == unix.EINTR; {
-			err = unix.Fallocate(int(f.Fd()), 0, int64(at), int64(size))
-		}
-		return err
-	}
+	// Shared memory gets a huge page only on request, and only around a small page
+	// that it already has. The first refusal leaves the rest to small pages.
 	for at := from; at+hugePage <= to; at += hugePage {
-		if allocate(at, 1) != nil || unix.Madvise(data[at:at+hugePage], unix.MADV_COLLAPSE) != nil {
+		if err := allocate(f, at, 1); err != nil {
+			break
+		}
+		if err := unix.Madvise(data[at:at+hugePage], unix.MADV_COLLAPSE); err != nil {
 			break
 		}
 	}
-	return allocate(from, to-from)
+	return allocate(f, from, to-from)
+}
+
+// allocate gives memory to size bytes of a file. It tries again after a signal.
+func allocate(f *os.File, at, size int) error {
+	for {
+		err := unix.Fallocate(int(f.Fd()), 0, int64(at), int64(size))
+		if err != unix.EINTR {
+			return err
+		}
+	}
 }
 
 // preferHugePages is only advice: the kernel may have no huge pages.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -38,49 +39,53 @@ type GPU struct {
 	Streams             int
 	TileM, TileN, TileK int
 	Pinning             bool
-	Memory              int64  // bytes of device memory per driving rank
+	Memory              int64  // bytes of device memory per rank that uses the GPU
 	Staging             int64  // bytes of the pinned buffer for device messages
 	Transport           string // auto, ipc, nccl, mpi or staging
-	AllRanks            bool   // every rank drives its GPU, even a shared one
+	AllRanks            bool   // every rank uses its GPU, even a shared one
 }
 
 // Default returns the settings of an empty environment.
 func Default() Settings {
 	return Settings{
-		Backend: "auto", SharedMemory: true, Overlap: true, Log: slog.LevelWarn, DimThreshold: -1,
-		GPU: GPU{Pinning: true, Staging: 64 << 20, Transport: "auto"},
+		Backend:      "auto",
+		SharedMemory: true,
+		Overlap:      true,
+		Log:          slog.LevelWarn,
+		DimThreshold: -1,
+		GPU:          GPU{Pinning: true, Staging: 64 << 20, Transport: "auto"},
 	}
 }
 
 // variable binds a name to its field.
 type variable struct {
-	name string
-	value
+	name    string
+	value   value
 	perRank bool // ranks may differ in it
 }
 
 func (s *Settings) variables() []variable {
 	return []variable{
-		{"COSMA_BACKEND", choice(&s.Backend, Backends...), false},
-		{"COSMA_BLAS_LIB", text(&s.BLASLib), true},
-		{"COSMA_MPI_LIB", text(&s.MPILib), true},
-		{"COSMA_CPU_MAX_MEMORY", megabytes(&s.Memory), false},
-		{"COSMA_SHARED_MEMORY", onOff(&s.SharedMemory), false},
-		{"COSMA_OVERLAP_COMM_AND_COMP", onOff(&s.Overlap), false},
-		{"COSMA_3M", onOff(&s.ThreeM), false},
-		{"COSMA_NODE", text(&s.Node), true},
-		{"COSMA_TIMEOUT", duration(&s.Timeout), true},
-		{"COSMA_LOG", level(&s.Log), true},
-		{"COSMA_DIM_THRESHOLD", count(&s.DimThreshold, 0, 1<<31-1), false},
-		{"COSMA_GPU_STREAMS", count(&s.GPU.Streams, 1, 64), false},
-		{"COSMA_GPU_MAX_TILE_M", count(&s.GPU.TileM, 1, 1<<31-1), false},
-		{"COSMA_GPU_MAX_TILE_N", count(&s.GPU.TileN, 1, 1<<31-1), false},
-		{"COSMA_GPU_MAX_TILE_K", count(&s.GPU.TileK, 1, 1<<31-1), false},
-		{"COSMA_GPU_MEMORY_PINNING", onOff(&s.GPU.Pinning), false},
-		{"COSMA_GPU_MAX_MEMORY", megabytes(&s.GPU.Memory), false},
-		{"COSMA_GPU_STAGING_MEMORY", megabytes(&s.GPU.Staging), false},
-		{"COSMA_GPU_TRANSPORT", choice(&s.GPU.Transport, "auto", "ipc", "nccl", "mpi", "staging"), false},
-		{"COSMA_GPU_ALL_RANKS", onOff(&s.GPU.AllRanks), false},
+		{name: "COSMA_BACKEND", value: choice(&s.Backend, Backends...)},
+		{name: "COSMA_BLAS_LIB", value: text(&s.BLASLib), perRank: true},
+		{name: "COSMA_MPI_LIB", value: text(&s.MPILib), perRank: true},
+		{name: "COSMA_CPU_MAX_MEMORY", value: megabytes(&s.Memory)},
+		{name: "COSMA_SHARED_MEMORY", value: onOff(&s.SharedMemory)},
+		{name: "COSMA_OVERLAP_COMM_AND_COMP", value: onOff(&s.Overlap)},
+		{name: "COSMA_3M", value: onOff(&s.ThreeM)},
+		{name: "COSMA_NODE", value: text(&s.Node), perRank: true},
+		{name: "COSMA_TIMEOUT", value: duration(&s.Timeout), perRank: true},
+		{name: "COSMA_LOG", value: level(&s.Log), perRank: true},
+		{name: "COSMA_DIM_THRESHOLD", value: count(&s.DimThreshold, 0, math.MaxInt32)},
+		{name: "COSMA_GPU_STREAMS", value: count(&s.GPU.Streams, 1, 64)},
+		{name: "COSMA_GPU_MAX_TILE_M", value: count(&s.GPU.TileM, 1, math.MaxInt32)},
+		{name: "COSMA_GPU_MAX_TILE_N", value: count(&s.GPU.TileN, 1, math.MaxInt32)},
+		{name: "COSMA_GPU_MAX_TILE_K", value: count(&s.GPU.TileK, 1, math.MaxInt32)},
+		{name: "COSMA_GPU_MEMORY_PINNING", value: onOff(&s.GPU.Pinning)},
+		{name: "COSMA_GPU_MAX_MEMORY", value: megabytes(&s.GPU.Memory)},
+		{name: "COSMA_GPU_STAGING_MEMORY", value: megabytes(&s.GPU.Staging)},
+		{name: "COSMA_GPU_TRANSPORT", value: choice(&s.GPU.Transport, "auto", "ipc", "nccl", "mpi", "staging")},
+		{name: "COSMA_GPU_ALL_RANKS", value: onOff(&s.GPU.AllRanks)},
 	}
 }
 
@@ -111,7 +116,9 @@ func Parse(environ []string) (Settings, error) {
 		i := slices.IndexFunc(variables, func(v variable) bool { return v.name == name })
 		if i < 0 {
 			s.Unknown = append(s.Unknown, name)
-		} else if err := variables[i].set(value); err != nil {
+			continue
+		}
+		if err := variables[i].value.set(value); err != nil {
 			malformed = append(malformed, fmt.Sprintf("%s=%s: %v", name, quote.Value(raw), err))
 		}
 	}
@@ -123,21 +130,28 @@ func Parse(environ []string) (Settings, error) {
 }
 
 // Effective returns every setting as NAME=value.
-func (s Settings) Effective() []string { return s.list(true) }
+func (s Settings) Effective() (entries []string) {
+	for _, v := range s.variables() {
+		entries = append(entries, v.entry())
+	}
+	return entries
+}
 
 // Common returns, as NAME=value, the settings that all ranks must share.
-func (s Settings) Common() []string { return s.list(false) }
-
-func (s Settings) list(perRank bool) (entries []string) {
+func (s Settings) Common() (entries []string) {
 	for _, v := range s.variables() {
-		if perRank || !v.perRank {
-			entries = append(entries, v.name+"="+v.get())
+		if !v.perRank {
+			entries = append(entries, v.entry())
 		}
 	}
 	return entries
 }
 
+// entry returns NAME=value.
+func (v variable) entry() string { return v.name + "=" + v.value.get() }
+
 // Logger returns the logger of a rank: text on standard error, from s.Log up.
 func (s Settings) Logger(rank int) *slog.Logger {
-	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: s.Log})).With("rank", rank)
+	handler := slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: s.Log})
+	return slog.New(handler).With("rank", rank)
 }

@@ -37,7 +37,11 @@ func TestValuesAreRead(t *testing.T) {
 	})
 	require.NoError(t, err)
 	want := Default()
-	want.Memory, want.GPU.TileN, want.Timeout, want.Log, want.DimThreshold = 3<<20, 500, 30*time.Second, slog.LevelDebug, 0
+	want.Memory = 3 << 20
+	want.GPU.TileN = 500
+	want.Timeout = 30 * time.Second
+	want.Log = slog.LevelDebug
+	want.DimThreshold = 0
 	want.Unknown = []string{"COSMA_GPU_STREAM"}
 	assert.Equal(t, want, s)
 }
@@ -59,9 +63,11 @@ func FuzzParse(f *testing.F) {
 	f.Add(uint8(8), "1h")
 	f.Fuzz(func(t *testing.T, which uint8, value string) {
 		variables := new(Settings).variables()
-		v := variables[int(which)%len(variables)]
-		s, err := Parse([]string{v.name + "=" + value})
-		if printed := s.Effective()[int(which)%len(variables)]; err == nil && !strings.HasSuffix(printed, unset) && s.Memory|s.GPU.Memory|s.GPU.Staging < 1<<50 {
+		i := int(which) % len(variables)
+		s, err := Parse([]string{variables[i].name + "=" + value})
+		printed := s.Effective()[i]
+		printsExactly := max(s.Memory, s.GPU.Memory, s.GPU.Staging) < 1<<50 // amounts pass through a float64
+		if err == nil && !strings.HasSuffix(printed, unset) && printsExactly {
 			again, err := Parse([]string{printed})
 			require.NoError(t, err)
 			assert.Equal(t, s, again)

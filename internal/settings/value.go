@@ -19,6 +19,7 @@ type value struct {
 	get func() string
 }
 
+// field returns the value of *p. A text that does not parse leaves *p as it is.
 func field[V any](p *V, parse func(string) (V, error), format func(V) string) value {
 	return value{
 		set: func(s string) error {
@@ -35,21 +36,26 @@ func field[V any](p *V, parse func(string) (V, error), format func(V) string) va
 const unset = "(unset)"
 
 func text(p *string) value {
-	return field(p, func(s string) (string, error) { return s, nil }, func(s string) string {
+	parse := func(s string) (string, error) { return s, nil }
+	format := func(s string) string {
 		if s == "" {
 			return unset
 		}
 		return s
-	})
+	}
+	return field(p, parse, format)
 }
 
 func choice(p *string, choices ...string) value {
-	return field(p, func(s string) (string, error) {
-		if s = strings.ToLower(s); !slices.Contains(choices, s) {
+	parse := func(s string) (string, error) {
+		s = strings.ToLower(s)
+		if !slices.Contains(choices, s) {
 			return "", fmt.Errorf("want one of %s", strings.Join(choices, ", "))
 		}
 		return s, nil
-	}, func(s string) string { return s })
+	}
+	format := func(s string) string { return s }
+	return field(p, parse, format)
 }
 
 func parseOnOff(s string) (bool, error) {
@@ -72,18 +78,20 @@ func onOff(p *bool) value {
 }
 
 func count(p *int, least, most int) value {
-	return field(p, func(s string) (int, error) {
+	parse := func(s string) (int, error) {
 		n, err := strconv.Atoi(s)
 		if err != nil || n < least || n > most {
 			return 0, fmt.Errorf("want a whole number from %d to %d", least, most)
 		}
 		return n, nil
-	}, func(n int) string {
+	}
+	format := func(n int) string {
 		if n < least {
 			return unset
 		}
 		return strconv.Itoa(n)
-	})
+	}
+	return field(p, parse, format)
 }
 
 // ParseMemory reads an amount of memory: a number with a unit, such as 512MiB
@@ -91,11 +99,13 @@ func count(p *int, least, most int) value {
 // powers of 1024, as they are to Slurm.
 func ParseMemory(s string) (int64, error) {
 	s = strings.ToLower(strings.TrimSpace(s))
-	if strings.TrimRight(s, "0123456789.") == "" {
+	hasUnit := strings.TrimRight(s, "0123456789.") != ""
+	if !hasUnit {
 		s += "m"
 	}
-	if strings.ContainsAny(s[len(s)-1:], "kmgt") {
-		s += "ib"
+	lastLetter := s[len(s)-1:]
+	if strings.ContainsAny(lastLetter, "kmgt") {
+		s += "ib" // "2g" becomes "2gib"
 	}
 	n, err := humanize.ParseBytes(s)
 	if err != nil || n == 0 || n > math.MaxInt64 || strings.Contains(s, ",") {
@@ -114,33 +124,42 @@ func megabytes(p *int64) value {
 }
 
 func duration(p *time.Duration) value {
-	return field(p, func(s string) (time.Duration, error) {
+	parse := func(s string) (time.Duration, error) {
 		d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(s, " ", "")))
 		if err != nil || d < 0 {
 			return 0, errors.New("want a time with its unit, such as 30s or 5m")
 		}
 		return d, nil
-	}, func(d time.Duration) string {
+	}
+	format := func(d time.Duration) string {
 		if d == 0 {
 			return unset
 		}
 		return d.String()
-	})
+	}
+	return field(p, parse, format)
 }
 
 func level(p *slog.Level) value {
-	return field(p, func(s string) (l slog.Level, err error) {
-		switch on, err := parseOnOff(s); {
-		case err == nil && on:
-			return slog.LevelInfo, nil
-		case err == nil || strings.EqualFold(s, "warning"):
-			return slog.LevelWarn, nil
-		case s == "2":
-			return slog.LevelDebug, nil
-		}
-		if l.UnmarshalText([]byte(s)) != nil {
-			return 0, errors.New("want error, warn (0), info (1) or debug (2)")
-		}
-		return l, nil
-	}, func(l slog.Level) string { return strings.ToLower(l.String()) })
+	format := func(l slog.Level) string { return strings.ToLower(l.String()) }
+	return field(p, parseLevel, format)
+}
+
+// parseLevel reads one of slog's names, or OFF (0) for warn, ON (1) for info, or 2 for debug.
+func parseLevel(s string) (slog.Level, error) {
+	on, err := parseOnOff(s)
+	isOnOff := err == nil
+	switch {
+	case isOnOff && on:
+		return slog.LevelInfo, nil
+	case isOnOff || strings.EqualFold(s, "warning"):
+		return slog.LevelWarn, nil
+	case s == "2":
+		return slog.LevelDebug, nil
+	}
+	var named slog.Level
+	if err := named.UnmarshalText([]byte(s)); err != nil {
+		return 0, errors.New("want error, warn (0), info (1) or debug (2)")
+	}
+	return named, nil
 }
