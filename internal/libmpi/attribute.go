@@ -5,11 +5,12 @@ import (
 	"unsafe"
 )
 
-// serials numbers communicators, and notes whether threads may share their ranks.
-// It does so in attributes, which die with each communicator.
-type serials struct {
-	serial, threaded attribute
-	last             atomic.Uintptr
+// attributes is what this package keeps on communicators. MPI drops an attribute
+// when its communicator is freed.
+type attributes struct {
+	serial     attribute // see [Comm.Serial]
+	threaded   attribute // 1 or 0; see [Comm.IsThreaded]
+	lastSerial atomic.Uintptr
 }
 
 // attribute is a number that is kept on communicators.
@@ -23,12 +24,15 @@ func (c Comm) remember(a *attribute, compute func() (uintptr, error)) (uintptr, 
 	var found int32
 	value, err := withComm(c, func(comm handle) (value uintptr, err error) {
 		if !a.hasKey {
-			err = call("MPI_Comm_create_keyval", c.lib.nullCopyAttr, c.lib.nullDeleteAttr, uintptr(unsafe.Pointer(&a.key)), 0)
-			a.hasKey = err == nil
+			err = call("MPI_Comm_create_keyval",
+				c.lib.abi.nullCopyAttr, c.lib.abi.nullDeleteAttr, uintptr(unsafe.Pointer(&a.key)), 0)
+			if err != nil {
+				return 0, err
+			}
+			a.hasKey = true
 		}
-		if err == nil {
-			err = call("MPI_Comm_get_attr", comm, uintptr(a.key), uintptr(unsafe.Pointer(&value)), uintptr(unsafe.Pointer(&found)))
-		}
+		err = call("MPI_Comm_get_attr",
+			comm, uintptr(a.key), uintptr(unsafe.Pointer(&value)), uintptr(unsafe.Pointer(&found)))
 		return value, err
 	})
 	if err != nil || found != 0 {
@@ -46,15 +50,16 @@ func (c Comm) remember(a *attribute, compute func() (uintptr, error)) (uintptr, 
 // Serial returns a number that no other communicator of this process ever has.
 // A handle will not do: it is used again once its communicator is freed.
 func (c Comm) Serial() (int, error) {
-	s := &c.lib.serials
-	serial, err := c.remember(&s.serial, func() (uintptr, error) { return s.last.Add(1), nil })
+	kept := &c.lib.attributes
+	next := func() (uintptr, error) { return kept.lastSerial.Add(1), nil }
+	serial, err := c.remember(&kept.serial, next)
 	return int(serial), err
 }
 
 // IsThreaded reports whether any of c's ranks has MPI_THREAD_MULTIPLE. The first
 // call for a communicator is collective.
 func (c Comm) IsThreaded() (bool, error) {
-	threaded, err := c.remember(&c.lib.serials.threaded, func() (uintptr, error) {
+	threaded, err := c.remember(&c.lib.attributes.threaded, func() (uintptr, error) {
 		own := 0
 		if c.lib.threadLevel == "MPI_THREAD_MULTIPLE" {
 			own = 1

@@ -14,6 +14,10 @@ var mu sync.Mutex
 
 // invoke calls a C function whose arguments are all integers or addresses.
 //
+// Write the address of a Go variable as uintptr(unsafe.Pointer(&x)) in the list of
+// arguments itself, here and for [call]. Only then does the directive below keep x
+// in place during the call.
+//
 //go:uintptrescapes
 func invoke(function string, args ...uintptr) uintptr {
 	var all [7]uintptr
@@ -41,6 +45,8 @@ func query[V int32 | handle](function string, args ...uintptr) (V, error) {
 	return *result, err
 }
 
+// callWithLast lets query put an address in a list of arguments, as [invoke] requires.
+//
 //go:uintptrescapes
 func callWithLast(function string, args []uintptr, last uintptr) error {
 	return call(function, append(args, last)...)
@@ -52,6 +58,7 @@ func free(function string, h handle) error { return call(function, uintptr(unsaf
 // codeFinalized is what a hot call returns, in place of MPI's abort, after MPI_Finalize.
 const codeFinalized = -1
 
+// failure turns the code that a function has returned into an error, or nil.
 func failure(function string, code int32) error {
 	switch code {
 	case 0:
@@ -60,8 +67,10 @@ func failure(function string, code int32) error {
 		return ErrFinalized
 	}
 	var cause text
-	invoke("MPI_Error_string", uintptr(code), uintptr(unsafe.Pointer(&cause.bytes)), uintptr(unsafe.Pointer(&cause.length)))
-	return fmt.Errorf("%s failed: %s", function, strings.Join(strings.Fields(cause.String()), " "))
+	invoke("MPI_Error_string",
+		uintptr(code), uintptr(unsafe.Pointer(&cause.bytes)), uintptr(unsafe.Pointer(&cause.length)))
+	oneLine := strings.Join(strings.Fields(cause.String()), " ")
+	return fmt.Errorf("%s failed: %s", function, oneLine)
 }
 
 // text receives a string from MPI.
@@ -75,5 +84,6 @@ func (t *text) String() string {
 	return s
 }
 
-// hotCalls are the functions that carry messages. Their wrappers allocate nothing.
+// hotCalls holds the addresses of the functions that carry messages. They do not go
+// through invoke, but through wrappers in call_linux.go that allocate nothing.
 type hotCalls struct{ finalized, isend, irecv, test, iprobe uintptr }

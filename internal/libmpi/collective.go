@@ -20,7 +20,7 @@ func (c Comm) Max(own int) (int, error) {
 	request, err := withComm(c, func(comm handle) (handle, error) {
 		from := uintptr(unsafe.Pointer(&values.own))
 		to := uintptr(unsafe.Pointer(&values.most))
-		return query[handle]("MPI_Iallreduce", from, to, 1, c.lib.double, c.lib.max, comm)
+		return query[handle]("MPI_Iallreduce", from, to, 1, c.lib.abi.double, c.lib.abi.max, comm)
 	})
 	if err == nil {
 		err = c.await(request, "all ranks of the communicator to make the call")
@@ -61,13 +61,14 @@ func (c Comm) await(request handle, whom string) error {
 		}
 		waited := time.Since(start)
 		switch {
-		case waited < spinFor:
+		case waited < spinFor: // too soon to read the settings
 		case settings().Timeout > 0 && waited > settings().Timeout:
 			return fmt.Errorf("rank %d: timed out after %v waiting for %s (COSMA_TIMEOUT)", c.Rank, settings().Timeout, whom)
 		case waited > warnAt:
 			settings().Logger(c.Rank).Warn("still waiting for "+whom, "waited", waited.Round(time.Second))
 			warnAt *= 2
 		}
-		idle(min((waited-spinFor)/128, 250*time.Microsecond))
+		nap := min((waited-spinFor)/128, 250*time.Microsecond) // negative at first, which only yields
+		idle(nap)
 	}
 }

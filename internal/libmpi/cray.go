@@ -81,12 +81,14 @@ func lacksCUDARuntime(path string) bool {
 	}
 	defer f.Close()
 	needed, _ := f.ImportedLibraries() // none, if they cannot be read
-	if slices.ContainsFunc(needed, func(name string) bool { return strings.HasPrefix(name, "libcudart") }) {
+	isRuntime := func(name string) bool { return strings.HasPrefix(name, "libcudart") }
+	if slices.ContainsFunc(needed, isRuntime) {
 		return false
 	}
 	imports, _ := f.ImportedSymbols()
 	return slices.ContainsFunc(imports, func(s elf.ImportedSymbol) bool {
-		return strings.HasPrefix(strings.TrimLeft(s.Name, "_"), "cuda") && symbol(s.Name) == 0
+		ofRuntime := strings.HasPrefix(strings.TrimLeft(s.Name, "_"), "cuda")
+		return ofRuntime && symbol(s.Name) == 0
 	})
 }
 

@@ -8,8 +8,8 @@ import (
 
 // datatypes says how each kind of element travels.
 type datatypes struct {
-	of          [dense.Complex128 + 1]handle
-	perComplex  int // of its datatype in one complex element
+	of          [dense.Complex128 + 1]handle // by kind
+	perComplex  int                          // items of its datatype in one complex element: 1, or 2 if that is a real one
 	complexName string
 }
 
@@ -24,30 +24,44 @@ func (d *datatypes) describe(count int, kind dense.Kind) (int, handle) {
 // chooseDatatypes takes the first complex types that work. An MPI built without
 // a C++ compiler, as Cray's is, has null handles for the C++ ones.
 func (l *Library) chooseDatatypes() error {
-	comm, err := query[handle]("MPI_Comm_dup", l.self)
+	comm, err := query[handle]("MPI_Comm_dup", l.abi.self)
 	if err != nil {
 		return err
 	}
-	choose := func(name string, perComplex int, pair [2]handle) {
-		l.types = datatypes{[...]handle{l.byte, l.float, l.double, pair[0], pair[1]}, perComplex, name}
+	choose := func(name string, perComplex int, types complexTypes) {
+		l.types = datatypes{
+			of: [...]handle{
+				dense.Byte:       l.abi.byte,
+				dense.Float32:    l.abi.float,
+				dense.Float64:    l.abi.double,
+				dense.Complex64:  types.ofFloats,
+				dense.Complex128: types.ofDoubles,
+			},
+			perComplex:  perComplex,
+			complexName: name,
+		}
 	}
-	works := func(pair [2]handle) bool {
-		return hasSize(comm, pair[0], dense.Complex64.Size()) && hasSize(comm, pair[1], dense.Complex128.Size())
+	works := func(types complexTypes) bool {
+		return hasSize(comm, types.ofFloats, dense.Complex64.Size()) &&
+			hasSize(comm, types.ofDoubles, dense.Complex128.Size())
 	}
-	switch err = call("MPI_Comm_set_errhandler", comm, l.errorsReturn); {
-	case err != nil:
-	case works(l.cxxComplex):
-		choose("MPI_CXX_DOUBLE_COMPLEX", 1, l.cxxComplex)
-	case works(l.cComplex):
-		choose("MPI_C_DOUBLE_COMPLEX", 1, l.cComplex)
-	default:
-		choose("pairs of MPI_DOUBLE", 2, [2]handle{l.float, l.double})
+	err = call("MPI_Comm_set_errhandler", comm, l.abi.errorsReturn)
+	if err == nil {
+		switch {
+		case works(l.abi.cxxComplex):
+			choose("MPI_CXX_DOUBLE_COMPLEX", 1, l.abi.cxxComplex)
+		case works(l.abi.cComplex):
+			choose("MPI_C_DOUBLE_COMPLEX", 1, l.abi.cComplex)
+		default:
+			choose("pairs of MPI_DOUBLE", 2, complexTypes{ofFloats: l.abi.float, ofDoubles: l.abi.double})
+		}
 	}
 	return errors.Join(err, free("MPI_Comm_free", comm))
 }
 
-// hasSize asks through a communicator whose errors return. MPI_Type_size takes
-// none, and would abort the job on a null type.
+// hasSize reports whether a datatype exists and has the wanted bytes. It asks through
+// a communicator whose errors return. MPI_Type_size takes none, and would abort the
+// job on a null type.
 func hasSize(comm, datatype handle, want int) bool {
 	if datatype == 0 {
 		return false

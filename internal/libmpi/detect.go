@@ -26,11 +26,11 @@ func (env variables) number(names ...string) int {
 	return 0
 }
 
-// detectLauncher reads the environment. Slurm's variables come after those of
-// the MPIs' own launchers, which inside an allocation pass on what Slurm gave
-// their helpers.
+// detectLauncher reads the environment. It looks for the MPIs' own launchers before
+// srun: inside an allocation they use srun to start a proxy on each node, and the
+// ranks inherit Slurm's variables, which then describe the proxies.
 func detectLauncher(env variables) launcher {
-	tasks := env.number("SLURM_STEP_NUM_TASKS") // the shells of sbatch and salloc have none
+	inStep := env.number("SLURM_STEP_NUM_TASKS") // processes; the shells of sbatch and salloc have none
 	var l launcher
 	switch {
 	case env.has("OMPI_COMM_WORLD_SIZE"):
@@ -43,11 +43,11 @@ func detectLauncher(env variables) launcher {
 		l.onHost = env.place("MPI_LOCALRANKID", env.number("MPI_LOCALNRANKS"))
 	case env.has("MPIRUN_NPROCS", "MV2_COMM_WORLD_SIZE", "MVP_COMM_WORLD_SIZE"):
 		l = env.mpirunRsh()
-	case env.has("PMI_SIZE") && env.has("PMI_FD") && tasks > 0:
+	case env.has("PMI_SIZE") && env.has("PMI_FD") && inStep > 0:
 		l = env.pmiLauncher("srun --mpi=pmi2")
 		l.onHost = env.placeInStep(l)
 	case env.has("PMIX_RANK") && strings.HasPrefix(env("PMIX_NAMESPACE"), "slurm"):
-		l = launcher{name: "srun --mpi=pmix", protocol: pmix, rank: env.number("PMIX_RANK"), ranks: tasks}
+		l = launcher{name: "srun --mpi=pmix", protocol: pmix, rank: env.number("PMIX_RANK"), ranks: inStep}
 		l.onHost = env.placeInStep(l)
 	case env.has("PALS_RANKID", "ALPS_APP_PE"):
 		l = env.crayLauncher()
@@ -56,8 +56,8 @@ func detectLauncher(env variables) launcher {
 		l.onHost = env.placeInStep(l)
 	case env.has("PMIX_RANK"):
 		l = launcher{name: "a PMIx launcher", protocol: pmix, rank: env.number("PMIX_RANK")}
-	case tasks > 0 && !env.has("SLURM_PTY_PORT"): // a terminal marks an interactive shell
-		l = launcher{name: "srun", protocol: unannounced, rank: env.number("SLURM_PROCID"), ranks: tasks}
+	case inStep > 0 && !env.has("SLURM_PTY_PORT"): // a terminal marks an interactive shell
+		l = launcher{name: "srun", protocol: unannounced, rank: env.number("SLURM_PROCID"), ranks: inStep}
 		l.onHost = env.placeInStep(l)
 	}
 	return l
@@ -116,8 +116,8 @@ func (env variables) place(variable string, ranks int) place {
 	return place{rank: rank, ranks: ranks}
 }
 
-// placeInStep returns this process's place among the tasks that srun started on
-// its node, provided that those tasks are l's ranks and not its helpers.
+// placeInStep returns this process's place among those that srun started on its
+// node, provided that they are l's ranks and not its proxies.
 func (env variables) placeInStep(l launcher) place {
 	sameCount := l.ranks == 0 || l.ranks == env.number("SLURM_STEP_NUM_TASKS")
 	sameRank := l.rank == env.number("SLURM_PROCID")
@@ -125,24 +125,26 @@ func (env variables) placeInStep(l launcher) place {
 	if err != nil || node < 0 || !sameCount || !sameRank {
 		return place{}
 	}
-	return env.place("SLURM_LOCALID", tasksOnNode(env("SLURM_STEP_TASKS_PER_NODE"), node))
+	onNode := processesOnNode(env("SLURM_STEP_TASKS_PER_NODE"), node)
+	return env.place("SLURM_LOCALID", onNode)
 }
 
-var tasksAndNodes = regexp.MustCompile(`^(\d{1,9})(?:\(x(\d{1,9})\))?$`)
+// processesAndNodes captures the "4" and the "3" of "4(x3)".
+var processesAndNodes = regexp.MustCompile(`^(\d{1,9})(?:\(x(\d{1,9})\))?$`)
 
-// tasksOnNode reads one node's entry in a list like "4(x3),1", which gives four
-// tasks to nodes 0 to 2 and one to node 3. It returns 0 if there is none.
-func tasksOnNode(list string, node int) int {
+// processesOnNode reads one node's entry in a list like "4(x3),1", which gives four
+// processes to nodes 0 to 2 and one to node 3. It returns 0 if there is none.
+func processesOnNode(list string, node int) int {
 	for entry := range strings.SplitSeq(list, ",") {
-		groups := tasksAndNodes.FindStringSubmatch(entry)
+		groups := processesAndNodes.FindStringSubmatch(entry)
 		if groups == nil {
 			return 0
 		}
-		tasks, _ := strconv.Atoi(groups[1])
+		processes, _ := strconv.Atoi(groups[1])
 		nodes, _ := strconv.Atoi(groups[2]) // 0 if absent
 		node -= max(nodes, 1)
 		if node < 0 {
-			return tasks
+			return processes
 		}
 	}
 	return 0

@@ -23,16 +23,17 @@ func (l *Library) examineDeviceSupport() deviceSupport {
 	if l.isCray() {
 		return l.crayDeviceSupport()
 	}
+	env := variables(os.Getenv)
 	claimed := claimsCUDA()
 	var whyNot string
 	switch {
-	case l.family == openMPI && claimed:
+	case l.abi.family == openMPI && claimed:
 		whyNot = openMPIObstacle()
-	case strings.HasPrefix(l.vendor, "MVAPICH2") && claimed && variables(os.Getenv).number("MV2_USE_CUDA") == 0:
+	case strings.HasPrefix(l.vendor, "MVAPICH2") && claimed && env.number("MV2_USE_CUDA") == 0:
 		whyNot = "MVAPICH2 has CUDA support, but it is off: set MV2_USE_CUDA=1"
-	case strings.HasPrefix(l.vendor, "Intel") && !claimed && variables(os.Getenv).number("I_MPI_OFFLOAD") == 0:
+	case strings.HasPrefix(l.vendor, "Intel") && !claimed && env.number("I_MPI_OFFLOAD") == 0:
 		whyNot = "Intel MPI's GPU support is off: set I_MPI_OFFLOAD=1"
-	case l.family == mpich:
+	case l.abi.family == mpich:
 		whyNot = mpichObstacle()
 	}
 	return deviceSupport{aware: claimed && whyNot == "", whyNot: whyNot}
@@ -68,7 +69,8 @@ func mpichObstacle() string {
 
 // openMPIObstacle says why an Open MPI that was built with CUDA cannot use it.
 func openMPIObstacle() string {
-	// This holds the parameter, wherever it was set. Open MPI also clears it if it finds no driver.
+	// This variable holds the parameter of the same name, wherever the user has set it.
+	// Open MPI also clears it if it finds no CUDA driver.
 	enabled := (*bool)(dl.Process().Sym("opal_cuda_support"))
 	switch {
 	case enabled != nil && !*enabled:
@@ -109,5 +111,7 @@ func ucxAllowsCUDA(list string) bool {
 
 // hasLibrary reports whether the process has a library whose file name begins so.
 func hasLibrary(prefix string) bool {
-	return slices.ContainsFunc(dl.Loaded(), func(path string) bool { return strings.HasPrefix(filepath.Base(path), prefix) })
+	return slices.ContainsFunc(dl.Loaded(), func(path string) bool {
+		return strings.HasPrefix(filepath.Base(path), prefix)
+	})
 }

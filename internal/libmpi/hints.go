@@ -35,7 +35,7 @@ func hints(l launcher) []hint {
 			all = append(all, h)
 		}
 	}
-	// The system's prefix says nothing about the user's wishes, so it waits for LD_LIBRARY_PATH.
+	// The system's prefix says nothing about the user's wishes. It is searched last, after LD_LIBRARY_PATH.
 	return slices.DeleteFunc(all, func(h hint) bool { return h.prefix == "" || h.prefix == systemPrefix })
 }
 
@@ -108,8 +108,10 @@ type Doubt struct {
 // those that it tried first.
 func doubtAbout(loaded candidate, l launcher, broken []string) Doubt {
 	if len(broken) > 0 {
-		return Doubt{Problem: fmt.Sprintf("%s is in use because a better choice did not load (%s): "+
-			"load the modules that it needs, or set COSMA_MPI_LIB to the library that you want", loaded.name, strings.Join(broken, "; "))}
+		problem := fmt.Sprintf("%s is in use because a better choice did not load (%s): "+
+			"load the modules that it needs, or set COSMA_MPI_LIB to the library that you want",
+			loaded.name, strings.Join(broken, "; "))
+		return Doubt{Problem: problem}
 	}
 	all := hints(l)
 	if !loaded.system || len(all) == 0 {
@@ -122,7 +124,9 @@ func doubtAbout(loaded candidate, l launcher, broken []string) Doubt {
 	}
 	fact := fmt.Sprintf("the system's %s is in use, but %s belongs to %s", loaded.name, wanted.from, wanted.prefix)
 	if len(libraries) > 0 {
-		return Doubt{Note: fmt.Sprintf("%s, whose MPI does not fit %s: to use that one, start it with its own launcher", fact, l.name)}
+		note := fmt.Sprintf("%s, whose MPI does not fit %s: to use that one, start it with its own launcher", fact, l.name)
+		return Doubt{Note: note}
 	}
-	return Doubt{Problem: fact + ", which has no MPI 3 library of a known name and ABI: set COSMA_MPI_LIB to the library that you want"}
+	problem := fact + ", which has no MPI 3 library of a known name and ABI: set COSMA_MPI_LIB to the library that you want"
+	return Doubt{Problem: problem}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/gocosma/gocosma/internal/guest"
 )
 
-// idle asks the kernel itself, since time.Sleep takes a millisecond at least.
+// idle sleeps for d, or only yields the CPU if d is not positive. It asks the kernel
+// itself, since time.Sleep takes a millisecond at least.
 func idle(d time.Duration) {
 	if d <= 0 {
 		_, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
@@ -25,12 +26,16 @@ func idle(d time.Duration) {
 // awaitReader lets the launcher read what was printed to a pipe. MPICH's drops
 // what is unread at an abort, which is the message that explains it.
 func awaitReader(f *os.File) {
-	if info, err := f.Stat(); err != nil || info.Mode().Type() != os.ModeNamedPipe {
+	info, err := f.Stat()
+	if err != nil || info.Mode().Type() != os.ModeNamedPipe {
 		return
 	}
-	for start := time.Now(); time.Since(start) < time.Second; time.Sleep(time.Millisecond) {
-		if unread, err := unix.IoctlGetInt(int(f.Fd()), unix.TIOCINQ); err != nil || unread == 0 {
+	start := time.Now()
+	for time.Since(start) < time.Second {
+		unread, err := unix.IoctlGetInt(int(f.Fd()), unix.TIOCINQ)
+		if err != nil || unread == 0 {
 			return
 		}
+		time.Sleep(time.Millisecond)
 	}
 }

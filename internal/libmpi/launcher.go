@@ -33,11 +33,11 @@ func Launched() bool { return detectLauncher(os.Getenv).protocol != noLauncher }
 // alone reports whether this process is known to be the whole job, with no
 // launcher that expects to hear from MPI.
 func (l launcher) alone() bool {
-	return l.protocol == noLauncher || l.protocol == unannounced && l.ranks == 1
+	return l.protocol == noLauncher || (l.protocol == unannounced && l.ranks == 1)
 }
 
 // choosePMI tells MPICH to listen to mpiexec. Inside an allocation it also sees
-// the PMIx variables of mpiexec's helpers, and from version 5 it aborts on both.
+// the PMIx variables of mpiexec's proxies, and from version 5 it aborts if it sees both.
 func (l launcher) choosePMI() error {
 	const choice = "MPIR_CVAR_PMI_VERSION"
 	if l.name != hydra || os.Getenv("PMIX_NAMESPACE") == "" || os.Getenv(choice) != "" {
@@ -67,12 +67,13 @@ func (l launcher) cure() string {
 // compare fails if MPI does not see the ranks that the launcher started. An MPI
 // that does not understand its launcher makes every rank a job of its own.
 func (l launcher) compare(lib *Library, worldSize int) error {
-	started := strconv.Itoa(l.ranks)
-	switch {
-	case l.ranks == worldSize, l.ranks == 0 && l.rank < worldSize:
+	isCounted := l.ranks != 0
+	if l.ranks == worldSize || (!isCounted && l.rank < worldSize) {
 		return nil
-	case l.ranks == 0:
-		started = "several"
+	}
+	started := "several"
+	if isCounted {
+		started = strconv.Itoa(l.ranks)
 	}
 	return fmt.Errorf("%s started %s ranks, but %v sees %d: %s", l.name, started, lib, worldSize, l.cure())
 }

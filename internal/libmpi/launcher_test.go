@@ -16,11 +16,11 @@ func detectIn(env string) launcher {
 	})
 }
 
-// The variables of a Slurm job, of the step that runs a launcher's helper, and
+// The variables of a Slurm job, of the step that runs a launcher's proxy, and
 // of a step that runs four ranks.
 const (
-	job    = "SLURM_JOB_ID=7 SLURM_NTASKS=4 "
-	helper = job + "SLURM_STEP_NUM_TASKS=1 SLURM_PROCID=0 PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.7.0 " +
+	job   = "SLURM_JOB_ID=7 SLURM_NTASKS=4 "
+	proxy = job + "SLURM_STEP_NUM_TASKS=1 SLURM_PROCID=0 PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.7.0 " +
 		"SLURM_LOCALID=0 SLURM_NODEID=0 SLURM_STEP_TASKS_PER_NODE=1 "
 	step = job + "SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=3 "
 )
@@ -39,8 +39,8 @@ func TestDetectLauncher(t *testing.T) {
 		{env: step + "PMI_SIZE=4 PMI_RANK=3 PMI_FD=9", want: launcher{name: "srun --mpi=pmi2", protocol: pmi, rank: 3, ranks: 4}},
 		{env: step + "PMIX_RANK=3 PMIX_NAMESPACE=slurm.pmix.7.0", want: launcher{name: "srun --mpi=pmix", protocol: pmix, rank: 3, ranks: 4}},
 		{env: step + "PMI_SIZE=4 PMI_RANK=3", want: launcher{name: "a PMI launcher", protocol: pmi, rank: 3, ranks: 4}},
-		{env: helper + "OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_RANK=2", want: launcher{name: "Open MPI's mpirun", protocol: openRTE, rank: 2, ranks: 4}},
-		{env: helper + "MPI_LOCALNRANKS=4 PMI_SIZE=4 PMI_RANK=2 PMI_FD=9", want: launcher{name: hydra, protocol: pmi, rank: 2, ranks: 4}},
+		{env: proxy + "OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_RANK=2", want: launcher{name: "Open MPI's mpirun", protocol: openRTE, rank: 2, ranks: 4}},
+		{env: proxy + "MPI_LOCALNRANKS=4 PMI_SIZE=4 PMI_RANK=2 PMI_FD=9", want: launcher{name: hydra, protocol: pmi, rank: 2, ranks: 4}},
 		{env: "MPI_LOCALNRANKS=4 PMI_SIZE=4 PMI_RANK=2 MV2_COMM_WORLD_SIZE=4", want: launcher{name: hydra, protocol: pmi, rank: 2, ranks: 4}},
 		{env: "PMIX_RANK=5", want: launcher{name: "a PMIx launcher", protocol: pmix, rank: 5}},
 		{env: "PALS_RANKID=5", want: launcher{name: "Cray's launcher", protocol: pmi, rank: 5}},
@@ -50,7 +50,7 @@ func TestDetectLauncher(t *testing.T) {
 		{env: "MPIRUN_NPROCS=4 PMI_ID=2", want: rsh},
 		{env: "MPIRUN_NPROCS=4 MPIRUN_RANK=2", want: rsh},
 		{env: "MV2_COMM_WORLD_SIZE=4 MV2_COMM_WORLD_RANK=2", want: rsh},
-		{env: helper + "MVP_COMM_WORLD_SIZE=4 MVP_COMM_WORLD_RANK=2", want: rsh},
+		{env: proxy + "MVP_COMM_WORLD_SIZE=4 MVP_COMM_WORLD_RANK=2", want: rsh},
 		{env: "PMI_ID=2 PMI_PORT=localhost:1", want: launcher{name: "a PMI launcher", protocol: pmi, rank: 2}},
 	} {
 		assert.Equal(t, c.want, detectIn(c.env), c.env)
@@ -65,9 +65,9 @@ func TestPlaceOnTheHost(t *testing.T) {
 		env  string
 		want place
 	}{
-		{env: helper + "OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_LOCAL_SIZE=2", want: second},
-		{env: helper + "MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2", want: second},
-		{env: helper + "MV2_COMM_WORLD_SIZE=4 MV2_COMM_WORLD_LOCAL_RANK=1 MV2_COMM_WORLD_LOCAL_SIZE=2", want: second},
+		{env: proxy + "OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_LOCAL_SIZE=2", want: second},
+		{env: proxy + "MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2", want: second},
+		{env: proxy + "MV2_COMM_WORLD_SIZE=4 MV2_COMM_WORLD_LOCAL_RANK=1 MV2_COMM_WORLD_LOCAL_SIZE=2", want: second},
 		{env: "MVP_COMM_WORLD_SIZE=4 MVP_COMM_WORLD_LOCAL_RANK=1 MVP_COMM_WORLD_LOCAL_SIZE=2", want: second},
 		{env: "PALS_RANKID=3 PMIX_RANK=3 PALS_LOCAL_RANKID=1 PALS_LOCAL_SIZE=2", want: second},
 		{env: "PALS_RANKID=3 PMI_RANK=3 PMI_LOCAL_RANK=1 PMI_LOCAL_SIZE=2", want: second},
@@ -89,7 +89,7 @@ func TestPlaceOnTheHost(t *testing.T) {
 		{env: step + onNode + "SLURM_PTY_PORT=4000"},
 		{env: step + onNode + "PMI_SIZE=64 PMI_RANK=3"},
 		{env: step + onNode + "PMIX_RANK=3"},
-		{env: helper + "OMPI_COMM_WORLD_SIZE=4"},
+		{env: proxy + "OMPI_COMM_WORLD_SIZE=4"},
 		{env: "MPI_LOCALRANKID=2 MPI_LOCALNRANKS=2"},
 		{env: "MPI_LOCALRANKID=first MPI_LOCALNRANKS=2"},
 	} {

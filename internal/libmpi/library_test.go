@@ -48,13 +48,25 @@ func TestLibrary(t *testing.T) {
 
 func testConstants(t *testing.T, l *Library, real func(string) uintptr) {
 	for name, ours := range map[string]uintptr{
-		"MPI_COMM_WORLD": l.world, "MPI_COMM_SELF": l.self, "MPI_COMM_NULL": l.commNull, "MPI_ERRORS_RETURN": l.errorsReturn,
-		"MPI_MAX": l.max, "MPI_BYTE": l.byte, "MPI_FLOAT": l.float, "MPI_DOUBLE": l.double,
-		"MPI_CXX_FLOAT_COMPLEX": l.cxxComplex[0], "MPI_CXX_DOUBLE_COMPLEX": l.cxxComplex[1],
-		"MPI_C_FLOAT_COMPLEX": l.cComplex[0], "MPI_C_DOUBLE_COMPLEX": l.cComplex[1],
-		"MPI_STATUS_IGNORE": l.statusIgnore, "MPI_ANY_SOURCE": uintptr(l.anySource), "source_index": uintptr(l.sourceIndex),
-		"MPI_COMM_NULL_COPY_FN": l.nullCopyAttr, "MPI_COMM_NULL_DELETE_FN": l.nullDeleteAttr,
-		"MPI_THREAD_SERIALIZED": threadSerialized, "MPI_SUCCESS": 0,
+		"MPI_COMM_WORLD":          l.abi.world,
+		"MPI_COMM_SELF":           l.abi.self,
+		"MPI_COMM_NULL":           l.abi.commNull,
+		"MPI_ERRORS_RETURN":       l.abi.errorsReturn,
+		"MPI_MAX":                 l.abi.max,
+		"MPI_BYTE":                l.abi.byte,
+		"MPI_FLOAT":               l.abi.float,
+		"MPI_DOUBLE":              l.abi.double,
+		"MPI_CXX_FLOAT_COMPLEX":   l.abi.cxxComplex.ofFloats,
+		"MPI_CXX_DOUBLE_COMPLEX":  l.abi.cxxComplex.ofDoubles,
+		"MPI_C_FLOAT_COMPLEX":     l.abi.cComplex.ofFloats,
+		"MPI_C_DOUBLE_COMPLEX":    l.abi.cComplex.ofDoubles,
+		"MPI_STATUS_IGNORE":       l.abi.statusIgnore,
+		"MPI_ANY_SOURCE":          uintptr(l.abi.anySource),
+		"source_index":            uintptr(l.abi.sourceIndex),
+		"MPI_COMM_NULL_COPY_FN":   l.abi.nullCopyAttr,
+		"MPI_COMM_NULL_DELETE_FN": l.abi.nullDeleteAttr,
+		"MPI_THREAD_SERIALIZED":   threadSerialized,
+		"MPI_SUCCESS":             0,
 	} {
 		assert.Equal(t, real(name), ours, name)
 	}
@@ -66,12 +78,17 @@ func testConstants(t *testing.T, l *Library, real func(string) uintptr) {
 	assert.LessOrEqual(t, int(real("status_ints")), 8)
 }
 
+// testComplexTypes takes the complex datatypes away one by one, as if MPI lacked them.
 func testComplexTypes(t *testing.T, world Comm, null handle) {
 	l := world.lib
 	for _, level := range []struct {
 		name  string
 		spoil *handle
-	}{{"MPI_CXX_DOUBLE_COMPLEX", new(handle)}, {"MPI_C_DOUBLE_COMPLEX", &l.cxxComplex[1]}, {"pairs of MPI_DOUBLE", &l.cComplex[0]}} {
+	}{
+		{name: "MPI_CXX_DOUBLE_COMPLEX", spoil: new(handle)},
+		{name: "MPI_C_DOUBLE_COMPLEX", spoil: &l.abi.cxxComplex.ofDoubles},
+		{name: "pairs of MPI_DOUBLE", spoil: &l.abi.cComplex.ofFloats},
+	} {
 		*level.spoil = null
 		require.NoError(t, l.chooseDatatypes())
 		assert.Equal(t, level.name, Describe().ComplexType)
@@ -123,7 +140,7 @@ func testCommunicators(t *testing.T, world Comm) {
 		assert.ErrorContains(t, err, "not distinct ranks")
 	}
 	otherABI := map[family]uintptr{openMPI: mpichABI.world, mpich: 0x7f0000001000}
-	_, err := world.lib.FromC(otherABI[world.lib.family])
+	_, err := world.lib.FromC(otherABI[world.lib.abi.family])
 	assert.Regexp(t, "Open MPI.*MPICH|MPICH.*Open MPI", err)
 }
 
@@ -155,7 +172,8 @@ func testLateRank(t *testing.T, world Comm) {
 	require.NoError(t, err)
 	require.NoError(t, link.Close())
 	require.NoError(t, write.Close())
-	if said, _ := io.ReadAll(read); world.Rank == 0 {
+	said, _ := io.ReadAll(read)
+	if world.Rank == 0 {
 		assert.Contains(t, string(said), "still waiting for all ranks")
 	}
 }

@@ -14,12 +14,13 @@ type link struct {
 	lib        *Library
 	comm       handle // 0 once closed
 	rank, size int
-	inFlight   int
+	inFlight   int // messages that were posted and have not completed
 }
 
 // Open returns a link on a duplicate of c whose errors return. It is collective.
 func (c Comm) Open() (wire.Link, error) {
-	// MPI may store the duplicate as late as the request completes, if it ever does.
+	// MPI may write the duplicate's handle at any time until the request completes.
+	// So out is not Go's memory, and is never freed if the wait fails.
 	out, err := mem.Private(int(unsafe.Sizeof(handle(0))))
 	if err != nil {
 		return nil, err
@@ -33,9 +34,11 @@ func (c Comm) Open() (wire.Link, error) {
 	if err := c.await(request, "all ranks of the communicator to create their context"); err != nil {
 		return nil, err
 	}
-	l := &link{lib: c.lib, comm: *(*handle)(out.Ptr()), rank: c.Rank, size: c.Size}
+	duplicate := *(*handle)(out.Ptr())
+	l := &link{lib: c.lib, comm: duplicate, rank: c.Rank, size: c.Size}
 	return whileRunning(func() (wire.Link, error) {
-		return l, errors.Join(call("MPI_Comm_set_errhandler", l.comm, l.lib.errorsReturn), out.Free())
+		err := call("MPI_Comm_set_errhandler", l.comm, l.lib.abi.errorsReturn)
+		return l, errors.Join(err, out.Free())
 	})
 }
 
@@ -101,7 +104,8 @@ func (l *link) Close() error {
 	mu.Lock()
 	defer mu.Unlock()
 	comm := l.comm
-	if l.comm = 0; comm == 0 || l.inFlight > 0 || running() != nil {
+	l.comm = 0
+	if comm == 0 || l.inFlight > 0 || running() != nil {
 		return nil
 	}
 	return free("MPI_Comm_free", comm)

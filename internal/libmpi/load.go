@@ -1,5 +1,10 @@
 // Package libmpi finds an MPI library that fits the launcher, opens it at run
 // time, and binds the few functions that the transport needs, in both ABIs.
+//
+// [Start], in process.go, shows the order. It detects the launcher (detect.go), lists
+// the libraries that fit it (search.go), loads the first that will (load.go), and
+// starts MPI. A [Comm] (comm.go) then opens the links that carry messages (link.go).
+// There is no mpi.h: abi.go has its constants, and call.go calls functions by name.
 package libmpi
 
 import (
@@ -19,7 +24,7 @@ import (
 
 // Library is the MPI of this process.
 type Library struct {
-	abi
+	abi          abi
 	path, vendor string
 	hot          hotCalls
 	doubt        Doubt
@@ -30,7 +35,7 @@ type Library struct {
 	device      deviceSupport
 	onHost      place
 	types       datatypes
-	serials     serials
+	attributes  attributes
 }
 
 func (l *Library) String() string { return fmt.Sprintf("%s (%s)", l.vendor, l.path) }
@@ -97,9 +102,10 @@ func notFound(l launcher, broken []string) error {
 		err = fmt.Errorf("%w for %s, which started this process", err, l.name)
 	}
 	others := otherThan("")
-	if broken != nil {
+	switch {
+	case broken != nil:
 		err = fmt.Errorf("%w (%s)", err, strings.Join(broken, "; "))
-	} else if others != nil {
+	case others != nil:
 		err = fmt.Errorf("%w (it cannot start %s)", err, strings.Join(others, " or "))
 	}
 	return fmt.Errorf("%w: %s", err, l.cure())
@@ -112,17 +118,23 @@ func loadResident() (*Library, error) {
 		return nil, fmt.Errorf("two MPIs are in this process, %s and %s: build the program and its libraries with one", paths[0], paths[1])
 	}
 	// PMPI_Init is the library's own, where MPI_Init may be a profiler's.
-	if path := dl.PathOf(dl.Process().Sym("PMPI_Init")); path != "" {
+	path := dl.PathOf(dl.Process().Sym("PMPI_Init"))
+	if path != "" {
 		paths = []string{path}
 	}
 	if len(paths) == 0 {
 		return nil, nil
 	}
 	lib, err := open(paths[0])
-	if name := environment().MPILib; err == nil && name != "" && !dl.IsLoaded(name) {
-		return nil, fmt.Errorf("the program already has %v, but COSMA_MPI_LIB names %s: unset it, since a process can hold only one MPI", lib, name)
+	if err != nil {
+		return nil, err
 	}
-	return lib, err
+	name := environment().MPILib
+	if name != "" && !dl.IsLoaded(name) {
+		return nil, fmt.Errorf("the program already has %v, but COSMA_MPI_LIB names %s: "+
+			"unset it, since a process can hold only one MPI", lib, name)
+	}
+	return lib, nil
 }
 
 func open(name string) (*Library, error) {
@@ -133,6 +145,7 @@ func open(name string) (*Library, error) {
 	return bind(lib)
 }
 
+// bind learns a loaded library's ABI and name, and finds its functions.
 func bind(lib *dl.Lib) (*Library, error) {
 	if lib.Sym("MPI_Comm_idup") == nil {
 		return nil, fmt.Errorf("%s is not a library of MPI 3 or later", lib.Path())
@@ -145,7 +158,10 @@ func bind(lib *dl.Lib) (*Library, error) {
 	l.hot = hotCalls{
 		// Profilers need not count the check that precedes each of the others.
 		finalized: symbol("PMPI_Finalized"),
-		isend:     symbol("MPI_Isend"), irecv: symbol("MPI_Irecv"), test: symbol("MPI_Test"), iprobe: symbol("MPI_Iprobe"),
+		isend:     symbol("MPI_Isend"),
+		irecv:     symbol("MPI_Irecv"),
+		test:      symbol("MPI_Test"),
+		iprobe:    symbol("MPI_Iprobe"),
 	}
 	var version text
 	invoke("MPI_Get_library_version", uintptr(unsafe.Pointer(&version.bytes)), uintptr(unsafe.Pointer(&version.length)))
@@ -153,12 +169,15 @@ func bind(lib *dl.Lib) (*Library, error) {
 	return l, nil
 }
 
+// nameAndVersion captures the "Open MPI" and the "4.1.4" of "Open MPI v4.1.4, package: …",
+// and the like in "MPICH Version: 4.0.2" and "MPI VERSION : CRAY MPICH version 8.1.25".
 var nameAndVersion = regexp.MustCompile(`^(?:MPI VERSION\s*:\s*)?(.+?)(?:\s+(?i:version)\s*:?)?\s+v?(\d+\.[\w.]*\w)`)
 
 // vendorOf shortens a library's account of itself to a name and a version.
 func vendorOf(version string) string {
-	if m := nameAndVersion.FindStringSubmatch(version); m != nil {
-		return m[1] + " " + m[2]
+	if match := nameAndVersion.FindStringSubmatch(version); match != nil {
+		name, number := match[1], match[2]
+		return name + " " + number
 	}
 	line, _, _ := strings.Cut(version, "\n")
 	return cmp.Or(strings.TrimSpace(line), "an unnamed MPI")
@@ -172,39 +191,4 @@ func otherThan(path string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// Description says what started this process and which MPI it has.
-type Description struct {
-	Launcher      string // empty if there is none
-	LauncherRanks int    // 0 if the launcher does not say
-	LauncherRank  int
-
-	Loaded            bool
-	Path, Vendor, ABI string
-	// ThreadLevel and ComplexType are known once MPI has started.
-	ThreadLevel, ComplexType string
-	// DeviceAware and DeviceUnaware are known then too. They are those of its links.
-	DeviceAware   bool
-	DeviceUnaware string
-	Doubt         Doubt
-	// Others lists the paths of the installed MPIs that are not in use.
-	Others []string
-}
-
-// Describe works at any time, and loads nothing.
-func Describe() Description {
-	l := detectLauncher(os.Getenv)
-	d := Description{Launcher: l.name, LauncherRanks: l.ranks, LauncherRank: l.rank}
-	mu.Lock()
-	defer mu.Unlock()
-	if lib := process.lib; lib != nil {
-		d.Loaded, d.Path, d.Vendor, d.ABI = true, lib.path, lib.vendor, string(lib.family)
-		d.ThreadLevel, d.ComplexType = lib.threadLevel, lib.types.complexName
-		d.DeviceAware = lib.device.aware
-		d.DeviceUnaware = lib.device.whyNot
-		d.Doubt = lib.doubt
-	}
-	d.Others = otherThan(d.Path)
-	return d
 }

@@ -30,7 +30,8 @@ var process struct {
 func Start() (*Library, error) {
 	mu.Lock()
 	defer mu.Unlock()
-	defer guardSignals()()
+	restoreSignals := guardSignals()
+	defer restoreSignals()
 	l := detectLauncher(os.Getenv)
 	if process.lib == nil {
 		lib, err := load(l)
@@ -71,6 +72,7 @@ func Join() (*Library, error) {
 	return join()
 }
 
+// join returns the loaded library if MPI runs. The first time, it examines it.
 func join() (*Library, error) {
 	if process.refusal != nil {
 		return nil, process.refusal
@@ -96,10 +98,12 @@ func join() (*Library, error) {
 // running returns nil between MPI_Init and MPI_Finalize. At other times, nearly
 // every MPI function aborts the process.
 func running() error {
-	if over, _ := query[int32]("PMPI_Finalized"); over != 0 {
+	over, _ := query[int32]("PMPI_Finalized")
+	if over != 0 {
 		return ErrFinalized
 	}
-	if started, _ := query[int32]("PMPI_Initialized"); started == 0 {
+	started, _ := query[int32]("PMPI_Initialized")
+	if started == 0 {
 		return ErrNotInitialized
 	}
 	return nil
@@ -108,7 +112,8 @@ func running() error {
 // initialize starts MPI on a thread of its own, since the same thread must
 // finalise it and the caller's goroutine may move.
 func initialize() error {
-	result, stop := make(chan error), make(chan struct{})
+	result := make(chan error) // of MPI_Init_thread, and later of MPI_Finalize
+	stop := make(chan struct{})
 	go func() {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
@@ -140,14 +145,15 @@ func finalize() (err error) {
 	if process.finalize == nil {
 		return nil
 	}
-	defer guardSignals()()
+	restoreSignals := guardSignals()
+	defer restoreSignals()
 	if running() == nil {
 		err = process.finalize()
 	}
 	process.finalize = nil
 	// MPICH 5 takes leave of its launcher only in an exit handler. Without that,
 	// mpiexec takes the first rank that ends for a crash, and kills the others.
-	if process.lib.family == mpich {
+	if process.lib.abi.family == mpich {
 		dl.RunExitHandlers(dl.Process().Sym("PMPI_Init"))
 	}
 	return err
@@ -160,14 +166,14 @@ func Abort(status int) {
 	awaitReader(os.Stderr)
 	mu.Lock()
 	if process.lib != nil && running() == nil {
-		_ = call("MPI_Abort", process.lib.world, uintptr(status))
+		_ = call("MPI_Abort", process.lib.abi.world, uintptr(status))
 	}
 	os.Exit(status)
 }
 
 // examine checks a running MPI against its launcher, and learns what it can do.
 func (l *Library) examine() error {
-	size, errSize := query[int32]("MPI_Comm_size", l.world)
+	size, errSize := query[int32]("MPI_Comm_size", l.abi.world)
 	level, errLevel := query[int32]("MPI_Query_thread")
 	if err := errors.Join(errSize, errLevel); err != nil {
 		return err

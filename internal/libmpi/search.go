@@ -59,7 +59,8 @@ func (c candidate) sameFile(other candidate) bool {
 func candidates(l launcher) []candidate {
 	all := installed(l)
 	for _, s := range sonames {
-		if !strings.ContainsAny(s.pattern, "*[") {
+		isPlainName := !strings.ContainsAny(s.pattern, "*[")
+		if isPlainName { // which the dynamic loader may find elsewhere
 			all = append(all, candidate{name: s.pattern, family: s.family, system: true})
 		}
 	}

@@ -31,28 +31,31 @@ func madeUpTree(t *testing.T, files ...string) string {
 
 func TestSearchOrder(t *testing.T) {
 	const (
-		cray, intel   = "cray/lib/libmpi_gnu_123.so.12", "intel/lib/release/libmpi.so.12"
-		module, other = "module/lib/libmpi.so.12", "other/libmpi_cray.so.12"
-		sysOpen, sys  = "usr/lib64/libmpi.so.40", "usr/lib64/libmpich.so.12"
+		cray     = "cray/lib/libmpi_gnu_123.so.12"
+		intel    = "intel/lib/release/libmpi.so.12"
+		module   = "module/lib/libmpi.so.12"
+		other    = "other/libmpi_cray.so.12"
+		sysOpen  = "usr/lib64/libmpi.so.40"
+		sysMPICH = "usr/lib64/libmpich.so.12"
 	)
 	for name, c := range map[string]struct {
 		env      string
 		protocol protocol
 		want     []string
 	}{
-		"no modules":             {"", noLauncher, []string{sysOpen, sys}},
-		"mpirun":                 {"CRAY_MPICH_DIR=cray PATH=module/bin", openRTE, []string{sysOpen}},
-		"mpiexec":                {"", pmi, []string{sys}},
-		"Cray":                   {"CRAY_MPICH_DIR=cray LD_LIBRARY_PATH=cray/lib", pmi, []string{cray, sys}},
-		"Cray with PMIx":         {"CRAY_MPICH_DIR=cray", pmix, []string{cray, sysOpen}},
-		"Intel":                  {"I_MPI_ROOT=intel", pmi, []string{intel, sys}},
-		"Intel without PMIx":     {"I_MPI_ROOT=intel", pmix, []string{sysOpen}},
-		"Intel with PMIx":        {"I_MPI_ROOT=intel I_MPI_PMI_LIBRARY=libpmix.so", pmix, []string{intel, sysOpen}},
-		"mpicc and library path": {"PATH=module/bin LD_LIBRARY_PATH=other", pmi, []string{module, other, sys}},
-		"MPICH without PMIx":     {"PATH=module/bin", pmix, []string{sysOpen}},
+		"no modules":             {env: "", protocol: noLauncher, want: []string{sysOpen, sysMPICH}},
+		"mpirun":                 {env: "CRAY_MPICH_DIR=cray PATH=module/bin", protocol: openRTE, want: []string{sysOpen}},
+		"mpiexec":                {env: "", protocol: pmi, want: []string{sysMPICH}},
+		"Cray":                   {env: "CRAY_MPICH_DIR=cray LD_LIBRARY_PATH=cray/lib", protocol: pmi, want: []string{cray, sysMPICH}},
+		"Cray with PMIx":         {env: "CRAY_MPICH_DIR=cray", protocol: pmix, want: []string{cray, sysOpen}},
+		"Intel":                  {env: "I_MPI_ROOT=intel", protocol: pmi, want: []string{intel, sysMPICH}},
+		"Intel without PMIx":     {env: "I_MPI_ROOT=intel", protocol: pmix, want: []string{sysOpen}},
+		"Intel with PMIx":        {env: "I_MPI_ROOT=intel I_MPI_PMI_LIBRARY=libpmix.so", protocol: pmix, want: []string{intel, sysOpen}},
+		"mpicc and library path": {env: "PATH=module/bin LD_LIBRARY_PATH=other", protocol: pmi, want: []string{module, other, sysMPICH}},
+		"MPICH without PMIx":     {env: "PATH=module/bin", protocol: pmix, want: []string{sysOpen}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			root := madeUpTree(t, cray, intel, module, other, sysOpen, sys, "module/bin/mpicc", "cray/lib/libmpi_gtl_cuda.so.0")
+			root := madeUpTree(t, cray, intel, module, other, sysOpen, sysMPICH, "module/bin/mpicc", "cray/lib/libmpi_gtl_cuda.so.0")
 			for entry := range strings.FieldsSeq(c.env) {
 				name, dir, _ := strings.Cut(entry, "=")
 				t.Setenv(name, filepath.Join(root, dir))
@@ -132,8 +135,7 @@ func TestAnMPICHBuiltWithPMIxFitsPMIx(t *testing.T) {
 // hideSonames leaves the search only names that no machine has.
 func hideSonames(t *testing.T) {
 	real := sonames
-	sonames = append(real[:0:0], real[0])
-	sonames[0].pattern = "libmadeup.so.40"
+	sonames = []soname{{pattern: "libmadeup.so.40", family: openMPI}}
 	t.Cleanup(func() { sonames = real })
 }
 

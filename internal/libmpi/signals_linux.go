@@ -7,7 +7,9 @@ static void *handler_of(struct sigaction *a) { return (void *)a->sa_handler; }
 
 static void move_to_signal_stack(int sig) {
 	struct sigaction a;
-	if (sigaction(sig, 0, &a) == 0 && a.sa_handler != SIG_DFL && a.sa_handler != SIG_IGN && !(a.sa_flags & SA_ONSTACK)) {
+	if (sigaction(sig, 0, &a) != 0) return;
+	int has_handler = a.sa_handler != SIG_DFL && a.sa_handler != SIG_IGN;
+	if (has_handler && !(a.sa_flags & SA_ONSTACK)) {
 		a.sa_flags |= SA_ONSTACK;
 		sigaction(sig, &a, 0);
 	}
@@ -58,7 +60,8 @@ var handlersAtStart = currentHandlers()
 func reclaimSignals() {
 	now := currentHandlers()
 	for i, sig := range goSignals {
-		if strings.Contains(dl.PathOf(C.handler_of(&now[i])), "libucs.") {
+		owner := dl.PathOf(C.handler_of(&now[i]))
+		if strings.Contains(owner, "libucs.") {
 			C.sigaction(sig, &handlersAtStart[i], nil)
 		}
 	}
