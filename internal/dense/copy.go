@@ -5,7 +5,8 @@ import (
 	"unsafe"
 )
 
-// Run pairs Len consecutive indices of a destination and of a source.
+// Run pairs Len consecutive indices of a destination and of a source. As rows,
+// Run{Dst: 10, Src: 4, Len: 3} sends rows 4, 5 and 6 to rows 10, 11 and 12.
 type Run struct{ Dst, Src, Len int }
 
 // Copy is the update Dst = Alpha·Op(Src) + Beta·Dst on the rows and columns
@@ -52,19 +53,22 @@ func (c *Copy) Part(i, n int) {
 func (c *Copy) share(i, n int) iter.Seq[Run] {
 	return func(yield func(Run) bool) {
 		total := Count(c.Cols)
-		from, to := total*i/n, total*(i+1)/n
+		from, to := total*i/n, total*(i+1)/n // counted from the start of the current run
 		for _, cols := range c.Cols {
-			if lo, hi := max(from, 0), min(to, cols.Len); lo < hi && !yield(Run{cols.Dst + lo, cols.Src + lo, hi - lo}) {
+			lo, hi := max(from, 0), min(to, cols.Len)
+			if lo < hi && !yield(Run{Dst: cols.Dst + lo, Src: cols.Src + lo, Len: hi - lo}) {
 				return
 			}
-			from, to = from-cols.Len, to-cols.Len
+			from -= cols.Len
+			to -= cols.Len
 		}
 	}
 }
 
 // column returns n elements of v, from (i, j) down.
 func column[T Scalar](v *View, i, j, n int) []T {
-	return unsafe.Slice((*T)(unsafe.Add(v.Ptr, (i+j*v.Stride)*int(unsafe.Sizeof(T(0))))), n)
+	offset := (i + j*v.Stride) * int(unsafe.Sizeof(T(0)))
+	return unsafe.Slice((*T)(unsafe.Add(v.Ptr, offset)), n)
 }
 
 func copyShare[T Scalar](c *Copy, i, n int) {
@@ -76,11 +80,13 @@ func copyShare[T Scalar](c *Copy, i, n int) {
 	for cols := range c.share(i, n) {
 		for j := range cols.Len {
 			for _, rows := range c.Rows {
-				if dst := column[T](&c.Dst, rows.Dst, cols.Dst+j, rows.Len); alpha == 0 {
+				dst := column[T](&c.Dst, rows.Dst, cols.Dst+j, rows.Len)
+				if alpha == 0 {
 					scale(dst, beta)
-				} else {
-					update(dst, column[T](&c.Src, rows.Src, cols.Src+j, rows.Len), alpha, beta, c.Cold)
+					continue
 				}
+				src := column[T](&c.Src, rows.Src, cols.Src+j, rows.Len)
+				update(dst, src, alpha, beta, c.Cold)
 			}
 		}
 	}
@@ -91,9 +97,12 @@ func copyShare[T Scalar](c *Copy, i, n int) {
 func update[T Scalar](dst, src []T, alpha, beta T, cold bool) {
 	const worthStreaming = 512 // bytes
 	dst = dst[:len(src)]
-	switch bytes := len(src) * int(unsafe.Sizeof(alpha)); {
+	bytes := len(src) * int(unsafe.Sizeof(alpha))
+	switch {
 	case beta == 0 && alpha == 1 && cold && bytes >= worthStreaming:
-		stream(unsafe.Slice((*byte)(unsafe.Pointer(&dst[0])), bytes), unsafe.Slice((*byte)(unsafe.Pointer(&src[0])), bytes))
+		to := unsafe.Slice((*byte)(unsafe.Pointer(&dst[0])), bytes)
+		from := unsafe.Slice((*byte)(unsafe.Pointer(&src[0])), bytes)
+		stream(to, from)
 	case beta == 0 && alpha == 1:
 		copy(dst, src)
 	case beta == 0:

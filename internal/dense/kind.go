@@ -36,13 +36,17 @@ func KindOf[T Scalar]() Kind {
 }
 
 // Size returns the bytes of one element.
-func (k Kind) Size() int { return [...]int{1, 4, 8, 8, 16}[k] }
+func (k Kind) Size() int {
+	return [...]int{Byte: 1, Float32: 4, Float64: 8, Complex64: 8, Complex128: 16}[k]
+}
 
 // IsComplex reports whether an element is a pair of reals.
 func (k Kind) IsComplex() bool { return k >= Complex64 }
 
 // Real returns the kind of an element's real part.
-func (k Kind) Real() Kind { return [...]Kind{Byte, Float32, Float64, Float32, Float64}[k] }
+func (k Kind) Real() Kind {
+	return [...]Kind{Byte: Byte, Float32: Float32, Float64: Float64, Complex64: Float32, Complex128: Float64}[k]
+}
 
 // Flops returns the real operations in one multiply-add.
 func (k Kind) Flops() float64 {
@@ -54,7 +58,7 @@ func (k Kind) Flops() float64 {
 
 // String returns the name that the commands use for k.
 func (k Kind) String() string {
-	return [...]string{"byte", "float", "double", "zfloat", "zdouble"}[k]
+	return [...]string{Byte: "byte", Float32: "float", Float64: "double", Complex64: "zfloat", Complex128: "zdouble"}[k]
 }
 
 // Widen returns x as a complex128, which holds every scalar exactly.

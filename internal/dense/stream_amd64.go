@@ -9,9 +9,12 @@ import "unsafe"
 // cores see the bytes only after a fence.
 func stream(dst, src []byte) {
 	const line = 64
-	head := min(len(src), int(-uintptr(unsafe.Pointer(&dst[0]))%line))
+	// The head ends at dst's first line boundary, and the body is whole lines.
+	toBoundary := int(-uintptr(unsafe.Pointer(&dst[0])) % line)
+	head := min(len(src), toBoundary)
 	body := (len(src) - head) / line * line
-	if copy(dst[:head], src); body > 0 {
+	copy(dst[:head], src)
+	if body > 0 {
 		streamLines(&dst[head], &src[head], body/line)
 	}
 	copy(dst[head+body:], src[head+body:])

@@ -12,8 +12,9 @@ func transposeWords[T Scalar](dst []T, dstStride int, src []T, srcStride int) (r
 	if unsafe.Sizeof(src[0]) != word || len(src) < 2 {
 		return 0
 	}
-	transposePairs(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), dstStride*word, srcStride*word, len(src)/2)
-	return len(src) &^ 1
+	pairs := len(src) / 2
+	transposePairs(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), dstStride*word, srcStride*word, pairs)
+	return 2 * pairs
 }
 
 //go:noescape
