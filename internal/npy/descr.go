@@ -46,7 +46,8 @@ var (
 
 // parseDescr reads the value of a header's 'descr', as numpy.dtype does.
 func parseDescr(descr literal) (Type, error) {
-	// A pair of a type and a shape is an array in each element, but for ('<f8', ()).
+	// A pair such as ('<f8', (2,)) makes each element an array, which is not supported.
+	// With an empty shape, as in ('<f8', ()), it is just the type.
 	if descr.form == tupleForm && len(descr.items) == 2 {
 		element, shape := descr.items[0], descr.items[1]
 		if shape.form == tupleForm && len(shape.items) == 0 {
@@ -67,7 +68,7 @@ func parseType(written string) (Type, error) {
 		return Type{}, unsupported(written)
 	}
 	order, body := parts[1], parts[2]
-	bigEndian := order == ">" || order != "<" && nativeBigEndian
+	bigEndian := order == ">" || (order != "<" && nativeBigEndian)
 	for _, s := range spellings {
 		if s.matches(body) {
 			return Type{class: s.class, size: s.size, bigEndian: bigEndian}, nil
@@ -81,7 +82,8 @@ func (s spelling) matches(text string) bool {
 	code := classAndSize.FindStringSubmatch(text)
 	switch {
 	case code != nil:
-		return code[1] == string(s.class) && code[2] == strconv.Itoa(s.size)
+		class, size := code[1], code[2]
+		return class == string(s.class) && size == strconv.Itoa(s.size)
 	case len(text) == 1:
 		return strings.Contains(s.letters, text)
 	}
@@ -89,5 +91,6 @@ func (s spelling) matches(text string) bool {
 }
 
 func unsupported(dtype string) error {
-	return fmt.Errorf("its dtype %s is not supported: want booleans, integers, or real or complex numbers up to double precision", quote.Value(dtype))
+	return fmt.Errorf("its dtype %s is not supported: "+
+		"want booleans, integers, or real or complex numbers up to double precision", quote.Value(dtype))
 }

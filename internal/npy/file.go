@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/destination"
@@ -17,9 +16,12 @@ import (
 type File struct {
 	Header
 
-	path        string
-	file        *os.File
-	raw, staged []complex128 // buffers, typed for their alignment
+	path string
+	file *os.File
+
+	// The buffers for a piece. They are complex128 only for its size and alignment.
+	raw    []complex128 // in the file's type, if that needs converting
+	staged []complex128 // in the caller's type
 }
 
 // Open reads a file's header, and checks that the file holds what it claims.
@@ -39,7 +41,8 @@ func (f *File) open() error {
 	if !info.Mode().IsRegular() {
 		return destination.ErrIrregular
 	}
-	if f.file, err = os.Open(f.path); err != nil {
+	f.file, err = os.Open(f.path)
+	if err != nil {
 		return err
 	}
 	start, err := io.ReadAll(io.LimitReader(f.file, min(maxHeader, info.Size())))
@@ -55,7 +58,8 @@ func (f *File) open() error {
 // Name returns the path as a message shows it.
 func (f *File) Name() string { return quote.Path(f.path) }
 
-// fail names the file as the user did, and once.
+// fail returns an error that names the file as the user did. It drops the paths
+// that package os has put in err, which may be those of a draft.
 func (f *File) fail(verb string, err error) error {
 	var onePath *fs.PathError
 	var twoPaths *os.LinkError
@@ -82,100 +86,4 @@ func (f *File) Read(v dense.View, op dense.Op, row, col int) error {
 		return f.fail("read", err)
 	}
 	return nil
-}
-
-// piece is a part of a block that fits the buffers. Its staged form has the
-// file's orientation: each column is a run of adjacent bytes in the file.
-type piece struct {
-	block, staged dense.View
-	op            dense.Op // turns either view into the other
-	offset        int64    // of the first run
-}
-
-const (
-	longestRun = 1 << 12
-	pieceSize  = 1 << 16
-)
-
-// lineLength returns the elements of a row or column, whichever is contiguous.
-func (h Header) lineLength() int {
-	if h.Fortran {
-		return h.Rows
-	}
-	return h.Cols
-}
-
-func (f *File) pieces(v dense.View, op dense.Op, row, col int, do func(piece) error) error {
-	if f.staged == nil {
-		size := min(pieceSize, f.Rows*f.Cols)
-		f.raw, f.staged = make([]complex128, size), make([]complex128, size)
-	}
-	if !f.Fortran {
-		op ^= dense.Trans
-	}
-	if !v.Kind.IsComplex() {
-		op &^= dense.Conj
-	}
-	firstElement, firstLine := dense.Orient(op, row, col)
-	length, lines := dense.Orient(op, v.Rows, v.Cols)
-	for i := 0; i < length; i += longestRun {
-		run := min(longestRun, length-i)
-		for j := 0; j < lines; j += pieceSize / run {
-			runs := min(pieceSize/run, lines-j)
-			err := do(piece{
-				block:  v.SubOp(op, i, j, run, runs),
-				staged: dense.View{Ptr: unsafe.Pointer(&f.staged[0]), Rows: run, Cols: runs, Stride: run, Kind: v.Kind},
-				op:     op,
-				offset: f.offset + int64((firstLine+j)*f.lineLength()+firstElement+i)*int64(f.Type.size),
-			})
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (f *File) readPiece(p piece) error {
-	buffer, converts := f.staged, f.Type != typeOf(p.block.Kind)
-	if converts {
-		buffer = f.raw
-	}
-	data, err := f.transfer(p, buffer, f.file.ReadAt)
-	if err == nil && converts {
-		err = f.Type.decode(p.staged, data)
-	}
-	if err != nil {
-		return err
-	}
-	assign(p.block, p.op, p.staged)
-	return nil
-}
-
-func (f *File) writePiece(p piece) error {
-	assign(p.staged, p.op, p.block)
-	_, err := f.transfer(p, f.staged, f.file.WriteAt)
-	return err
-}
-
-// transfer reads or writes the runs of p, at once if they are whole lines, and
-// returns the bytes of buffer that hold them.
-func (f *File) transfer(p piece, buffer []complex128, at func([]byte, int64) (int, error)) ([]byte, error) {
-	data := unsafe.Slice((*byte)(unsafe.Pointer(&buffer[0])), p.staged.Span()*f.Type.size)
-	run, line := p.staged.Rows*f.Type.size, f.lineLength()*f.Type.size
-	if run == line {
-		run = len(data)
-	}
-	for i := range len(data) / run {
-		if _, err := at(data[i*run:][:run], p.offset+int64(i*line)); err != nil {
-			return nil, err
-		}
-	}
-	return data, nil
-}
-
-// assign sets dst to op(src).
-func assign(dst dense.View, op dense.Op, src dense.View) {
-	c := dense.Copy{Dst: dst, Src: src, Op: op, Alpha: 1, Rows: []dense.Run{{Len: dst.Rows}}, Cols: []dense.Run{{Len: dst.Cols}}}
-	c.Part(0, 1)
 }

@@ -20,8 +20,8 @@ import (
 type Header struct {
 	Rows, Cols int
 	Type       Type
-	Fortran    bool // columns are contiguous, not rows
-	offset     int64
+	Fortran    bool  // columns are contiguous, not rows
+	offset     int64 // of the data
 }
 
 // A file starts with the magic string, a major and a minor version of one byte
@@ -140,7 +140,8 @@ func parseShape(shape literal) (rows, cols int, err error) {
 	case shape.form != tupleForm || slices.ContainsFunc(sizes, notASize):
 		return 0, 0, damaged(fmt.Errorf("the shape %s is not a tuple of sizes", quote.Value(shape.source)))
 	case len(sizes) == 1:
-		return 0, 0, fmt.Errorf("it holds a 1-D array of %d elements, not a matrix: save it with reshape(-1, 1) or reshape(1, -1)", sizes[0].number)
+		return 0, 0, fmt.Errorf("it holds a 1-D array of %d elements, not a matrix: "+
+			"save it with reshape(-1, 1) or reshape(1, -1)", sizes[0].number)
 	case len(sizes) != 2:
 		return 0, 0, fmt.Errorf("it holds a %d-D array of shape %s, not a matrix", len(sizes), quote.Value(shape.source))
 	}
@@ -153,7 +154,8 @@ func (h Header) checkData(available int64) error {
 	need.Mul(need, big.NewInt(int64(h.Rows)))
 	need.Mul(need, big.NewInt(int64(h.Cols)))
 	if need.Cmp(big.NewInt(available)) > 0 {
-		return fmt.Errorf("it is truncated: %d×%d of %v needs %v bytes of data, and it has %d", h.Rows, h.Cols, h.Type, need, available)
+		return fmt.Errorf("it is truncated: %d×%d of %v needs %v bytes of data, and it has %d",
+			h.Rows, h.Cols, h.Type, need, available)
 	}
 	return nil
 }
@@ -171,6 +173,7 @@ func frame(text string) []byte {
 // newHeader returns the header of a matrix in C order, and its bytes.
 func newHeader(kind dense.Kind, rows, cols int) (Header, []byte) {
 	t := typeOf(kind)
-	encoded := frame(fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d), }", t.descriptor(), rows, cols))
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d), }", t.descriptor(), rows, cols)
+	encoded := frame(text)
 	return Header{Rows: rows, Cols: cols, Type: t, offset: int64(len(encoded))}, encoded
 }

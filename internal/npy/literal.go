@@ -200,7 +200,7 @@ func (p *parser) oneString() (string, error) {
 	var text strings.Builder
 	for !strings.HasPrefix(p.rest, quotes) {
 		switch {
-		case p.rest == "" || p.rest[0] == '\n' && len(quotes) == 1:
+		case p.rest == "" || (p.rest[0] == '\n' && len(quotes) == 1):
 			return "", p.want("a closing " + quotes)
 		case p.rest[0] != '\\':
 			text.WriteString(p.take(1))

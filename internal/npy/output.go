@@ -29,10 +29,18 @@ type Output struct {
 	f       File
 	conn    *wire.Conn
 	target  string // the file to replace, known only to rank 0
-	hidden  string // its name until then, if it needs one
-	unnamed bool
-	unwatch func()
+	hidden  string // the name that the new file has meanwhile, if it needs one
+	unnamed bool   // all ranks have reached a file without a name
+	unwatch func() // ends removeOnSignal
 }
+
+// draftMode says what kind of file is written. Tests ask for hiddenOnly.
+type draftMode int
+
+const (
+	unnamedIfPossible draftMode = iota
+	hiddenOnly
+)
 
 // draft tells the other ranks where the file is while it is written.
 type draft struct {
@@ -43,36 +51,45 @@ type draft struct {
 // Create starts the file of a rows×cols matrix, in C order. It is collective,
 // and so are its errors. Follow it with Commit or Discard.
 func Create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int) (*Output, error) {
-	return create(conn, path, kind, rows, cols, true)
+	return create(conn, path, kind, rows, cols, unnamedIfPossible)
 }
 
-func create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int, tryUnnamed bool) (*Output, error) {
+func create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int, mode draftMode) (*Output, error) {
 	header, encoded := newHeader(kind, rows, cols)
 	o := &Output{f: File{Header: header, path: path}, conn: conn, unwatch: func() {}}
-	err := o.share(tryUnnamed)
-	if err == nil && !o.unnamed {
-		err = o.openHidden()
-	}
-	if err == nil {
-		err = o.check(o.onRoot(func() error {
-			_, err := o.f.file.Write(encoded)
-			return err
-		}))
-	}
-	if err != nil {
+	if err := o.start(mode, encoded); err != nil {
 		o.Discard()
 		return nil, err
 	}
 	return o, nil
 }
 
-func (o *Output) onRoot(do func() error) error {
-	if o.conn.Rank() > 0 {
-		return nil
+// start opens the draft on all ranks, and writes its header.
+func (o *Output) start(mode draftMode, header []byte) error {
+	if err := o.share(mode); err != nil {
+		return err
 	}
-	return do()
+	if !o.unnamed {
+		if err := o.openHidden(); err != nil {
+			return err
+		}
+	}
+	return o.onRoot(func() error {
+		_, err := o.f.file.Write(header)
+		return err
+	})
 }
 
+// onRoot calls do on rank 0, and returns its error on all ranks. It is collective.
+func (o *Output) onRoot(do func() error) error {
+	var err error
+	if o.conn.Rank() == 0 {
+		err = do()
+	}
+	return o.check(err)
+}
+
+// check turns an error on any rank into one on all, which names the file.
 func (o *Output) check(err error) error {
 	if err != nil {
 		err = o.f.fail("write", err)
@@ -81,12 +98,12 @@ func (o *Output) check(err error) error {
 }
 
 // share tells all ranks of rank 0's draft, and opens its unnamed file if all can.
-func (o *Output) share(tryUnnamed bool) error {
+func (o *Output) share(mode draftMode) error {
 	var own draft
-	err := o.check(o.onRoot(func() (err error) {
-		own, err = o.startDraft(tryUnnamed)
+	err := o.onRoot(func() (err error) {
+		own, err = o.startDraft(mode)
 		return err
-	}))
+	})
 	if err != nil {
 		return err
 	}
@@ -106,26 +123,27 @@ func (o *Output) share(tryUnnamed bool) error {
 }
 
 // startDraft finds the file to replace, and chooses a draft beside it.
-func (o *Output) startDraft(tryUnnamed bool) (d draft, err error) {
+func (o *Output) startDraft(mode draftMode) (d draft, err error) {
 	o.target, err = destination.Resolve(o.f.path)
 	if err != nil {
 		return draft{}, err
 	}
 	dir := filepath.Dir(o.target)
 	d.Hidden = []byte(filepath.Join(dir, ".gocosma-"+rand.Text()[:12]+".tmp"))
-	if tryUnnamed {
+	if mode == unnamedIfPossible {
 		o.f.file, d.Unnamed = createUnnamed(dir)
 	}
 	return d, nil
 }
 
+// openHidden has rank 0 create the hidden file, and then the others open it.
 func (o *Output) openHidden() error {
-	o.closeDraft()
+	o.closeDraft() // an unnamed file that only some ranks could reach
 	o.unwatch = removeOnSignal(o.hidden)
-	err := o.check(o.onRoot(func() (err error) {
+	err := o.onRoot(func() (err error) {
 		o.f.file, err = os.OpenFile(o.hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
-	}))
+	})
 	if err != nil {
 		return err
 	}
@@ -175,9 +193,10 @@ func (o *Output) Commit(failure error) error {
 	if err := o.check(failure); err != nil {
 		return err
 	}
-	return o.check(o.onRoot(o.publish))
+	return o.onRoot(o.publish)
 }
 
+// publish gives the draft the name of its target, and the mode of the file that it replaces.
 func (o *Output) publish() error {
 	old, err := os.Stat(o.target)
 	if err == nil {

@@ -12,8 +12,8 @@ import (
 
 // Type is the element type of a file.
 type Type struct {
-	class     byte // NumPy's: b, i, u, f or c
-	size      int
+	class     byte // NumPy's: b (bool), i (int), u (uint), f (float) or c (complex)
+	size      int  // bytes
 	bigEndian bool
 }
 
@@ -21,11 +21,12 @@ var nativeBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
 func typeOf(kind dense.Kind) Type {
 	if kind.IsComplex() {
-		return Type{'c', kind.Size(), nativeBigEndian}
+		return Type{class: 'c', size: kind.Size(), bigEndian: nativeBigEndian}
 	}
-	return Type{'f', kind.Size(), nativeBigEndian}
+	return Type{class: 'f', size: kind.Size(), bigEndian: nativeBigEndian}
 }
 
+// descriptor returns t as a header has it, such as "<f8".
 func (t Type) descriptor() string {
 	if t.bigEndian {
 		return fmt.Sprintf(">%c%d", t.class, t.size)
@@ -38,7 +39,8 @@ func (t Type) String() string {
 	if t.class == 'b' {
 		return "bool"
 	}
-	return map[byte]string{'i': "int", 'u': "uint", 'f': "float", 'c': "complex"}[t.class] + strconv.Itoa(8*t.size)
+	classNames := map[byte]string{'i': "int", 'u': "uint", 'f': "float", 'c': "complex"}
+	return classNames[t.class] + strconv.Itoa(8*t.size)
 }
 
 // IsComplex reports whether elements have an imaginary part.
@@ -51,10 +53,13 @@ func Promote(types ...Type) dense.Kind {
 	for _, t := range types {
 		switch t.class {
 		case 'c':
-			inexact, isComplex, double = true, true, double || t.size > 8
+			inexact = true
+			isComplex = true
+			double = double || t.size > 8
 		case 'f':
-			inexact, double = true, double || t.size > 4
-		default:
+			inexact = true
+			double = double || t.size > 4
+		default: // a float holds every integer of two bytes, but not of four
 			double = double || t.size > 2
 		}
 	}
@@ -86,12 +91,15 @@ func decode[T dense.Scalar](t Type, to []T, raw []byte) error {
 	single := dense.KindOf[T]().Real() == dense.Float32
 	for i := range to {
 		var z complex128
-		if element := raw[i*t.size:][:t.size]; t.IsComplex() {
-			z = complex(t.number(element[:t.size/2]), t.number(element[t.size/2:]))
+		element := raw[i*t.size:][:t.size]
+		if t.IsComplex() {
+			re, im := element[:t.size/2], element[t.size/2:]
+			z = complex(t.number(re), t.number(im))
 		} else {
 			z = complex(t.number(element), 0)
 		}
-		if single && cmplx.IsInf(complex128(complex64(z))) && !cmplx.IsInf(z) {
+		overflows := single && cmplx.IsInf(complex128(complex64(z))) && !cmplx.IsInf(z)
+		if overflows {
 			return fmt.Errorf("it holds a number of size %.3g, which is too large for %v", cmplx.Abs(z), dense.KindOf[T]())
 		}
 		to[i] = dense.Narrow[T](z)
@@ -108,13 +116,14 @@ func (t Type) number(raw []byte) float64 {
 		}
 		bits |= uint64(b) << (8 * i)
 	}
-	switch unused := 64 - 8*len(raw); {
+	switch {
 	case t.class == 'b':
 		return float64(min(bits, 1))
 	case t.class == 'u':
 		return float64(bits)
 	case t.class == 'i':
-		return float64(int64(bits<<unused) >> unused)
+		unused := 64 - 8*len(raw)
+		return float64(int64(bits<<unused) >> unused) // which extends the sign
 	case len(raw) == 2:
 		return half(uint16(bits))
 	case len(raw) == 4:
@@ -123,9 +132,11 @@ func (t Type) number(raw []byte) float64 {
 	return math.Float64frombits(bits)
 }
 
-// half decodes IEEE 754's binary16.
+// half decodes IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction.
 func half(bits uint16) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	sign := 1 - 2*float64(bits>>15)
+	exponent := int(bits >> 10 & 31)
+	fraction := float64(bits & 1023)
 	switch {
 	case exponent == 0:
 		return sign * math.Ldexp(fraction, -24)

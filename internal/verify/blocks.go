@@ -17,7 +17,10 @@ func Blocks[T dense.Scalar](m *cosma.Matrix[T]) iter.Seq[Block] {
 				rows, cols = cols, rows
 			}
 			view := dense.ViewOf(b.Data, rows, cols, max(b.Stride, rows))
-			if !view.Empty() && !yield(Block{b.Row, b.Col, view, b.RowMajor}) {
+			if view.Empty() {
+				continue
+			}
+			if !yield(Block{Row: b.Row, Col: b.Col, View: view, Transposed: b.RowMajor}) {
 				return
 			}
 		}

@@ -14,10 +14,10 @@ const step = "the check of the result"
 // window is the most entries of a vector that are held at once.
 const window = 1 << 16
 
-// sum is a dot product, with the same sum of magnitudes, which bounds its error.
+// sum is a dot product, with what bounds its rounding error.
 type sum struct {
-	value complex128
-	size  float64
+	value complex128 // Σ a·x
+	size  float64    // Σ |a|·|x|
 }
 
 func magnitude(z complex128) float64 { return math.Abs(real(z)) + math.Abs(imag(z)) }
@@ -42,25 +42,34 @@ type vector struct {
 
 // reset makes v zeros on a span.
 func (v *vector) reset(s span) {
-	v.span, v.entries = s, v.entries[:s.len()]
+	v.span = s
+	v.entries = v.entries[:s.len()]
 	clear(v.entries)
 }
 
 // checker multiplies operands by vectors. Its vectors lie in one region, since
 // they are sent as messages.
 type checker struct {
-	conn                          *wire.Conn
-	kind                          dense.Kind
-	region                        mem.Region
-	x, bx, abx, old, got, message vector
+	conn   *wire.Conn
+	kind   dense.Kind
+	region mem.Region
+
+	x       vector
+	bx      vector // B·x
+	abx     vector // A·B·x
+	old     vector // Old·x
+	got     vector // C·x
+	message vector // another rank's part of one of those
 }
 
 func newChecker(conn *wire.Conn, p Product) (*checker, error) {
 	c := &checker{conn: conn, kind: p.Kind}
-	vectors, length := []*vector{&c.x, &c.bx, &c.abx, &c.old, &c.got, &c.message}, min(window, max(p.M, p.N, p.K))
+	vectors := []*vector{&c.x, &c.bx, &c.abx, &c.old, &c.got, &c.message}
+	length := min(window, max(p.M, p.N, p.K))
 	var err error
 	c.region, err = mem.Private(len(vectors) * length * int(unsafe.Sizeof(sum{})))
-	if err = conn.Check(step, err); err != nil {
+	err = conn.Check(step, err)
+	if err != nil {
 		_ = c.region.Free() // the first error says more
 		return nil, err
 	}
@@ -89,33 +98,42 @@ type result struct {
 // given weights in cols and zeros elsewhere.
 func (c *checker) compare(p Product, cols span, weight func(int) float64, visit func(row int, r result)) error {
 	alpha, beta := round(p.Kind, p.Alpha), round(p.Kind, p.Beta)
-	timesX := func(y *vector, o Operand, rows span, needed bool) {
-		if y.reset(rows); needed {
-			c.weigh(y, o, cols, weight)
-		}
-	}
-	depth := span{0, p.K}
+	depth := upTo(p.K)
 	if alpha == 0 {
 		depth = span{}
 	}
-	for rows := range (span{0, p.M}).chunks(window) {
+	for rows := range upTo(p.M).chunks(window) {
+		// These rows of A·(B·x).
 		c.abx.reset(rows)
 		for inner := range depth.chunks(window) {
-			if rows.lo == 0 || inner != depth { // else B·x is still there
-				timesX(&c.bx, p.B, inner, true)
+			// If B·x fits one window, it is still there from the rows before.
+			isKept := rows.lo > 0 && inner == depth
+			if !isKept {
+				c.bx.reset(inner)
+				c.weigh(&c.bx, p.B, cols, weight)
 			}
 			c.multiplyAdd(&c.abx, p.A, &c.bx)
 		}
 		c.sumOverRanks(&c.abx)
-		timesX(&c.old, p.Old, rows, beta != 0)
-		if timesX(&c.got, p.C, rows, true); c.conn.Broken() != nil {
-			return c.conn.Broken()
+
+		// The same rows of Old·x and of C·x.
+		c.old.reset(rows)
+		if beta != 0 {
+			c.weigh(&c.old, p.Old, cols, weight)
 		}
+		c.got.reset(rows)
+		c.weigh(&c.got, p.C, cols, weight)
+		if err := c.conn.Broken(); err != nil {
+			return err
+		}
+
 		for i, abx := range c.abx.entries {
 			old := c.old.entries[i]
 			visit(rows.lo+i, result{
-				got: c.got.entries[i].value, want: alpha*abx.value + beta*old.value,
-				productSize: magnitude(alpha) * abx.size, oldSize: magnitude(beta) * old.size,
+				got:         c.got.entries[i].value,
+				want:        alpha*abx.value + beta*old.value,
+				productSize: magnitude(alpha) * abx.size,
+				oldSize:     magnitude(beta) * old.size,
 			})
 		}
 	}
@@ -128,7 +146,7 @@ func (c *checker) weigh(y *vector, o Operand, cols span, weight func(int) float6
 		c.x.reset(part)
 		for i := range c.x.entries {
 			w := weight(part.lo + i)
-			c.x.entries[i] = sum{complex(w, 0), math.Abs(w)}
+			c.x.entries[i] = sum{value: complex(w, 0), size: math.Abs(w)}
 		}
 		c.multiplyAdd(y, o, &c.x)
 	}
@@ -138,17 +156,18 @@ func (c *checker) weigh(y *vector, o Operand, cols span, weight func(int) float6
 // multiplyAdd adds this rank's part of o·x to y.
 func (c *checker) multiplyAdd(y *vector, o Operand, x *vector) {
 	rows, cols := dense.Orient(o.op, y.span, x.span)
-	tiles := storedTiles(o.blocks, rows, cols)
+	patches := storedPatches(o.blocks, rows, cols)
 	if o.isRandom() {
-		tiles = randomTiles(c.kind, rows, cols, c.conn.Rank(), c.conn.Size())
+		patches = randomPatches(c.kind, rows, cols, c.conn.Rank(), c.conn.Size())
 	}
-	var parts [][]sum
-	inParallel(tiles, func() func(tile) {
-		part, line := make([]sum, y.len()), make([]complex128, lineLength)
+	var parts [][]sum // each goroutine adds to a y of its own
+	inParallel(patches, func() func(patch) {
+		part := make([]sum, y.len())
 		parts = append(parts, part)
-		return func(t tile) {
-			row, col := dense.Orient(o.op, t.Row, t.Col)
-			multiplyTile(part[row-y.lo:], o, &t, x.entries[col-x.lo:], line[:t.Rows])
+		line := make([]complex128, lineLength)
+		return func(p patch) {
+			row, col := dense.Orient(o.op, p.Row, p.Col)
+			multiplyPatch(part[row-y.lo:], o, &p, x.entries[col-x.lo:], line[:p.Rows])
 		}
 	})
 	for _, part := range parts {
@@ -156,11 +175,11 @@ func (c *checker) multiplyAdd(y *vector, o Operand, x *vector) {
 	}
 }
 
-// multiplyTile adds a tile of o times x to y.
-func multiplyTile(y []sum, o Operand, t *tile, x []sum, line []complex128) {
-	for j := range t.Cols {
-		o.read(line, t, j)
-		if t.Transposed == o.op.Transposes() { // the line is part of a column of o
+// multiplyPatch adds a patch of o times x to y.
+func multiplyPatch(y []sum, o Operand, p *patch, x []sum, line []complex128) {
+	for j := range p.Cols {
+		o.read(line, p, j)
+		if p.Transposed == o.op.Transposes() { // the line is part of a column of o, and not of a row
 			for i, a := range line {
 				y[i].addProduct(a, x[j])
 			}
@@ -178,24 +197,27 @@ func multiplyTile(y []sum, o Operand, t *tile, x []sum, line []complex128) {
 // that all ranks have the same bits. A failure breaks the connection.
 func (c *checker) sumOverRanks(v *vector) {
 	rank := c.conn.Rank()
-	children := span{2*rank + 1, min(2*rank+3, c.conn.Size())}
+	children := upTo(c.conn.Size()).clip(2*rank+1, 2)
 	for child := children.lo; child < children.hi; child++ {
 		c.message.reset(v.span)
 		c.transfer(c.conn.PostRecv, child, &c.message)
 		add(v.entries, c.message.entries)
 	}
 	if rank > 0 {
-		c.transfer(c.conn.PostSend, (rank-1)/2, v)
-		c.transfer(c.conn.PostRecv, (rank-1)/2, v)
+		parent := (rank - 1) / 2
+		c.transfer(c.conn.PostSend, parent, v)
+		c.transfer(c.conn.PostRecv, parent, v)
 	}
 	for child := children.lo; child < children.hi; child++ {
 		c.transfer(c.conn.PostSend, child, v)
 	}
 }
 
-func (c *checker) transfer(post func(*wire.Batch, int, int, wire.Buffer), peer int, v *vector) {
+// transfer sends or receives v, as post does, and waits for that.
+func (c *checker) transfer(post func(to *wire.Batch, peer, tag int, b wire.Buffer), peer int, v *vector) {
 	var batch wire.Batch
 	reals := v.len() * int(unsafe.Sizeof(sum{})) / dense.Float64.Size()
-	post(&batch, peer, wire.FirstTag, wire.Buffer{Ptr: unsafe.Pointer(&v.entries[0]), Count: reals, Kind: dense.Float64})
+	buffer := wire.Buffer{Ptr: unsafe.Pointer(&v.entries[0]), Count: reals, Kind: dense.Float64}
+	post(&batch, peer, wire.FirstTag, buffer)
 	_ = c.conn.Wait(&batch, wire.Step{Name: step}) // Broken keeps the error
 }

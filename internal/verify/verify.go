@@ -52,7 +52,8 @@ func (m *Mismatch) Error() string {
 		}
 		return fmt.Sprint(real(z))
 	}
-	return fmt.Sprintf("wrong result: C(%d, %d) is %s, want %s within %.1e", m.Row, m.Col, format(m.Got), format(m.Want), m.Tolerance)
+	return fmt.Sprintf("wrong result: C(%d, %d) is %s, want %s within %.1e",
+		m.Row, m.Col, format(m.Got), format(m.Want), m.Tolerance)
 }
 
 // Check returns nil if the product is right and a [*Mismatch] if it is wrong.
@@ -71,7 +72,8 @@ func Check(conn *wire.Conn, p Product) (err error) {
 		return err
 	}
 	defer func() {
-		if freeErr := c.free(); err == nil {
+		freeErr := c.free()
+		if err == nil {
 			err = freeErr
 		}
 	}()
@@ -85,13 +87,14 @@ func Check(conn *wire.Conn, p Product) (err error) {
 // worstRow returns the row in which C·x is furthest from what it should be.
 func (c *checker) worstRow(p Product) (worst int, err error) {
 	var furthest float64
-	err = c.compare(p, span{0, p.N}, randomWeight, func(row int, r result) {
+	err = c.compare(p, upTo(p.N), randomWeight, func(row int, r result) {
 		distance := cmplx.Abs(r.got-r.want) / (r.productSize + r.oldSize + math.SmallestNonzeroFloat64)
 		if math.IsNaN(distance) {
 			distance = math.Inf(1)
 		}
 		if distance > furthest {
-			worst, furthest = row, distance
+			worst = row
+			furthest = distance
 		}
 	})
 	return worst, err
@@ -107,12 +110,16 @@ func randomWeight(col int) float64 {
 func (c *checker) checkRow(p Product, row int) error {
 	var wrong error
 	one := func(int) float64 { return 1 }
-	err := c.compare(p.transposed(), span{row, row + 1}, one, func(col int, r result) {
-		switch tolerance := p.tolerance(r); {
-		case wrong != nil:
+	err := c.compare(p.transposed(), span{lo: row, hi: row + 1}, one, func(col int, r result) {
+		if wrong != nil {
+			return
+		}
+		tolerance := p.tolerance(r)
+		isClose := cmplx.Abs(r.got-r.want) <= tolerance // which NaN is not
+		switch {
 		case math.IsNaN(tolerance) || math.IsInf(tolerance, 0):
 			wrong = fmt.Errorf("cannot check C(%d, %d): %w", row, col, errNotFinite)
-		case !(cmplx.Abs(r.got-r.want) <= tolerance):
+		case !isClose:
 			wrong = &Mismatch{Row: row, Col: col, Got: r.got, Want: r.want, Tolerance: tolerance, Kind: p.Kind}
 		}
 	})
@@ -124,25 +131,33 @@ func (c *checker) checkRow(p Product, row int) error {
 
 var errNotFinite = errors.New("the inputs hold NaN or infinity, or their product overflows")
 
+// transposed returns the same claim as Cᵀ = Alpha·Bᵀ·Aᵀ + Beta·Oldᵀ.
 func (p Product) transposed() Product {
 	p.M, p.N = p.N, p.M
 	p.A, p.B = p.B.With(dense.Trans), p.A.With(dense.Trans)
-	p.Old, p.C = p.Old.With(dense.Trans), p.C.With(dense.Trans)
+	p.Old = p.Old.With(dense.Trans)
+	p.C = p.C.With(dense.Trans)
 	return p
 }
 
 // tolerance bounds the rounding of one element, in the product under test and
 // in ours, for any order of summation and for the 3M method.
 func (p Product) tolerance(r result) float64 {
-	unit, underflow := 0x1p-53, 0x1p-1022
+	unit := 0x1p-53        // the largest relative error of one rounding
+	underflow := 0x1p-1022 // the smallest normal number
 	if p.Kind.Real() == dense.Float32 {
-		unit, underflow = 0x1p-24, 0x1p-126
+		unit = 0x1p-24
+		underflow = 0x1p-126
 	}
+	// The error that each of the two terms may have, in units. At worst all k roundings add up.
 	k := float64(p.K)
-	ofProduct, ofOld := 2*k+32, 2*k+32
+	ofProduct := 2*k + 32
+	ofOld := 2*k + 32
 	if p.A.isRandom() && p.B.isRandom() {
-		// Partial sums wander only as far as √k terms, and so do their k errors.
-		ofProduct, ofOld = 32, 32+4*math.Sqrt(k)
+		// With random signs, a partial sum is only about √k terms large, and k errors add
+		// up to about √k of them. Together that is one rounding of the k terms' whole size.
+		ofProduct = 32
+		ofOld = 32 + 4*math.Sqrt(k)
 	}
 	return unit*(ofProduct*r.productSize+ofOld*r.oldSize) + (k+2)*underflow
 }

@@ -21,19 +21,27 @@ import (
 // matrix is a whole matrix, whose blocks the ranks pretend to own.
 type matrix[T dense.Scalar] struct {
 	rows, cols int
-	rowMajor   bool
+	order      order
 	data       []T
 }
 
-func filled[T dense.Scalar](op dense.Op, rows, cols int, rowMajor bool, seed uint64) matrix[T] {
+type order int
+
+const (
+	rowMajor order = iota
+	colMajor
+)
+
+// filled returns the random matrix of a seed that is rows×cols after op.
+func filled[T dense.Scalar](op dense.Op, rows, cols int, order order, seed uint64) matrix[T] {
 	rows, cols = dense.Orient(op, rows, cols)
-	m := matrix[T]{rows, cols, rowMajor, make([]T, rows*cols)}
+	m := matrix[T]{rows: rows, cols: cols, order: order, data: make([]T, rows*cols)}
 	Fill(m.blocks(0, 1), seed)
 	return m
 }
 
 func (m matrix[T]) at(i, j int) *T {
-	if m.rowMajor {
+	if m.order == rowMajor {
 		return &m.data[i*m.cols+j]
 	}
 	return &m.data[i+j*m.rows]
@@ -51,14 +59,15 @@ func (m matrix[T]) of(op dense.Op, i, j int) T {
 func (m matrix[T]) blocks(rank, ranks int) iter.Seq[Block] {
 	var own []Block
 	turn := 0
-	for i := range (span{0, m.rows}).chunks(m.rows/3 + 1) {
-		for j := range (span{0, m.cols}).chunks(m.cols/3 + 1) {
+	for i := range upTo(m.rows).chunks(m.rows/3 + 1) {
+		for j := range upTo(m.cols).chunks(m.cols/3 + 1) {
 			view := dense.ViewOf(m.data, m.rows, m.cols, m.rows).Sub(i.lo, j.lo, i.len(), j.len())
-			if m.rowMajor {
+			if m.order == rowMajor {
 				view = dense.ViewOf(m.data, m.cols, m.rows, m.cols).Sub(j.lo, i.lo, j.len(), i.len())
 			}
-			if turn++; turn%ranks == rank {
-				own = append(own, Block{i.lo, j.lo, view, m.rowMajor})
+			turn++
+			if turn%ranks == rank {
+				own = append(own, Block{Row: i.lo, Col: j.lo, View: view, Transposed: m.order == rowMajor})
 			}
 		}
 	}
@@ -72,21 +81,28 @@ type trial[T dense.Scalar] struct {
 	opA, opB     dense.Op
 	a, b, old, c matrix[T]
 	ranks        int
-	stored       bool
+	stored       bool // the check reads its inputs, and does not generate them
 }
 
 func newTrial[T dense.Scalar](m, n, k int, random *rand.Rand) *trial[T] {
-	scalar := func() complex128 {
-		return dense.Widen(dense.Narrow[T]([]complex128{1, 1, -0.7 + 1.1i, 1e-4}[random.IntN(4)]))
+	scalars := []complex128{1, 1, -0.7 + 1.1i, 1e-4}
+	anyScalar := func() complex128 {
+		z := scalars[random.IntN(len(scalars))]
+		return dense.Widen(dense.Narrow[T](z))
 	}
-	op := func() dense.Op { return []dense.Op{dense.NoTrans, dense.Trans, dense.ConjTrans}[random.IntN(3)] }
-	coin := func() bool { return random.IntN(2) == 0 }
-	t := &trial[T]{opA: op(), opB: op(), ranks: 1 + random.IntN(10)}
-	if t.Product = (Product{M: m, N: n, K: k, Kind: dense.KindOf[T](), Alpha: scalar()}); coin() {
-		t.Beta = scalar()
+	ops := []dense.Op{dense.NoTrans, dense.Trans, dense.ConjTrans}
+	anyOp := func() dense.Op { return ops[random.IntN(len(ops))] }
+	anyOrder := func() order { return order(random.IntN(2)) }
+
+	t := &trial[T]{opA: anyOp(), opB: anyOp(), ranks: 1 + random.IntN(10)}
+	t.Product = Product{M: m, N: n, K: k, Kind: dense.KindOf[T](), Alpha: anyScalar()}
+	if random.IntN(2) == 0 {
+		t.Beta = anyScalar()
 	}
-	t.a, t.b = filled[T](t.opA, m, k, coin(), 1), filled[T](t.opB, k, n, coin(), 2)
-	t.old, t.c = filled[T](0, m, n, coin(), 3), filled[T](0, m, n, coin(), 4)
+	t.a = filled[T](t.opA, m, k, anyOrder(), 1)
+	t.b = filled[T](t.opB, k, n, anyOrder(), 2)
+	t.old = filled[T](dense.NoTrans, m, n, anyOrder(), 3)
+	t.c = filled[T](dense.NoTrans, m, n, anyOrder(), 4)
 	t.multiply()
 	return t
 }
@@ -113,11 +129,17 @@ func (t *trial[T]) check(tb testing.TB) error {
 		if err != nil {
 			return err
 		}
-		p, stored := t.Product, func(m matrix[T]) Operand { return Stored(m.blocks(world.Rank(), t.ranks)) }
-		if p.A, p.B, p.Old, p.C = Random(1), Random(2), Random(3), stored(t.c); t.stored {
-			p.A, p.B, p.Old = stored(t.a), stored(t.b), stored(t.old)
+		input := func(m matrix[T], seed uint64) Operand {
+			if t.stored {
+				return Stored(m.blocks(world.Rank(), t.ranks))
+			}
+			return Random(seed)
 		}
-		p.A, p.B = p.A.With(t.opA), p.B.With(t.opB)
+		p := t.Product
+		p.A = input(t.a, 1).With(t.opA)
+		p.B = input(t.b, 2).With(t.opB)
+		p.Old = input(t.old, 3)
+		p.C = Stored(t.c.blocks(world.Rank(), t.ranks))
 		answers[world.Rank()] = Check(conn, p)
 		return conn.Close()
 	}))
@@ -137,34 +159,39 @@ func (t *trial[T]) plant(tb testing.TB, i, j int, fault complex128) {
 	*t.c.at(i, j) = right
 }
 
-func inEachType(t *testing.T, tests ...func(*testing.T)) {
-	for i, test := range tests {
-		t.Run((dense.Float32 + dense.Kind(i)).String(), test)
-	}
-}
-
 func TestOneFaultIsFound(t *testing.T) {
-	inEachType(t, oneFault[float32], oneFault[float64], oneFault[complex64], oneFault[complex128])
+	t.Run("float", oneFault[float32])
+	t.Run("double", oneFault[float64])
+	t.Run("zfloat", oneFault[complex64])
+	t.Run("zdouble", oneFault[complex128])
 }
 
 func oneFault[T dense.Scalar](t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	shapes := [][3]int{{1, 1, 1}, {7, 11, 0}, {220, 230, 9}, {2, 2, 2*window + 5}, {window + 9, 2, 3}, {2, window + 9, 3}}
+	shapes := []dense.MNK{
+		{M: 1, N: 1, K: 1},
+		{M: 7, N: 11, K: 0},
+		{M: 220, N: 230, K: 9},
+		{M: 2, N: 2, K: 2*window + 5},
+		{M: window + 9, N: 2, K: 3},
+		{M: 2, N: window + 9, K: 3},
+	}
 	for range 40 {
-		shapes = append(shapes, [3]int{1 + random.IntN(30), 1 + random.IntN(30), 1 + random.IntN(60)})
+		shapes = append(shapes, dense.MNK{M: 1 + random.IntN(30), N: 1 + random.IntN(30), K: 1 + random.IntN(60)})
 	}
 	for _, s := range shapes {
-		trial := newTrial[T](s[0], s[1], s[2], random)
-		trial.stored = s[2] < 100 && random.IntN(2) == 0
+		trial := newTrial[T](s.M, s.N, s.K, random)
+		trial.stored = s.K < 100 && random.IntN(2) == 0
 		require.NoError(t, trial.check(t), s)
 		// A hundredth of a typical element in single precision, and far less in double.
-		small := (cmplx.Abs(trial.Alpha)*math.Sqrt(float64(s[2]))/3 + cmplx.Abs(trial.Beta) + 1e-9) / 100
+		typical := cmplx.Abs(trial.Alpha)*math.Sqrt(float64(s.K))/3 + cmplx.Abs(trial.Beta) + 1e-9
+		small := typical / 100
 		if trial.Kind.Real() == dense.Float64 {
 			small *= 1e-8
 		}
-		trial.plant(t, random.IntN(s[0]), random.IntN(s[1]), cmplx.NaN())
-		trial.plant(t, random.IntN(s[0]), random.IntN(s[1]), complex(small, 0))
-		trial.plant(t, s[0]-1, s[1]-1, complex(-small, 0))
+		trial.plant(t, random.IntN(s.M), random.IntN(s.N), cmplx.NaN())
+		trial.plant(t, random.IntN(s.M), random.IntN(s.N), complex(small, 0))
+		trial.plant(t, s.M-1, s.N-1, complex(-small, 0))
 	}
 }
 
@@ -207,7 +234,8 @@ func TestAwkwardInputsRaiseNoAlarm(t *testing.T) {
 
 func TestInputsThatAreNotFinite(t *testing.T) {
 	trial := newTrial[float64](4, 5, 6, rand.New(rand.NewPCG(7, 8)))
-	trial.stored, trial.Beta = true, 0
+	trial.stored = true
+	trial.Beta = 0
 	trial.multiply()
 	trial.old.data[3] = math.NaN()
 	assert.NoError(t, trial.check(t), "Old is not read when Beta is 0")
@@ -216,12 +244,15 @@ func TestInputsThatAreNotFinite(t *testing.T) {
 }
 
 func TestValues(t *testing.T) {
-	m, values, seen := filled[complex128](0, 300, 200, true, 9), Values[complex128](9), map[float64]bool{}
+	m := filled[complex128](dense.NoTrans, 300, 200, rowMajor, 9)
+	values := Values[complex128](9)
+	seen := map[float64]bool{}
 	var mean complex128
 	for at := range m.data {
 		i, j := at/200, at%200
 		require.True(t, values(i, j) == *m.at(i, j))
-		seen[real(values(i, j))], seen[imag(values(i, j))] = true, true
+		seen[real(values(i, j))] = true
+		seen[imag(values(i, j))] = true
 		mean += values(i, j) / (300 * 200)
 	}
 	assert.Len(t, seen, 2*300*200)
@@ -232,14 +263,15 @@ func TestValues(t *testing.T) {
 // BenchmarkFillAndCheck passes over each of three matrices as a real check does.
 func BenchmarkFillAndCheck(b *testing.B) {
 	const n = 4096
-	c := filled[float64](0, n, n, false, 1)
+	c := filled[float64](dense.NoTrans, n, n, colMajor, 1)
 	wrong := trial[float64]{Product: Product{M: n, N: n, K: n, Kind: dense.Float64, Alpha: 1}, c: c, ranks: 1}
 	for name, pass := range map[string]func(){
 		"fill":  func() { Fill(c.blocks(0, 1), 1) },
 		"check": func() { require.Error(b, wrong.check(b)) },
 	} {
 		b.Run(name, func(b *testing.B) {
-			for b.SetBytes(n * n * 8); b.Loop(); {
+			b.SetBytes(n * n * 8)
+			for b.Loop() {
 				pass()
 			}
 		})
