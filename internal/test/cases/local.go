@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -26,24 +27,33 @@ func holdings[T layout.Scalar](o Operand, rank int) (all []holding[T]) {
 			inner, outer = outer, inner
 		}
 		stride := inner + o.Padding
-		all = append(all, holding[T]{layout.Array[T]{
-			Rows: len(rows), Cols: len(cols), Stride: stride, RowMajor: o.RowMajor, Data: slices.Repeat([]T{nan[T]()}, stride*outer),
-		}, rows, cols})
+		array := layout.Array[T]{
+			Rows:     len(rows),
+			Cols:     len(cols),
+			Stride:   stride,
+			RowMajor: o.RowMajor,
+			Data:     slices.Repeat([]T{nan[T]()}, stride*outer),
+		}
+		all = append(all, holding[T]{Array: array, rows: rows, cols: cols})
 	}
 	switch l := o.Layout.(type) {
 	case layout.Grid:
+		blockCols := len(l.ColSplits) - 1
 		for i, owner := range l.Owners {
-			if r, c := i/(len(l.ColSplits)-1), i%(len(l.ColSplits)-1); owner == rank {
+			if owner == rank {
+				r, c := i/blockCols, i%blockCols
 				add(between(l.RowSplits[r], l.RowSplits[r+1]), between(l.ColSplits[c], l.ColSplits[c+1]))
 			}
 		}
 	case layout.BlockCyclic:
+		place := rank // in the grid, row by row
 		if l.Ranks != nil {
-			rank = slices.Index(l.Ranks, rank)
+			place = slices.Index(l.Ranks, rank)
 		}
-		if rank >= 0 && rank < l.GridRows*l.GridCols {
-			add(dealt(l.Rows, l.FirstRows, l.BlockRows, l.SourceRow, l.GridRows, rank/l.GridCols),
-				dealt(l.Cols, l.FirstCols, l.BlockCols, l.SourceCol, l.GridCols, rank%l.GridCols))
+		if place >= 0 && place < l.GridRows*l.GridCols {
+			rows := deal{n: l.Rows, first: l.FirstRows, block: l.BlockRows, source: l.SourceRow, places: l.GridRows}
+			cols := deal{n: l.Cols, first: l.FirstCols, block: l.BlockCols, source: l.SourceCol, places: l.GridCols}
+			add(rows.indicesOf(place/l.GridCols), cols.indicesOf(place%l.GridCols))
 		}
 	}
 	return all
@@ -56,34 +66,47 @@ func between(from, to int) (indices []int) {
 	return indices
 }
 
-// dealt returns the indices that one place in a grid gets.
-func dealt(n, first, block, source, places, place int) (indices []int) {
-	if source == layout.Replicated {
-		return between(0, n)
+// deal is one dimension of a block-cyclic layout. With n = 7, first = 1, block = 2,
+// source = 1 and two places, the indices 0 to 6 go to the places 1, 0, 0, 1, 1, 0, 0.
+type deal struct {
+	n      int // indices
+	first  int // the length of the first block; 0 if it is as long as the others
+	block  int
+	source int // the place that gets the first block
+	places int
+}
+
+// indicesOf returns the indices that one place gets.
+func (d deal) indicesOf(place int) (indices []int) {
+	if d.source == layout.Replicated {
+		return between(0, d.n)
 	}
-	if first == 0 {
-		first = block
-	}
-	for i, left, turn := 0, first, source; i < n; i++ {
+	turn := d.source
+	leftInBlock := cmp.Or(d.first, d.block)
+	for i := range d.n {
 		if turn == place {
 			indices = append(indices, i)
 		}
-		if left--; left == 0 {
-			left, turn = block, (turn+1)%places
+		leftInBlock--
+		if leftInBlock == 0 {
+			leftInBlock = d.block
+			turn = (turn + 1) % d.places
 		}
 	}
 	return indices
 }
 
-// An entries gives the elements of a view.
+// entries is a function that gives the elements of a view.
 type entries func(i, j int) complex128
 
 // at returns what the matrix stores at (i, j), if its view is rows×cols and has the given entries.
 func (o Operand) at(i, j, rows, cols int, view entries) (z complex128, inside bool) {
-	if i, j = dense.Orient(o.Op, i-o.Row, j-o.Col); i < 0 || j < 0 || i >= rows || j >= cols {
+	i, j = dense.Orient(o.Op, i-o.Row, j-o.Col)
+	if i < 0 || j < 0 || i >= rows || j >= cols {
 		return 0, false
 	}
-	if z = view(i, j); o.Op.Conjugates() {
+	z = view(i, j)
+	if o.Op.Conjugates() {
 		z = cmplx.Conj(z)
 	}
 	return z, true
@@ -102,8 +125,10 @@ func (h holding[T]) set(o Operand, rows, cols int, view entries) {
 
 // compare reports the first difference between two arrays, padding included.
 func compare[T layout.Scalar](name string, got, want []T) error {
+	isNaN := func(x T) bool { return cmplx.IsNaN(dense.Widen(x)) }
 	for i := range want {
-		if got[i] != want[i] && !(cmplx.IsNaN(dense.Widen(got[i])) && cmplx.IsNaN(dense.Widen(want[i]))) {
+		same := got[i] == want[i] || (isNaN(got[i]) && isNaN(want[i]))
+		if !same {
 			return fmt.Errorf("%w: local element %d of %s is %v, want %v", ErrWrong, i, name, got[i], want[i])
 		}
 	}

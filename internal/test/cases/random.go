@@ -4,7 +4,6 @@
 package cases
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -41,23 +40,31 @@ type Operand struct {
 	OnDevice bool
 }
 
-// Random returns the case of a seed, for a number of ranks.
+// Random returns the case of a seed, for a number of ranks. A change in the order
+// of its draws gives every seed another case.
 func Random(seed uint64, ranks int) Case {
-	r := source{rand.New(rand.NewPCG(seed, uint64(ranks))), ranks}
+	r := source{Rand: rand.New(rand.NewPCG(seed, uint64(ranks))), ranks: ranks}
 	c := Case{
-		Kind: dense.Float32 + dense.Kind(r.IntN(4)), M: r.size(), N: r.size(), K: r.size(),
-		Alpha: pick(r, 1, 1, -2+1i, 3, 3, 3, 0), Beta: pick[complex128](r, 0, 0, 1, -3+2i),
-		Move: r.oneIn(5), NoSharing: r.oneIn(3), NoOverlap: r.oneIn(5),
+		Kind:      pick(r, dense.Float32, dense.Float64, dense.Complex64, dense.Complex128),
+		M:         r.size(),
+		N:         r.size(),
+		K:         r.size(),
+		Alpha:     pick(r, 1, 1, -2+1i, 3, 3, 3, 0),
+		Beta:      pick[complex128](r, 0, 0, 1, -3+2i),
+		Move:      r.oneIn(5),
+		NoSharing: r.oneIn(3),
+		NoOverlap: r.oneIn(5),
 	}
-	if nodes := r.IntN(4); nodes > 0 {
+	lastNode := r.IntN(4)
+	if lastNode > 0 {
 		for range ranks {
-			c.Nodes = append(c.Nodes, r.IntN(nodes+1))
+			c.Nodes = append(c.Nodes, r.IntN(lastNode+1))
 		}
 	}
 	if c.Move {
 		c.K = c.N
 	}
-	native := !c.Move && r.oneIn(3)
+	native := !c.Move && r.oneIn(3) // most operands keep the plan's own layout
 	if !native || r.oneIn(6) {
 		c.A = r.operand(c.M, c.K)
 	}
@@ -65,7 +72,8 @@ func Random(seed uint64, ranks int) Case {
 		c.B = r.operand(c.K, c.N)
 	}
 	if !native || r.oneIn(6) {
-		if c.C = r.operand(c.M, c.N); r.oneIn(2) {
+		c.C = r.operand(c.M, c.N)
+		if r.oneIn(2) {
 			c.C = r.placed(c.M, c.N, dense.NoTrans)
 		}
 	}
@@ -73,10 +81,13 @@ func Random(seed uint64, ranks int) Case {
 		c.align()
 	}
 	if !c.Move && !r.oneIn(3) {
-		c.Steps = r.steps(c.M, c.N, c.K) // products this small would get one rank
+		c.Steps = r.steps(c.M, c.N, c.K) // without them, products this small would get one rank
 	}
 	if r.oneIn(4) {
-		c.Memory = int64(2048 + (c.M*c.K+c.K*c.N+c.M*c.N)*c.Kind.Size()*(1+r.IntN(2*ranks+2))/ranks)
+		// The cap is from one rank's share of the matrices to over twice their whole size.
+		bytes := (c.M*c.K + c.K*c.N + c.M*c.N) * c.Kind.Size()
+		shares := 1 + r.IntN(2*ranks+2)
+		c.Memory = int64(2048 + bytes*shares/ranks)
 	}
 	return c
 }
@@ -85,16 +96,23 @@ func Random(seed uint64, ranks int) Case {
 func (c *Case) align() {
 	side := 0
 	for _, o := range []*Operand{&c.A, &c.B, &c.C} {
-		if l, ok := o.Layout.(layout.BlockCyclic); ok {
-			side = cmp.Or(side, int(math.Sqrt(float64(l.GridRows*l.GridCols))))
-			o.Layout = layout.BlockCyclic{
-				Rows: l.Rows, Cols: l.Cols, BlockRows: 2, BlockCols: 2, GridRows: side, GridCols: side,
-				SourceRow: l.SourceRow % side, SourceCol: l.SourceCol % side,
-			}
+		l, ok := o.Layout.(layout.BlockCyclic)
+		if !ok {
+			continue
+		}
+		if side == 0 { // the first of them decides
+			side = int(math.Sqrt(float64(l.GridRows * l.GridCols)))
+		}
+		o.Layout = layout.BlockCyclic{
+			Rows: l.Rows, Cols: l.Cols,
+			BlockRows: 2, BlockCols: 2,
+			GridRows: side, GridCols: side,
+			SourceRow: l.SourceRow % side, SourceCol: l.SourceCol % side,
 		}
 	}
 }
 
+// source draws the parts of a case for a number of ranks.
 type source struct {
 	*rand.Rand
 	ranks int
@@ -118,9 +136,11 @@ func (r source) operand(rows, cols int) Operand {
 // placed returns an operand that is rows×cols after the op.
 func (r source) placed(rows, cols int, op dense.Op) Operand {
 	o := Operand{Op: op, RowMajor: r.oneIn(3), Padding: r.IntN(3)}
-	if rows, cols = dense.Orient(op, rows, cols); r.oneIn(2) {
+	rows, cols = dense.Orient(op, rows, cols)
+	if r.oneIn(2) { // it is a block of a larger matrix
 		o.Row, o.Col = r.IntN(9), r.IntN(9)
-		rows, cols = o.Row+rows+r.IntN(5), o.Col+cols+r.IntN(5)
+		rows += o.Row + r.IntN(5)
+		cols += o.Col + r.IntN(5)
 	}
 	switch r.IntN(8) {
 	case 0:
@@ -130,17 +150,26 @@ func (r source) placed(rows, cols int, op dense.Op) Operand {
 	case 2:
 		o.Layout = layout.ColSlabs(rows, differences(r.splits(cols, r.ranks))...)
 	case 3:
-		g := layout.Grid{RowSplits: r.splits(rows, 1+r.IntN(5)), ColSplits: r.splits(cols, 1+r.IntN(5))}
-		for range (len(g.RowSplits) - 1) * (len(g.ColSplits) - 1) {
-			g.Owners = append(g.Owners, r.IntN(r.ranks))
-		}
-		o.Layout = g
+		o.Layout = r.grid(rows, cols)
 	default:
 		o.Layout = r.blockCyclic(rows, cols)
 	}
 	return o
 }
 
+func (r source) grid(rows, cols int) layout.Grid {
+	blockRows := 1 + r.IntN(5)
+	rowSplits := r.splits(rows, blockRows)
+	blockCols := 1 + r.IntN(5)
+	colSplits := r.splits(cols, blockCols)
+	var owners []int
+	for range blockRows * blockCols {
+		owners = append(owners, r.IntN(r.ranks))
+	}
+	return layout.Grid{RowSplits: rowSplits, ColSplits: colSplits, Owners: owners}
+}
+
+// splits returns the bounds of some parts of n indices, such as 0, 4, 4, 10 for three parts of 10.
 func (r source) splits(n, parts int) []int {
 	splits := []int{0, n}
 	for range parts - 1 {
@@ -159,8 +188,10 @@ func differences(splits []int) (sizes []int) {
 
 func (r source) blockCyclic(rows, cols int) layout.BlockCyclic {
 	block := func() int { return pick(r, 1, 2, 3, 5, 8, 100) }
-	l := layout.BlockCyclic{Rows: rows, Cols: cols, BlockRows: block(), BlockCols: block(), GridRows: 1 + r.IntN(min(r.ranks, 8))}
-	l.GridCols = pick(r, r.ranks/l.GridRows, 1+r.IntN(r.ranks/l.GridRows))
+	l := layout.BlockCyclic{Rows: rows, Cols: cols, BlockRows: block(), BlockCols: block()}
+	l.GridRows = 1 + r.IntN(min(r.ranks, 8))
+	mostCols := r.ranks / l.GridRows
+	l.GridCols = pick(r, mostCols, 1+r.IntN(mostCols))
 	l.SourceRow, l.SourceCol = r.IntN(l.GridRows), r.IntN(l.GridCols)
 	if r.oneIn(2) {
 		l.FirstRows, l.FirstCols = block(), block()
@@ -177,13 +208,22 @@ func (r source) blockCyclic(rows, cols int) layout.BlockCyclic {
 	return l
 }
 
-func (r source) steps(sizes ...int) (steps string) {
-	ranks := r.ranks
-	for _, d := range r.Perm(3) {
-		size := max(1, sizes[d])
-		parallel := 1 + r.IntN(min(size, ranks, 5))
-		sequential := 1 + r.IntN(min(size/parallel, pick(r, 1, 3, 5)))
-		steps, ranks = steps+fmt.Sprintf("p%c%d,s%[1]c%[3]d,", "mnk"[d], parallel, sequential), ranks/parallel
+// steps returns a parallel and a sequential step for each dimension, such as
+// "pk2,sk1,pm3,sm2,pn1,sn5,".
+func (r source) steps(m, n, k int) (steps string) {
+	dimensions := []struct {
+		name string
+		size int
+	}{{name: "m", size: m}, {name: "n", size: n}, {name: "k", size: k}}
+	ranksLeft := r.ranks
+	for _, i := range r.Perm(len(dimensions)) {
+		d := dimensions[i]
+		size := max(1, d.size)
+		parallel := 1 + r.IntN(min(size, ranksLeft, 5))
+		mostSequential := min(size/parallel, pick(r, 1, 3, 5))
+		sequential := 1 + r.IntN(mostSequential)
+		steps += fmt.Sprintf("p%s%d,s%s%d,", d.name, parallel, d.name, sequential)
+		ranksLeft /= parallel
 	}
 	return steps
 }

@@ -38,15 +38,17 @@ func big(out io.Writer, world comm.Comm, conn *wire.Conn, rows int) error {
 	verify.Fill(verify.Blocks(a), 1)
 	verify.Fill(verify.Blocks(b), 2)
 	plan, err := cosma.PlanFor(ctx, a, b, c, cosma.WithSteps("sm1,sn1,sk1,pn2"))
-	if err == nil {
-		err = plan.Multiply(1, a, b, 0, c)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = verify.Check(conn, verify.Product{
-			M: rows, N: 2, K: bigDepth, Kind: dense.Float64, Alpha: 1,
-			A: verify.Random(1), B: verify.Random(2), C: verify.Stored(verify.Blocks(c)),
-		})
+	err = plan.Multiply(1, a, b, 0, c)
+	if err != nil {
+		return err
 	}
+	err = verify.Check(conn, verify.Product{
+		M: rows, N: 2, K: bigDepth, Kind: dense.Float64, Alpha: 1,
+		A: verify.Random(1), B: verify.Random(2), C: verify.Stored(verify.Blocks(c)),
+	})
 	if err != nil || world.Rank() != 0 {
 		return err
 	}
@@ -73,7 +75,8 @@ type meteredLink struct {
 
 func (l *meteredLink) Send(peer, tag int, b wire.Buffer) (wire.Request, error) {
 	l.bytes += b.Bytes()
-	if l.owner.longest = max(l.owner.longest, l.bytes); b.Bytes() < wire.MaxMessage {
+	l.owner.longest = max(l.owner.longest, l.bytes)
+	if b.Bytes() < wire.MaxMessage { // the last piece
 		l.bytes = 0
 	}
 	return l.Link.Send(peer, tag, b)

@@ -19,26 +19,29 @@ type unruly struct {
 	// A step is posting a message or learning that it is complete, so that a
 	// rank takes the same number in every run.
 	steps  int
-	failAt int // the step that fails, from 1; 0 for none
+	failAt int // the step that fails, from 1, or noFault
 }
+
+const noFault = 0
 
 func (u *unruly) tap(link wire.Link) wire.Link { return &unrulyLink{Link: link, owner: u} }
 
 func (u *unruly) step() error {
-	if u.steps++; u.steps == u.failAt {
+	u.steps++
+	if u.steps == u.failAt {
 		return errInjected
 	}
 	return nil
 }
 
 // failed reports whether the fault has struck.
-func (u *unruly) failed() bool { return u.failAt > 0 && u.steps >= u.failAt }
+func (u *unruly) failed() bool { return u.failAt != noFault && u.steps >= u.failAt }
 
 type unrulyLink struct {
 	wire.Link
 	owner       *unruly
 	messages    []*message // by request
-	held        []*message // posted here but not yet beneath, oldest first
+	held        []*message // posted here but not yet on the real link, oldest first
 	withholding bool       // the last Test denied that a message was complete
 }
 
@@ -49,32 +52,35 @@ type lane struct {
 }
 
 type message struct {
-	lane
+	lane          lane
 	buffer        wire.Buffer
 	request       wire.Request
 	started, done bool
 }
 
 func (l *unrulyLink) Send(peer, tag int, b wire.Buffer) (wire.Request, error) {
-	return l.post(&message{lane: lane{peer, tag, true}, buffer: b})
+	return l.post(&message{lane: lane{peer: peer, tag: tag, isSend: true}, buffer: b})
 }
 
 func (l *unrulyLink) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
-	return l.post(&message{lane: lane{peer, tag, false}, buffer: b})
+	return l.post(&message{lane: lane{peer: peer, tag: tag, isSend: false}, buffer: b})
 }
 
 func (l *unrulyLink) post(m *message) (wire.Request, error) {
 	if err := l.owner.step(); err != nil {
 		return 0, err
 	}
-	l.messages, l.held = append(l.messages, m), append(l.held, m)
-	return wire.Request(len(l.messages) - 1), l.dawdle()
+	request := wire.Request(len(l.messages))
+	l.messages = append(l.messages, m)
+	l.held = append(l.held, m)
+	return request, l.dawdle()
 }
 
 // dawdle may start a held message, and may let other ranks get ahead. A rank
 // that has failed will not call again, so then all of its messages start.
 func (l *unrulyLink) dawdle() (err error) {
-	switch luck := l.owner.random.IntN(512); {
+	luck := l.owner.random.IntN(512)
+	switch {
 	case l.owner.failed():
 		for len(l.held) > 0 && err == nil {
 			err = l.startOne()
@@ -93,18 +99,21 @@ func (l *unrulyLink) dawdle() (err error) {
 func (l *unrulyLink) startOne() (err error) {
 	chosen := l.held[l.owner.random.IntN(len(l.held))].lane
 	i := slices.IndexFunc(l.held, func(m *message) bool { return m.lane == chosen })
-	m, start := l.held[i], l.Link.Recv
-	if l.held = slices.Delete(l.held, i, i+1); m.isSend {
+	m := l.held[i]
+	l.held = slices.Delete(l.held, i, i+1)
+	start := l.Link.Recv
+	if chosen.isSend {
 		start = l.Link.Send
 	}
-	m.request, err = start(m.peer, m.tag, m.buffer)
+	m.request, err = start(chosen.peer, chosen.tag, m.buffer)
 	m.started = err == nil
 	return err
 }
 
 func (l *unrulyLink) Test(r wire.Request) (done bool, err error) {
 	m := l.messages[r]
-	if err = l.dawdle(); err == nil && m.started && !m.done {
+	err = l.dawdle()
+	if err == nil && m.started && !m.done {
 		m.done, err = l.Link.Test(m.request)
 	}
 	l.withholding = m.done && l.owner.random.IntN(3) == 0

@@ -23,7 +23,8 @@ import (
 )
 
 func main() {
-	count, seed := 10_000, 0
+	count := 10_000
+	seed := 0
 	pflag.Var(cli.Value(&count, cli.Count, "N"), "count", "how many products to make")
 	pflag.Var(cli.Value(&seed, cli.Size, "N"), "seed", "the seed of the first product; the next has the next")
 	patience := pflag.Duration("patience", time.Minute, "the time after which one of the products counts as hanging")
@@ -33,9 +34,13 @@ func main() {
 	case "products":
 		err = products(os.Stdout, uint64(seed), count, *patience)
 	case "soak":
-		err = onMPI(func(world comm.Comm, conn *wire.Conn) error { return soak(os.Stdout, world, conn, uint64(seed), count) })
+		err = onMPI(func(world comm.Comm, conn *wire.Conn) error {
+			return soak(os.Stdout, world, conn, uint64(seed), count)
+		})
 	case "big":
-		err = onMPI(func(world comm.Comm, conn *wire.Conn) error { return big(os.Stdout, world, conn, bigRows) })
+		err = onMPI(func(world comm.Comm, conn *wire.Conn) error {
+			return big(os.Stdout, world, conn, bigRows)
+		})
 	default:
 		err = errors.New("name a campaign: products, soak or big")
 	}

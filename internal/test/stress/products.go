@@ -17,8 +17,8 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-// sweepEvery is how many seeds lie between those that get a fault at every step.
-// The others get one, at a random step.
+// The product of every hundredth seed is run once for each step, with a fault at
+// that step. The others get one run with a fault, at a random step.
 const sweepEvery = 100
 
 var errHang = errors.New("hang")
@@ -64,19 +64,28 @@ type product struct {
 
 func newProduct(seed uint64, patience time.Duration) product {
 	random := rand.New(rand.NewPCG(seed, 0))
-	most := []int{4, 8, 16, 64}[random.IntN(4)]
+	limits := []int{4, 8, 16, 64}
+	most := limits[random.IntN(len(limits))]
 	if seed%sweepEvery == 0 {
 		most = 8
 	}
 	ranks := 1 + random.IntN(most)
 	c := cases.Random(seed, ranks)
-	return product{seed, ranks, func(ranks comm.Comm) error { return c.Run(ranks) }, patience, random}
+	return product{
+		seed:     seed,
+		ranks:    ranks,
+		run:      func(world comm.Comm) error { return c.Run(world) },
+		patience: patience,
+		random:   random,
+	}
 }
 
-// attack returns the number of runs with a fault, and the first failure.
+// attack runs the product without a fault, which counts the steps of one rank, and
+// then with faults on that rank. It returns the number of runs with a fault, and
+// the first failure.
 func (p product) attack() (faults int, err error) {
 	victim := p.random.IntN(p.ranks)
-	steps, err := p.try(victim, 0)
+	steps, err := p.try(victim, noFault)
 	if err != nil || steps == 0 {
 		return 0, err
 	}
@@ -86,14 +95,15 @@ func (p product) attack() (faults int, err error) {
 		last = first
 	}
 	for step := first; step <= last; step++ {
+		faults++
 		if _, err := p.try(victim, step); err != nil {
-			return step - first + 1, fmt.Errorf("with a fault at step %d of %d on rank %d: %w", step, steps, victim, err)
+			return faults, fmt.Errorf("with a fault at step %d of %d on rank %d: %w", step, steps, victim, err)
 		}
 	}
-	return last - first + 1, nil
+	return faults, nil
 }
 
-// try makes one run, in which the victim fails at a step unless that is 0. It
+// try makes one run, in which the victim fails at a step unless that is noFault. It
 // returns the steps that the victim took, and what was not as it should be.
 func (p product) try(victim, failAt int) (steps int, err error) {
 	ctx, cancel := context.WithTimeoutCause(context.Background(), p.patience, errHang)
@@ -106,7 +116,8 @@ func (p product) try(victim, failAt int) (steps int, err error) {
 	var victimSteps atomic.Int64
 	go func() {
 		ended <- comm.RunContext(ctx, p.ranks, func(c comm.Comm) error {
-			u := &unruly{random: rand.New(rand.NewPCG(p.seed, uint64(failAt<<16+c.Rank())))}
+			stream := uint64(failAt<<16 + c.Rank()) // another for each run and rank
+			u := &unruly{random: rand.New(rand.NewPCG(p.seed, stream))}
 			if c.Rank() == victim {
 				u.failAt = failAt
 				defer func() { victimSteps.Store(int64(u.steps)) }()
@@ -114,12 +125,13 @@ func (p product) try(victim, failAt int) (steps int, err error) {
 			err := p.run(wire.Tap(c, u.tap))
 			finished.Done()
 			finished.Wait()
-			return judge(c.Rank(), u, err, failAt > 0)
+			runHasFault := failAt != noFault
+			return judge(c.Rank(), u, err, runHasFault)
 		})
 	}()
 	select {
 	case err = <-ended:
-	case <-time.After(2 * p.patience): // it does not even poll
+	case <-time.After(2 * p.patience): // a rank is stuck where it does not notice that ctx is done
 		err = errHang
 	}
 	return int(victimSteps.Load()), err
@@ -130,14 +142,22 @@ var namesFault = regexp.MustCompile(errInjected.Error() + `|rank \d+ gave up`)
 
 // judge holds a rank to this: it has the right result, or an error that names
 // the fault. The victim always has the error.
-func judge(rank int, u *unruly, err error, faulty bool) error {
+func judge(rank int, u *unruly, err error, runHasFault bool) error {
+	isVictim := u.failAt != noFault
 	switch {
-	case err == nil && u.failAt > 0:
+	case err == nil && isVictim:
 		return fmt.Errorf("rank %d took %d steps and reported no fault", rank, u.steps)
 	case err == nil:
 		return nil
-	case faulty && !errors.Is(err, cases.ErrWrong) && !errors.Is(err, errHang) && namesFault.MatchString(err.Error()):
+	case runHasFault && reportsOnlyTheFault(err):
 		return nil
 	}
 	return fmt.Errorf("rank %d: %w", rank, err)
+}
+
+func reportsOnlyTheFault(err error) bool {
+	if errors.Is(err, cases.ErrWrong) || errors.Is(err, errHang) {
+		return false
+	}
+	return namesFault.MatchString(err.Error())
 }

@@ -21,7 +21,8 @@ import (
 // time, and requires what the process holds to level off. Every fourth has a
 // context of its own, and the others share one.
 func soak(out io.Writer, world comm.Comm, conn *wire.Conn, seed uint64, count int) error {
-	defer debug.SetGCPercent(debug.SetGCPercent(1))
+	oldPercent := debug.SetGCPercent(1)
+	defer debug.SetGCPercent(oldPercent)
 	links := &counted{}
 	ranks := wire.Tap(world, links.tap)
 	ctx, err := cosma.New(ranks)
@@ -31,16 +32,23 @@ func soak(out io.Writer, world comm.Comm, conn *wire.Conn, seed uint64, count in
 	const stages = 10
 	var history [stages]holdings
 	for stage := range history {
-		for i := stage * count / stages; i < (stage+1)*count/stages; i++ {
-			if err := conn.Check("product", soakOnce(ranks, ctx, seed+uint64(i))); err != nil {
+		from := stage * count / stages
+		to := (stage + 1) * count / stages
+		for i := from; i < to; i++ {
+			err := soakOnce(ranks, ctx, seed+uint64(i))
+			err = conn.Check("product", err)
+			if err != nil {
 				return errors.Join(fmt.Errorf("seed %d: %w", seed+uint64(i), err), ctx.Close())
 			}
 		}
-		if history[stage] = measure(links); world.Rank() == 0 {
-			fmt.Fprintf(out, "after %d products: %v\n", (stage+1)*count/stages, history[stage])
+		history[stage] = measure(links)
+		if world.Rank() == 0 {
+			fmt.Fprintf(out, "after %d products: %v\n", to, history[stage])
 		}
 	}
-	return cmp.Or(conn.Check("soak", history[stages-1].within(history[stages/2-1])), ctx.Close())
+	halfway, end := history[stages/2-1], history[stages-1]
+	err = conn.Check("soak", end.within(halfway))
+	return cmp.Or(err, ctx.Close())
 }
 
 func soakOnce(ranks comm.Comm, shared *cosma.Context, seed uint64) error {
@@ -72,13 +80,13 @@ func measure(links *counted) holdings {
 	files, _ := os.ReadDir("/proc/self/fd")
 	mappings, _ := os.ReadFile("/proc/self/maps")
 	return holdings{
-		{"PSS_KiB", int(host.PSS() >> 10), 8 << 10},
-		{"heap_KiB", int(heap.HeapAlloc >> 10), 1 << 10},
-		{"mappings", bytes.Count(mappings, []byte("\n")), 32},
-		{"files", len(files), 0},
-		{"communicators", links.open, 0},
-		{"threads", len(threads), 2 + runtime.GOMAXPROCS(0)},
-		{"goroutines", runtime.NumGoroutine(), 2 + runtime.GOMAXPROCS(0)},
+		{name: "PSS_KiB", amount: int(host.PSS() >> 10), slack: 8 << 10},
+		{name: "heap_KiB", amount: int(heap.HeapAlloc >> 10), slack: 1 << 10},
+		{name: "mappings", amount: bytes.Count(mappings, []byte("\n")), slack: 32},
+		{name: "files", amount: len(files)},
+		{name: "communicators", amount: links.open},
+		{name: "threads", amount: len(threads), slack: 2 + runtime.GOMAXPROCS(0)},
+		{name: "goroutines", amount: runtime.NumGoroutine(), slack: 2 + runtime.GOMAXPROCS(0)},
 	}
 }
 
@@ -86,7 +94,8 @@ func measure(links *counted) holdings {
 func (now holdings) within(before holdings) (err error) {
 	for i, h := range now {
 		if h.amount > before[i].amount+h.slack {
-			err = errors.Join(err, fmt.Errorf("%s grew from %d to %d in the second half", h.name, before[i].amount, h.amount))
+			grew := fmt.Errorf("%s grew from %d to %d in the second half", h.name, before[i].amount, h.amount)
+			err = errors.Join(err, grew)
 		}
 	}
 	return err
@@ -99,7 +108,7 @@ type counted struct {
 
 func (c *counted) tap(link wire.Link) wire.Link {
 	c.open++
-	return countedLink{link, c}
+	return countedLink{Link: link, owner: c}
 }
 
 type countedLink struct {

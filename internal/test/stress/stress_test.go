@@ -33,8 +33,13 @@ func barrier(_ comm.Comm, conn *wire.Conn) error { return conn.Check("barrier", 
 
 func TestTheCampaignCanFail(t *testing.T) {
 	for want, run := range map[string]func(comm.Comm) error{
-		"wrong result":      func(c comm.Comm) error { return errors.Join(withConn(c, barrier), cases.ErrWrong) },
-		"reported no fault": func(c comm.Comm) error { _ = withConn(c, barrier); return nil },
+		"wrong result": func(c comm.Comm) error {
+			return errors.Join(withConn(c, barrier), cases.ErrWrong)
+		},
+		"reported no fault": func(c comm.Comm) error {
+			_ = withConn(c, barrier)
+			return nil
+		},
 		"something else": func(c comm.Comm) error {
 			if withConn(c, barrier) != nil {
 				return errors.New("something else")
@@ -54,7 +59,8 @@ func TestTheCampaignCanFail(t *testing.T) {
 		if want == "hang" {
 			patience = 100 * time.Millisecond
 		}
-		_, err := product{ranks: 2, run: run, patience: patience, random: rand.New(rand.NewPCG(1, 1))}.attack()
+		p := product{ranks: 2, run: run, patience: patience, random: rand.New(rand.NewPCG(1, 1))}
+		_, err := p.attack()
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -102,7 +108,8 @@ func TestSoak(t *testing.T) {
 	}
 	launchers := []testenv.Launcher{testenv.OpenMPI(t), testenv.MPICH(t)}
 	program := filepath.Join(t.TempDir(), "stress")
-	testenv.Output(t, testenv.Command(t, []string{"GOEXPERIMENT=cgocheck2"}, "go", "build", "-buildvcs=false", "-o", program, "."))
+	build := testenv.Command(t, []string{"GOEXPERIMENT=cgocheck2"}, "go", "build", "-buildvcs=false", "-o", program, ".")
+	testenv.Output(t, build)
 	for _, launcher := range launchers {
 		output := testenv.Output(t, launcher.Command(t, 2, nil, program, "soak", "--count", "300"))
 		assert.Regexp(t, `after 300 products: .*communicators=1 `, output, launcher.Name)
@@ -125,6 +132,8 @@ func TestALeakIsNoticed(t *testing.T) {
 
 func TestBigInSmall(t *testing.T) {
 	assert.NoError(t, comm.Run(2, func(world comm.Comm) error {
-		return withConn(world, func(world comm.Comm, conn *wire.Conn) error { return big(io.Discard, world, conn, 1000) })
+		return withConn(world, func(world comm.Comm, conn *wire.Conn) error {
+			return big(io.Discard, world, conn, 1000)
+		})
 	}))
 }
