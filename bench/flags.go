@@ -23,19 +23,30 @@ import (
 
 // options is a command line that has been read.
 type options struct {
-	suite, scaling string
-	given          sweep // the lists that were given
-	only           *regexp.Regexp
-	cases          []job.Case
+	// What is measured.
+	suite   string
+	scaling string // strong, weak or empty
+	given   sweep  // the lists that were given
+	only    *regexp.Regexp
+	block   int        // the block size of the block-cyclic layout
+	cases   []job.Case // what the fields above select
 
-	reps, threads, block int
-	budget, timeout      time.Duration
-	launcher             launcher
+	// How it is measured.
+	reps        int           // 0 leaves it to the suite
+	budget      time.Duration // the least time of a case, if budgetGiven
+	budgetGiven bool
+	timeout     time.Duration
+	threads     int // 0 leaves it to launchSizeFor
+	launcher    launcher
 
+	// The paths of the peers.
 	scalapack, cosma, cosmaPxgemm string
 
-	model, list     bool
-	from            []string
+	// What is done instead of measuring.
+	model bool
+	list  bool
+	from  []string
+
 	json, csv, plot output
 
 	log     io.Writer
@@ -43,11 +54,18 @@ type options struct {
 }
 
 func parse(arguments []string, out, log io.Writer) (*options, error) {
-	o := &options{block: 128, budget: -1, timeout: 5 * time.Minute, launcher: findLauncher(), log: log, started: time.Now()}
+	o := &options{
+		block:    128,
+		timeout:  5 * time.Minute,
+		launcher: findLauncher(),
+		log:      log,
+		started:  time.Now(),
+	}
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.Usage = func() {
-		fmt.Fprintf(out, "Usage: bench [flags]\n\nTimes every combination of the lists, which replace those of a suite.\n\n%s", flags.FlagUsagesWrapped(110))
+		const heading = "Usage: bench [flags]\n\nTimes every combination of the lists, which replace those of a suite.\n\n"
+		fmt.Fprint(out, heading+flags.FlagUsagesWrapped(110))
 	}
 	o.sweepFlags(flags)
 	o.runFlags(flags)
@@ -58,8 +76,10 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %s: separate the values of a list by commas", quote.Value(flags.Arg(0)))
 	}
-	_, malformed := settings.FromEnv()
-	return o, cmp.Or(malformed, o.prepareOutputs(), o.chooseCases())
+	_, settingsErr := settings.FromEnv()
+	outputsErr := o.prepareOutputs()
+	casesErr := o.chooseCases()
+	return o, cmp.Or(settingsErr, outputsErr, casesErr)
 }
 
 func (o *options) sweepFlags(flags *pflag.FlagSet) {
@@ -76,26 +96,19 @@ func (o *options) sweepFlags(flags *pflag.FlagSet) {
 	listFlag(flags, &s.peers, cli.Choice(job.ScaLAPACK, job.CublasXt, job.COSMA, job.COSMAOverlap, "none"),
 		"peers", "scalapack, cublasxt, cosma, cosma-overlap, none (default the first three)")
 	flags.Var(cli.Value(&o.only, parsePattern, "REGEXP"), "only", "keep the cases whose heading matches")
-	flags.Var(cli.Value(&o.scaling, cli.Choice("strong", "weak"), "KIND"), "scaling", "plot against the ranks: strong keeps each shape, weak grows its volume with them")
+	flags.Var(cli.Value(&o.scaling, cli.Choice("strong", "weak"), "KIND"), "scaling",
+		"plot against the ranks: strong keeps each shape, weak grows its volume with them")
 	flags.Var(cli.Value(&o.block, cli.Range(1, 1<<30), "N"), "block", "the block size of the block-cyclic layout")
 }
 
 func (o *options) runFlags(flags *pflag.FlagSet) {
 	flags.Var(cli.Value(&o.reps, cli.Count, "N"), "reps", "the fewest warm calls (default 3; 2 in the gpu suite)")
-	flags.Func("time", "repeat each case for at least this `DURATION` (default 3s; less in the gpu and quick suites)", func(s string) (err error) {
-		o.budget, err = parseDuration(s)
-		return err
-	})
+	flags.Func("time", "repeat each case for at least this `DURATION` (default 3s; less in the gpu and quick suites)", o.setBudget)
 	flags.Var(cli.Value(&o.timeout, parseDuration, "DURATION"), "timeout", "give up on a half of a case, or a peer's program, after this long")
 	flags.Var(cli.Value(&o.threads, cli.Count, "N"), "threads", "BLAS threads of each rank (default 1 on the cpu back end)")
-	flags.Func("launcher", "the `COMMAND` that starts ranks, with any arguments, or none for goroutines (default srun in an allocation, else mpirun)", func(s string) error {
-		if o.launcher = strings.Fields(s); len(o.launcher) == 0 || s == "none" {
-			o.launcher = nil
-			return nil
-		}
-		_, err := exec.LookPath(o.launcher[0])
-		return err
-	})
+	flags.Func("launcher",
+		"the `COMMAND` that starts ranks, with any arguments, or none for goroutines (default srun in an allocation, else mpirun)",
+		o.setLauncher)
 	flags.StringVar(&o.scalapack, "scalapack", "", "the `PATH` of the ScaLAPACK library (default a search)")
 	flags.StringVar(&o.cosma, "cosma", "", "the `PATH` of COSMA's cosma_miniapp")
 	flags.StringVar(&o.cosmaPxgemm, "cosma-pxgemm", "", "the `PATH` of COSMA's pxgemm_miniapp")
@@ -105,6 +118,27 @@ func (o *options) runFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.json.path, "json", "", "write the results to a `FILE`, after every case")
 	flags.StringVar(&o.csv.path, "csv", "", "write the rows to a `FILE`, after every case")
 	flags.StringVar(&o.plot.path, "plot", "", "draw the results in an .svg, .png or .pdf `FILE`")
+}
+
+func (o *options) setBudget(s string) error {
+	budget, err := parseDuration(s)
+	if err != nil {
+		return err
+	}
+	o.budget = budget
+	o.budgetGiven = true
+	return nil
+}
+
+func (o *options) setLauncher(s string) error {
+	words := strings.Fields(s)
+	if len(words) == 0 || s == "none" {
+		o.launcher = launcher{}
+		return nil
+	}
+	o.launcher = words
+	_, err := exec.LookPath(words[0])
+	return err
 }
 
 // listFlag adds a flag of values separated by commas. It may be repeated.
@@ -171,31 +205,47 @@ func (o *options) prepareOutputs() error {
 	return prepareAll(&o.json, &o.csv, &o.plot)
 }
 
+// chooseCases applies the flags to the suite, and keeps the cases that --only matches.
 func (o *options) chooseCases() error {
-	sweeps := slices.Clone(or(suites[o.suite], list(plain)))
-	for i := range sweeps {
-		s := &sweeps[i]
-		if o.model {
-			s.ranks = modelRanks()
-			if o.suite == "" {
-				s.shapes = cubes(65536)
-			}
-		}
-		*s = o.given.over(*s)
-		if s.effort.Reps = cmp.Or(o.reps, s.effort.Reps); o.budget >= 0 {
-			s.effort.Seconds = o.budget.Seconds()
+	suite, named := suites[o.suite]
+	if !named {
+		suite = list(plain)
+	}
+	var sweeps []sweep
+	for _, s := range suite {
+		sweeps = append(sweeps, o.adjust(s))
+	}
+	for _, c := range expand(sweeps, o.scaling) {
+		if o.only == nil || o.only.MatchString(c.Product.String()) {
+			o.cases = append(o.cases, c)
 		}
 	}
-	o.cases = slices.DeleteFunc(expand(sweeps, o.scaling == "weak"), func(c job.Case) bool {
-		return o.only != nil && !o.only.MatchString(c.Product.String())
-	})
 	if len(o.cases) == 0 {
 		return fmt.Errorf("no case matches --only %s: --list shows their headings", quote.Value(fmt.Sprint(o.only)))
 	}
 	return nil
 }
 
-// modelRanks has the powers of two, and between them counts that factor less well.
+// adjust returns one sweep of a suite as the flags change it.
+func (o *options) adjust(s sweep) sweep {
+	if o.model {
+		s.ranks = modelRanks()
+		if o.suite == "" {
+			s.shapes = cubes(65536)
+		}
+	}
+	s = o.given.over(s)
+	if o.reps != 0 {
+		s.effort.Reps = o.reps
+	}
+	if o.budgetGiven {
+		s.effort.Seconds = o.budget.Seconds()
+	}
+	return s
+}
+
+// modelRanks returns the powers of two, and between them counts that factor less
+// well: 2, 3, 4, 6, 8, 12, 16, 25, 32, 50 and so on.
 func modelRanks() (ranks []int) {
 	for p := 2; p < 1<<20; p *= 2 {
 		ranks = append(ranks, p, p+p/2+p/16)

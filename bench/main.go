@@ -44,15 +44,18 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil && !errors.Is(err, pflag.ErrHelp) {
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	if err != nil && !errors.Is(err, pflag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
+// work is the life of a process that was started with workerArgument.
 func work(goroutines string) error {
 	serve := func(c comm.Comm) error { return worker.Serve(c, os.Stdin, os.Stdout) }
-	if ranks, _ := strconv.Atoi(goroutines); ranks > 0 {
+	ranks, _ := strconv.Atoi(goroutines)
+	if ranks > 0 {
 		return comm.Run(ranks, serve)
 	}
 	world, err := mpi.Init()
@@ -87,7 +90,9 @@ func run(ctx context.Context, arguments []string, out, log io.Writer) error {
 	case mpi.Launched():
 		return errors.New("bench starts its ranks itself: run it directly, with --ranks and --launcher")
 	default:
-		return errors.Join(o.measure(ctx, results, out), o.savePlot(results))
+		// measure prints and saves as it goes. Even an interrupted sweep gets its plot.
+		err = o.measure(ctx, results, out)
+		return errors.Join(err, o.savePlot(results))
 	}
 	if err != nil {
 		return err

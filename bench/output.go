@@ -42,7 +42,8 @@ func prepareAll(outputs ...*output) error {
 	return nil
 }
 
-// prepare finds the target, and finds now what would lose a finished sweep.
+// prepare finds the target, and tries to make a file beside it. So a path that
+// cannot be written is refused before the sweep, and not after it.
 func (f *output) prepare() (err error) {
 	if strings.HasPrefix(f.path, "--") {
 		return f.fail(errors.New("it looks like a flag: give the name of a file, or start it with ./"))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
@@ -14,8 +13,8 @@ import (
 
 // runner measures cases one after the other, and keeps its ranks between them.
 type runner struct {
-	*options
-	team *team // nil when no ranks are running
+	options *options
+	launch  *launch // nil when no ranks are running
 }
 
 // measure runs the sweep. Each case is printed and saved as soon as it ends.
@@ -31,12 +30,14 @@ func (o *options) measure(ctx context.Context, results *report.Results, out io.W
 		for _, line := range results.Describe(reply.Machine) {
 			fmt.Fprintln(out, line)
 		}
-		report.PrintCase(out, results.Add(c.Product, reply.Series))
-		if err = o.saveData(results); err != nil {
+		rows := results.Add(c.Product, reply.Series)
+		report.PrintCase(out, rows)
+		err = o.saveData(results)
+		if err != nil {
 			break
 		}
 	}
-	r.dismiss()
+	r.endLaunch()
 	results.PrintSummary(out)
 	if faults := results.Faults(); faults > 0 {
 		err = errors.Join(err, fmt.Errorf("%d rows failed or are wrong", faults))
@@ -44,59 +45,88 @@ func (o *options) measure(ctx context.Context, results *report.Results, out io.W
 	return err
 }
 
-// measureCase runs the peers that are programs between the two halves of the
-// other entries' calls, so that a drift in the machine's speed cancels.
+// measureCase returns a series for every entry of a case, even if the ranks fail.
+//
+// The ranks make half of their calls, then the peers that are programs run, and
+// then the ranks make the other half. So a drift in the machine's speed cancels.
 func (r *runner) measureCase(ctx context.Context, c job.Case) job.Reply {
-	own := c
-	own.Entries = slices.DeleteFunc(slices.Clone(c.Entries), func(e job.Entry) bool { return isProgram(e.Name) })
-	var reply job.Reply
-	err := r.enlist(ctx, r.teamFor(c))
-	if err == nil {
-		reply, err = r.team.ask(job.Request{Start: &own, Block: r.block, ScaLAPACK: []byte(r.scalapack)}, r.timeout)
-	}
-	var programs []job.Series
-	for _, e := range c.Entries {
-		if isProgram(e.Name) && err == nil && ctx.Err() == nil {
-			programs = append(programs, r.runProgram(ctx, c, e, reply))
-		}
-	}
-	if err == nil {
-		reply, err = r.team.ask(job.Request{}, r.timeout)
-	}
+	onRanks, programs := withoutPrograms(c)
+	reply, err := r.firstHalf(ctx, onRanks)
 	if err != nil {
-		r.team = nil
-		for _, e := range own.Entries {
-			reply.Series = append(reply.Series, job.Series{Entry: e, Status: job.Failed, Note: err.Error()})
+		return r.giveUp(onRanks, reply, err)
+	}
+	var programSeries []job.Series
+	for _, e := range programs {
+		if ctx.Err() == nil {
+			programSeries = append(programSeries, r.options.runProgram(ctx, c, e, reply))
 		}
 	}
-	reply.Series = append(reply.Series, programs...)
+	reply, err = r.launch.ask(job.FinishRequest(), r.options.timeout)
+	if err != nil {
+		reply = r.giveUp(onRanks, reply, err)
+	}
+	reply.Series = append(reply.Series, programSeries...)
 	return reply
 }
 
-// teamFor fixes the threads of CPU cases from outside, since that is the only
-// way to give ScaLAPACK the same. Others are left to the library.
-func (o *options) teamFor(c job.Case) teamSize {
-	if c.Backend == "cpu" {
-		return teamSize{c.Ranks, max(1, o.threads)}
+// withoutPrograms divides a case into what bench's own ranks time, and the peers that are programs.
+func withoutPrograms(c job.Case) (onRanks job.Case, programs []job.Entry) {
+	onRanks = job.Case{Product: c.Product, Effort: c.Effort}
+	for _, e := range c.Entries {
+		if isProgram(e.Name) {
+			programs = append(programs, e)
+		} else {
+			onRanks.Entries = append(onRanks.Entries, e)
+		}
 	}
-	return teamSize{c.Ranks, o.threads}
+	return onRanks, programs
 }
 
-// enlist makes sure that a team of the given size is running.
-func (r *runner) enlist(ctx context.Context, size teamSize) (err error) {
-	if r.team == nil || r.team.teamSize != size {
-		r.dismiss()
-		r.team, err = startTeam(ctx, r.launcher, size, r.log)
+// firstHalf has the ranks set up a case and make half of its calls.
+func (r *runner) firstHalf(ctx context.Context, c job.Case) (job.Reply, error) {
+	if err := r.ensureLaunch(ctx, r.options.launchSizeFor(c)); err != nil {
+		return job.Reply{}, err
 	}
+	request := job.Request{Start: &c, Block: r.options.block, ScaLAPACK: []byte(r.options.scalapack)}
+	return r.launch.ask(request, r.options.timeout)
+}
+
+// giveUp forgets a launch that has failed, and adds a failed series to the reply for each entry.
+func (r *runner) giveUp(c job.Case, reply job.Reply, cause error) job.Reply {
+	r.launch = nil
+	for _, e := range c.Entries {
+		reply.Series = append(reply.Series, job.Series{Entry: e, Status: job.Failed, Note: cause.Error()})
+	}
+	return reply
+}
+
+// launchSizeFor returns the ranks and BLAS threads of a case. On the cpu back end
+// it always sets the threads, since only the environment can give ScaLAPACK as
+// many as ours. On the others the library chooses, unless --threads is given.
+func (o *options) launchSizeFor(c job.Case) launchSize {
+	if c.Backend == "cpu" {
+		return launchSize{ranks: c.Ranks, threads: max(1, o.threads)}
+	}
+	return launchSize{ranks: c.Ranks, threads: o.threads}
+}
+
+// ensureLaunch makes sure that a launch of the given size is running.
+func (r *runner) ensureLaunch(ctx context.Context, size launchSize) (err error) {
+	if r.launch != nil && r.launch.size == size {
+		return nil
+	}
+	r.endLaunch()
+	r.launch, err = startLaunch(ctx, r.options.launcher, size, r.options.log)
 	return err
 }
 
-// dismiss ends the team. Its rows are complete, so a failure is only logged.
-func (r *runner) dismiss() {
-	if r.team != nil {
-		if err := r.team.close(r.timeout); err != nil {
-			fmt.Fprintln(r.log, "bench:", err)
-		}
-		r.team = nil
+// endLaunch ends the launch, if any. Its rows are complete, so a failure is only logged.
+func (r *runner) endLaunch() {
+	if r.launch == nil {
+		return
 	}
+	if err := r.launch.close(r.options.timeout); err != nil {
+		fmt.Fprintln(r.options.log, "bench:", err)
+	}
+	r.launch = nil
 }

@@ -17,18 +17,23 @@ import (
 // Device is the primary context of the first GPU. Each method returns once the
 // GPU has finished. Host arrays are packed.
 type Device struct {
-	driver, cublas      *dl.Lib
-	context, handle, xt uintptr
-	streams             [2]uintptr // made by the first Duplex
+	driver, cublas *dl.Lib
+	context        uintptr
+	handle         uintptr // of cuBLAS
+	xt             uintptr // the handle of cuBLASXt, from the first XtGemm until CloseXt
+
+	uploadStream, downloadStream uintptr // made by the first Duplex
 }
 
 // Open loads the driver and cuBLAS. The device stays open until the process ends.
 func Open() (d *Device, err error) {
 	d = new(Device)
-	if d.driver, err = dl.Open("libcuda.so.1", false); err != nil {
+	d.driver, err = dl.Open("libcuda.so.1", false)
+	if err != nil {
 		return nil, err
 	}
-	if d.cublas, err = openCublas(); err != nil {
+	d.cublas, err = openCublas()
+	if err != nil {
 		return nil, err
 	}
 	if err := invoke(d.driver, "cuInit", 0); err != nil {
@@ -56,6 +61,8 @@ func openCublas() (*dl.Lib, error) {
 	return nil, failures
 }
 
+// invoke calls a function whose result is a status, with 0 for success.
+//
 //go:uintptrescapes
 func invoke(lib *dl.Lib, name string, arguments ...uintptr) error {
 	status, err := ccall.Call(lib, name, arguments...)
@@ -83,6 +90,9 @@ func (d *Device) call(lib *dl.Lib, name string, arguments ...uintptr) error {
 // Address is a place in device memory.
 type Address uintptr
 
+// Operands is where the device has its copies of a product's arrays.
+type Operands struct{ A, B, C Address }
+
 // Alloc allocates device memory.
 func (d *Device) Alloc(bytes int) (Address, error) {
 	var a Address
@@ -103,12 +113,13 @@ func (d *Device) Unpin(v dense.View) error {
 	return d.call(d.driver, "cuMemHostUnregister", uintptr(v.Ptr))
 }
 
-// Pinned reports whether a host array starts in page-locked memory. The driver
-// knows no attribute of any other.
+// Pinned reports whether a host array starts in page-locked memory. For any other
+// host memory, the driver answers a question about a pointer with an error.
 func (d *Device) Pinned(v dense.View) bool {
 	const memoryType = 2 // CU_POINTER_ATTRIBUTE_MEMORY_TYPE
 	var value uint32
-	return d.call(d.driver, "cuPointerGetAttribute", uintptr(unsafe.Pointer(&value)), memoryType, uintptr(v.Ptr)) == nil
+	err := d.call(d.driver, "cuPointerGetAttribute", uintptr(unsafe.Pointer(&value)), memoryType, uintptr(v.Ptr))
+	return err == nil
 }
 
 // Upload copies a host array to the device.
@@ -122,56 +133,69 @@ func (d *Device) Download(to dense.View, from Address) error {
 }
 
 // Duplex uploads g's A and B on one stream while it downloads C on another.
-func (d *Device) Duplex(g *dense.Gemm, at [3]Address) error {
-	const nonBlocking = 1 // CU_STREAM_NON_BLOCKING
-	for i := range d.streams {
-		if d.streams[i] != 0 {
-			continue
-		}
-		if err := d.call(d.driver, "cuStreamCreate", uintptr(unsafe.Pointer(&d.streams[i])), nonBlocking); err != nil {
-			return err
-		}
+func (d *Device) Duplex(g *dense.Gemm, at Operands) error {
+	if err := d.ensureStream(&d.uploadStream); err != nil {
+		return err
+	}
+	if err := d.ensureStream(&d.downloadStream); err != nil {
+		return err
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	up, down := d.streams[0], d.streams[1]
 	return errors.Join(
 		invoke(d.driver, "cuCtxSetCurrent", d.context),
-		invoke(d.driver, "cuMemcpyHtoDAsync_v2", uintptr(at[0]), uintptr(g.A.Ptr), uintptr(g.A.Bytes()), up),
-		invoke(d.driver, "cuMemcpyDtoHAsync_v2", uintptr(g.C.Ptr), uintptr(at[2]), uintptr(g.C.Bytes()), down),
-		invoke(d.driver, "cuMemcpyHtoDAsync_v2", uintptr(at[1]), uintptr(g.B.Ptr), uintptr(g.B.Bytes()), up),
+		invoke(d.driver, "cuMemcpyHtoDAsync_v2", uintptr(at.A), uintptr(g.A.Ptr), uintptr(g.A.Bytes()), d.uploadStream),
+		invoke(d.driver, "cuMemcpyDtoHAsync_v2", uintptr(g.C.Ptr), uintptr(at.C), uintptr(g.C.Bytes()), d.downloadStream),
+		invoke(d.driver, "cuMemcpyHtoDAsync_v2", uintptr(at.B), uintptr(g.B.Ptr), uintptr(g.B.Bytes()), d.uploadStream),
 		invoke(d.driver, "cuCtxSynchronize"),
 	)
 }
 
+// ensureStream makes a stream, unless it has been made.
+func (d *Device) ensureStream(stream *uintptr) error {
+	const nonBlocking = 1 // CU_STREAM_NON_BLOCKING
+	if *stream != 0 {
+		return nil
+	}
+	return d.call(d.driver, "cuStreamCreate", uintptr(unsafe.Pointer(stream)), nonBlocking)
+}
+
 // Gemm multiplies with cuBLAS the device copies of g's A, B and C.
-func (d *Device) Gemm(g *dense.Gemm, at [3]Address) error {
-	return d.gemm("cublas"+letters[g.C.Kind]+"gemm_v2", d.handle, g, uintptr(at[0]), uintptr(at[1]), uintptr(at[2]))
+func (d *Device) Gemm(g *dense.Gemm, at Operands) error {
+	name := "cublas" + letters[g.C.Kind] + "gemm_v2"
+	return d.gemm(name, d.handle, g, uintptr(at.A), uintptr(at.B), uintptr(at.C))
 }
 
 // XtGemm multiplies host arrays with cuBLASXt, in square blocks of the given size.
 func (d *Device) XtGemm(g *dense.Gemm, block int) error {
 	if d.xt == 0 {
-		if err := d.call(d.cublas, "cublasXtCreate", uintptr(unsafe.Pointer(&d.xt))); err != nil {
-			return err
-		}
-		var first int32
-		if err := d.call(d.cublas, "cublasXtDeviceSelect", d.xt, 1, uintptr(unsafe.Pointer(&first))); err != nil {
+		if err := d.openXt(); err != nil {
 			return err
 		}
 	}
 	if err := d.call(d.cublas, "cublasXtSetBlockDim", d.xt, uintptr(block)); err != nil {
 		return err
 	}
-	return d.gemm("cublasXt"+letters[g.C.Kind]+"gemm", d.xt, g, uintptr(g.A.Ptr), uintptr(g.B.Ptr), uintptr(g.C.Ptr))
+	name := "cublasXt" + letters[g.C.Kind] + "gemm"
+	return d.gemm(name, d.xt, g, uintptr(g.A.Ptr), uintptr(g.B.Ptr), uintptr(g.C.Ptr))
+}
+
+// openXt makes a handle of cuBLASXt that uses the first GPU alone.
+func (d *Device) openXt() error {
+	if err := d.call(d.cublas, "cublasXtCreate", uintptr(unsafe.Pointer(&d.xt))); err != nil {
+		return err
+	}
+	devices := [...]int32{0}
+	return d.call(d.cublas, "cublasXtDeviceSelect", d.xt, uintptr(len(devices)), uintptr(unsafe.Pointer(&devices)))
 }
 
 // CloseXt releases the device memory that cuBLASXt holds.
 func (d *Device) CloseXt() error {
-	xt := d.xt
-	if d.xt = 0; xt == 0 {
+	if d.xt == 0 {
 		return nil
 	}
+	xt := d.xt
+	d.xt = 0
 	return d.call(d.cublas, "cublasXtDestroy", xt)
 }
 
@@ -183,7 +207,12 @@ var (
 //go:uintptrescapes
 func (d *Device) gemm(name string, handle uintptr, g *dense.Gemm, a, b, c uintptr) error {
 	m, n, k := g.Dims()
-	return d.call(d.cublas, name, handle, operations[g.OpA], operations[g.OpB], uintptr(m), uintptr(n), uintptr(k),
-		uintptr(ccall.Scalar(g.C.Kind, g.Alpha)), a, uintptr(g.A.Stride), b, uintptr(g.B.Stride),
-		uintptr(ccall.Scalar(g.C.Kind, g.Beta)), c, uintptr(g.C.Stride))
+	return d.call(d.cublas, name, handle,
+		operations[g.OpA], operations[g.OpB],
+		uintptr(m), uintptr(n), uintptr(k),
+		uintptr(ccall.Scalar(g.C.Kind, g.Alpha)),
+		a, uintptr(g.A.Stride),
+		b, uintptr(g.B.Stride),
+		uintptr(ccall.Scalar(g.C.Kind, g.Beta)),
+		c, uintptr(g.C.Stride))
 }

@@ -5,78 +5,11 @@ package job
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/dense"
 )
-
-// Shape holds the sizes of a product: C is M×N, and K is summed over.
-type Shape struct {
-	M int `json:"m"`
-	N int `json:"n"`
-	K int `json:"k"`
-}
-
-// ParseShape reads MxNxK, or one size for a cube.
-func ParseShape(s string) (Shape, error) {
-	var sizes []int
-	for _, text := range strings.Split(strings.NewReplacer("×", "x", "X", "x").Replace(s), "x") {
-		size, _ := cli.Size(text) // zero if malformed
-		sizes = append(sizes, size)
-	}
-	if len(sizes) == 1 {
-		sizes = slices.Repeat(sizes, 3)
-	}
-	if len(sizes) != 3 || slices.Min(sizes) < 1 || slices.Max(sizes) > math.MaxInt32 {
-		return Shape{}, fmt.Errorf("want N or MxNxK, with sizes from 1 to %d", math.MaxInt32)
-	}
-	return Shape{sizes[0], sizes[1], sizes[2]}, nil
-}
-
-func (s Shape) String() string { return fmt.Sprintf("%dx%dx%d", s.M, s.N, s.K) }
-
-// Volume returns the number of multiply-adds.
-func (s Shape) Volume() float64 { return float64(s.M) * float64(s.N) * float64(s.K) }
-
-// Elements returns the size of A, B and C together.
-func (s Shape) Elements() float64 {
-	m, n, k := float64(s.M), float64(s.N), float64(s.K)
-	return m*k + k*n + m*n
-}
-
-// Grow returns a shape of the same proportions with factor times the volume.
-func (s Shape) Grow(factor float64) Shape {
-	scale := func(size int) int { return max(1, int(math.Round(float64(size)*math.Cbrt(factor)))) }
-	return Shape{scale(s.M), scale(s.N), scale(s.K)}
-}
-
-// Share returns the most cube-like brick that fits in s and has one part of its volume.
-func (s Shape) Share(parts int) Shape {
-	volume := s.Volume() / float64(parts)
-	sizes := []*int{&s.M, &s.N, &s.K}
-	slices.SortStableFunc(sizes, func(a, b *int) int { return *a - *b })
-	for i, size := range sizes {
-		side := math.Round(math.Pow(volume, 1/float64(len(sizes)-i)))
-		*size = max(1, min(*size, int(side)))
-		volume /= float64(*size)
-	}
-	return s
-}
-
-// Aligned returns s with each side that is not the whole's rounded to a multiple
-// of 32, if it is long enough. BLAS kernels are slower on ragged sizes.
-func (s Shape) Aligned(whole Shape) Shape {
-	const unit = 32
-	align := func(side, most int) int {
-		if side == most || side < 2*unit {
-			return side
-		}
-		return min(most, (side+unit/2)/unit*unit)
-	}
-	return Shape{align(s.M, whole.M), align(s.N, whole.N), align(s.K, whole.K)}
-}
 
 // Product is one multiplication on some ranks. Alpha is always 1.
 type Product struct {
@@ -100,9 +33,15 @@ func (p Product) Kind() dense.Kind {
 	return kind
 }
 
-// Op returns what is done to A (operand 0) or B (operand 1).
-func (p Product) Op(operand int) dense.Op {
-	switch letter := p.Transpose[operand]; {
+// OpA returns what is done to A.
+func (p Product) OpA() dense.Op { return p.op(p.Transpose[0]) }
+
+// OpB returns what is done to B.
+func (p Product) OpB() dense.Op { return p.op(p.Transpose[1]) }
+
+// op reads a letter of Transpose. For a real type, C means the same as T.
+func (p Product) op(letter byte) dense.Op {
+	switch {
 	case letter == 'N':
 		return dense.NoTrans
 	case letter == 'C' && p.Kind().IsComplex():
@@ -116,7 +55,8 @@ func (p Product) Bytes() float64 { return p.Elements() * float64(p.Kind().Size()
 
 // Grid returns the squarest grid of all ranks that is no taller than wide.
 func (p Product) Grid() (rows, cols int) {
-	for rows = int(math.Sqrt(float64(p.Ranks))); p.Ranks%rows != 0; {
+	rows = int(math.Sqrt(float64(p.Ranks)))
+	for p.Ranks%rows != 0 {
 		rows--
 	}
 	return rows, p.Ranks / rows
@@ -160,7 +100,8 @@ type Entry struct {
 }
 
 func (e Entry) String() string {
-	return strings.Join(strings.Fields(e.Name+" "+e.Layout+" "+e.Variant), " ")
+	words := strings.Fields(e.Name + " " + e.Layout + " " + e.Variant) // without the empty ones
+	return strings.Join(words, " ")
 }
 
 // Case is a product and everything that is timed on it, beside the floor.

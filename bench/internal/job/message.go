@@ -8,14 +8,20 @@ const ReplyMark = "bench-reply:"
 // Request asks for one half of a case's calls. The ranks sleep between the
 // halves, while the command runs the peers that are programs of their own.
 type Request struct {
-	// Start is the case to begin. If it is nil, the case in progress is finished.
+	// Start is the case to begin. Only a [FinishRequest] has none.
 	Start *Case
 	// Block is the block size of the block-cyclic layout.
 	Block int
-	// ScaLAPACK is the path of that library, or empty to search for it. JSON
-	// would alter a string that is not UTF-8.
+	// ScaLAPACK is the path of that library, or empty to search for it. It is
+	// bytes, because JSON would alter a string that is not UTF-8.
 	ScaLAPACK []byte
 }
+
+// FinishRequest asks for the second half of the case in progress.
+func FinishRequest() Request { return Request{} }
+
+// StartsCase reports whether r asks for the first half of a new case.
+func (r Request) StartsCase() bool { return r.Start != nil }
 
 // Reply holds all that is known so far of the case in progress.
 type Reply struct {

@@ -26,8 +26,17 @@ func Model(product job.Product) (Point, error) {
 	if err != nil {
 		return Point{}, err
 	}
-	p := Point{Shape: shape, Base: product.Base, Ranks: ranks, RanksUsed: s.RanksUsed(), Steps: s.Steps(), Words: s.Words, LowerBound: s.LowerBound}
-	p.SUMMA = layeredWords(shape, ranks, 1)
+	p := Point{
+		Shape:      shape,
+		Base:       product.Base,
+		Ranks:      ranks,
+		RanksUsed:  s.RanksUsed(),
+		Steps:      s.Steps(),
+		Words:      s.Words,
+		LowerBound: s.LowerBound,
+		SUMMA:      layeredWords(shape, ranks, 1),
+	}
+	// The 2.5D algorithm gets its best number of layers, up to the cube root of the ranks.
 	p.Layered = p.SUMMA
 	for layers := 2; layers*layers*layers <= ranks; layers++ {
 		if ranks%layers == 0 {
@@ -37,10 +46,16 @@ func Model(product job.Product) (Point, error) {
 	return p, nil
 }
 
-// layeredWords is the cost of layers that each take a part of k, and run SUMMA
-// on their squarest grid.
+// layeredWords returns the words that a rank receives if the ranks form layers,
+// each of which takes a part of k and runs SUMMA on its squarest grid.
 func layeredWords(s job.Shape, ranks, layers int) float64 {
-	short, long, k := float64(min(s.M, s.N)), float64(max(s.M, s.N)), float64(s.K)
+	short := float64(min(s.M, s.N))
+	long := float64(max(s.M, s.N))
+	k := float64(s.K)
 	few, many := job.Product{Ranks: ranks / layers}.Grid()
-	return (long*k*float64(few-1) + short*k*float64(many-1) + short*long*float64(layers-1)) / float64(ranks)
+	// The larger of A and B is copied along the shorter side of the grid.
+	larger := long * k * float64(few-1)
+	smaller := short * k * float64(many-1)
+	partialSums := short * long * float64(layers-1)
+	return (larger + smaller + partialSums) / float64(ranks)
 }

@@ -31,64 +31,85 @@ type curve struct {
 
 // Plot draws the model, the scaling curves, or else every time over its floor.
 func (r *Results) Plot(format string) ([]byte, error) {
-	panels, height, err := r.panels()
+	charts, chartHeight, err := r.charts()
 	if err != nil {
 		return nil, err
 	}
-	if len(panels) == 0 {
+	if len(charts) == 0 {
 		return nil, ErrNothingToPlot
 	}
-	canvas, err := draw.NewFormattedCanvas(24*vg.Centimeter, height*vg.Length(len(panels)), format)
+	canvas, err := draw.NewFormattedCanvas(24*vg.Centimeter, chartHeight*vg.Length(len(charts)), format)
 	if err != nil {
 		return nil, err
 	}
 	const margin = 3 * vg.Millimeter
-	tiles := draw.Tiles{Rows: len(panels), Cols: 1, PadTop: margin, PadBottom: margin, PadLeft: margin, PadRight: margin, PadY: margin}
-	for i, p := range panels {
-		p.Draw(tiles.At(draw.New(canvas), 0, i))
+	column := draw.Tiles{
+		Rows: len(charts), Cols: 1,
+		PadTop: margin, PadBottom: margin, PadLeft: margin, PadRight: margin, PadY: margin,
+	}
+	for i, chart := range charts {
+		chart.Draw(column.At(draw.New(canvas), 0, i))
 	}
 	var out bytes.Buffer
 	_, err = canvas.WriteTo(&out)
 	return out.Bytes(), err
 }
 
-func (r *Results) panels() (panels []*plot.Plot, height vg.Length, err error) {
-	add := func(p *plot.Plot, e error) { panels, err = append(panels, p), errors.Join(err, e) }
+// charts returns what Plot draws, from top to bottom, and the height of each.
+func (r *Results) charts() (charts []*plot.Plot, height vg.Length, err error) {
+	add := func(chart *plot.Plot, chartErr error) {
+		charts = append(charts, chart)
+		err = errors.Join(err, chartErr)
+	}
 	height = 12 * vg.Centimeter
-	moving := slices.DeleteFunc(slices.Clone(r.Model), func(p Point) bool { return p.Words == 0 })
+
+	// A logarithmic axis has no place for zero words.
+	moving := filter(r.Model, func(p Point) bool { return p.Words != 0 })
 	for _, points := range groupBy(moving, func(p Point) job.Shape { return p.Base }) {
 		add(modelPlot(points))
 	}
-	timed := slices.DeleteFunc(slices.Clone(r.Rows), func(r Row) bool {
-		return r.OverFloor == 0 || r.Name == job.Floor && r.Variant != ""
+
+	timed := filter(r.Rows, func(r Row) bool {
+		isPartOfFloor := r.Name == job.Floor && r.Variant != ""
+		return r.OverFloor != 0 && !isPartOfFloor
 	})
-	if r.Scaling != "" {
-		for _, rows := range groupBy(timed, func(r Row) job.Product { return r.series().Product }) {
+	switch {
+	case r.Scaling != "":
+		for _, rows := range groupBy(timed, Row.unscaled) {
 			add(scalingPlot(r.Scaling, rows))
 		}
-	} else if len(timed) > 0 {
+	case len(timed) > 0:
 		products := groupBy(timed, func(r Row) job.Product { return r.Product })
 		add(floorPlot(products))
 		height = max(height, vg.Length(len(products))*8*vg.Millimeter)
 	}
-	return panels, height, err
+	return charts, height, err
 }
 
 func modelPlot(points []Point) (*plot.Plot, error) {
-	curves := []curve{{name: "gocosma"}, {name: "lower bound"}, {name: "2D SUMMA"}, {name: "2.5D"}}
-	for _, p := range points {
-		for i, words := range []float64{p.Words, p.LowerBound, p.SUMMA, p.Layered} {
-			if words > 0 {
-				curves[i].points = append(curves[i].points, plotter.XY{X: float64(p.Ranks), Y: words})
+	trace := func(name string, words func(Point) float64) curve {
+		c := curve{name: name}
+		for _, p := range points {
+			if words(p) > 0 {
+				c.points = append(c.points, plotter.XY{X: float64(p.Ranks), Y: words(p)})
 			}
 		}
+		return c
 	}
-	return linePlot(fmt.Sprintf("Model of %v (computed, not measured)", points[0].Base), "words received per rank", curves)
+	curves := []curve{
+		trace("gocosma", func(p Point) float64 { return p.Words }),
+		trace("lower bound", func(p Point) float64 { return p.LowerBound }),
+		trace("2D SUMMA", func(p Point) float64 { return p.SUMMA }),
+		trace("2.5D", func(p Point) float64 { return p.Layered }),
+	}
+	title := fmt.Sprintf("Model of %v (computed, not measured)", points[0].Base)
+	return linePlot(title, "words received per rank", curves)
 }
 
 func scalingPlot(scaling string, rows []Row) (*plot.Plot, error) {
 	curves := curvesOf(rows, func(r Row) plotter.XY { return plotter.XY{X: float64(r.Ranks), Y: r.GFlops} })
-	p, err := linePlot(fmt.Sprintf("%s %s %v, %s scaling", rows[0].Backend, rows[0].Type, rows[0].Base, scaling), "GFLOP/s", curves)
+	title := fmt.Sprintf("%s %s %v, %s scaling", rows[0].Backend, rows[0].Type, rows[0].Base, scaling)
+	p, err := linePlot(title, "GFLOP/s", curves)
 	p.Legend.Left = true
 	return p, err
 }
@@ -112,7 +133,9 @@ func linePlot(title, unit string, curves []curve) (*plot.Plot, error) {
 		if err != nil {
 			return p, err
 		}
-		line.Color, line.Dashes, marks.GlyphStyle = plotutil.Color(i), plotutil.Dashes(i), glyph(i)
+		line.Color = plotutil.Color(i)
+		line.Dashes = plotutil.Dashes(i)
+		marks.GlyphStyle = glyph(i)
 		p.Add(line, marks)
 		p.Legend.Add(c.name, line, marks)
 	}
@@ -126,12 +149,15 @@ func linePlot(title, unit string, curves []curve) (*plot.Plot, error) {
 func floorPlot(products [][]Row) (*plot.Plot, error) {
 	p := newPlot("Time over the floor (less is better)", "median time / floor")
 	var labels []string
-	lines := map[job.Product]float64{}
+	lineOf := map[job.Product]float64{} // from the bottom, so that the first product is on top
 	for _, rows := range slices.Backward(products) {
-		lines[rows[0].Product], labels = float64(len(labels)), append(labels, rows[0].Product.String())
+		product := rows[0].Product
+		lineOf[product] = float64(len(labels))
+		labels = append(labels, product.String())
 	}
-	rows := slices.DeleteFunc(slices.Concat(products...), func(r Row) bool { return r.Name == job.Floor })
-	for i, c := range curvesOf(rows, func(r Row) plotter.XY { return plotter.XY{X: r.OverFloor, Y: lines[r.Product]} }) {
+	rows := filter(slices.Concat(products...), func(r Row) bool { return r.Name != job.Floor })
+	curves := curvesOf(rows, func(r Row) plotter.XY { return plotter.XY{X: r.OverFloor, Y: lineOf[r.Product]} })
+	for i, c := range curves {
 		marks, err := plotter.NewScatter(c.points)
 		if err != nil {
 			return nil, err
@@ -141,8 +167,10 @@ func floorPlot(products [][]Row) (*plot.Plot, error) {
 		p.Legend.Add(c.name, marks)
 	}
 	p.NominalY(labels...)
-	p.Y.Min, p.Y.Max = -0.5, float64(len(labels))-0.5
-	p.X.Min, p.X.Max = min(p.X.Min, 1), max(p.X.Max, 1.5)
+	p.Y.Min = -0.5
+	p.Y.Max = float64(len(labels)) - 0.5
+	p.X.Min = min(p.X.Min, 1)
+	p.X.Max = max(p.X.Max, 1.5)
 	p.X.Max *= math.Sqrt(p.X.Max / p.X.Min) // room for the legend
 	makeLogarithmic(&p.X)
 	return p, nil
@@ -150,9 +178,12 @@ func floorPlot(products [][]Row) (*plot.Plot, error) {
 
 func newPlot(title, xLabel string) *plot.Plot {
 	p := plot.New()
-	p.Title.Text, p.X.Label.Text, p.Legend.Top = title, xLabel, true
+	p.Title.Text = title
+	p.X.Label.Text = xLabel
+	p.Legend.Top = true
 	grid := plotter.NewGrid()
-	grid.Horizontal.Width, grid.Vertical.Width = 0.1, 0.1
+	grid.Horizontal.Width = 0.1
+	grid.Vertical.Width = 0.1
 	p.Add(grid)
 	return p
 }
@@ -163,20 +194,27 @@ func glyph(i int) draw.GlyphStyle {
 
 // makeLogarithmic also widens the axis a little, so that it is never a single point.
 func makeLogarithmic(a *plot.Axis) {
-	a.Min, a.Max, a.Scale, a.Tick.Marker = a.Min/1.05, a.Max*1.05, plot.LogScale{}, plot.TickerFunc(roundTicks)
+	a.Min /= 1.05
+	a.Max *= 1.05
+	a.Scale = plot.LogScale{}
+	a.Tick.Marker = plot.TickerFunc(roundTicks)
 }
 
 // roundTicks labels round numbers: the more of them, the shorter the axis.
 func roundTicks(low, high float64) (ticks []plot.Tick) {
-	digits := []float64{1}
-	if high/low < 12 {
+	var digits []float64
+	switch {
+	case high/low < 12:
 		digits = []float64{1, 1.25, 1.5, 2, 3, 4, 5, 6, 8}
-	} else if high/low < 1000 {
+	case high/low < 1000:
 		digits = []float64{1, 2, 5}
+	default:
+		digits = []float64{1}
 	}
 	for power := math.Floor(math.Log10(low)); power <= math.Log10(high); power++ {
 		for _, digit := range digits {
-			if x := digit * math.Pow(10, power); low <= x && x <= high {
+			x := digit * math.Pow(10, power)
+			if low <= x && x <= high {
 				ticks = append(ticks, plot.Tick{Value: x, Label: strconv.FormatFloat(x, 'g', 5, 64)})
 			}
 		}

@@ -54,7 +54,8 @@ func (r *Results) Add(p job.Product, series []job.Series) []Row {
 func (r *Results) Describe(machine []string) (added []string) {
 	for _, line := range machine {
 		if !slices.Contains(r.Machine, line) {
-			r.Machine, added = append(r.Machine, line), append(added, line)
+			r.Machine = append(r.Machine, line)
+			added = append(added, line)
 		}
 	}
 	return added
@@ -74,33 +75,43 @@ func (r *Results) Faults() (count int) {
 // fastest of the CPUs' candidates.
 func withFloor(series []job.Series) []job.Series {
 	timed := func(variants ...string) []job.Series {
-		return slices.DeleteFunc(slices.Clone(series), func(s job.Series) bool {
-			return s.Name != job.Floor || s.Status != job.Unchecked || !slices.Contains(variants, s.Variant)
+		return filter(series, func(s job.Series) bool {
+			return s.Name == job.Floor && s.Status == job.Unchecked && slices.Contains(variants, s.Variant)
 		})
 	}
+	gpuParts := timed(job.Upload, job.Gemm, job.Download)
+	cpuCandidates := timed(job.Cube, job.Brick)
 	byTime := func(a, b job.Series) int { return cmp.Compare(Median(a.Times), Median(b.Times)) }
 	var floor job.Series
-	if parts := timed(job.Upload, job.Gemm, job.Download); len(parts) == 3 {
-		floor = slices.MaxFunc(parts, byTime)
-	} else if candidates := timed(job.Cube, job.Brick); len(candidates) > 0 {
-		floor = slices.MinFunc(candidates, byTime)
-	} else {
+	switch {
+	case len(gpuParts) == 3:
+		floor = slices.MaxFunc(gpuParts, byTime)
+	case len(cpuCandidates) > 0:
+		floor = slices.MinFunc(cpuCandidates, byTime)
+	default:
 		return series
 	}
-	floor.Variant, floor.Note = "", "set by "+floor.Variant
+	floor.Note = "set by " + floor.Variant
+	floor.Variant = ""
 	return append([]job.Series{floor}, series...)
 }
 
 // Median returns the median of some times, or 0 if there are none.
 func Median(times []float64) float64 { return quantile(times, 0.5) }
 
+// quantile returns the time that a fraction q of the times lie below. Between two
+// times it interpolates: the quantile 0.5 of 1, 2, 4 and 8 is 3.
 func quantile(times []float64, q float64) float64 {
 	if len(times) == 0 {
 		return 0
 	}
-	sorted, at := slices.Sorted(slices.Values(times)), q*float64(len(times)-1)
-	low := int(at)
-	return sorted[low] + (at-float64(low))*(sorted[min(low+1, len(sorted)-1)]-sorted[low])
+	sorted := slices.Sorted(slices.Values(times))
+	last := len(sorted) - 1
+	position := q * float64(last)
+	below := int(position)
+	above := min(below+1, last)
+	fraction := position - float64(below)
+	return sorted[below] + fraction*(sorted[above]-sorted[below])
 }
 
 func ratio(a, b float64) float64 {
@@ -115,28 +126,29 @@ func newRow(p job.Product, s job.Series) Row {
 	row := Row{Product: p, Series: s}
 	if s.Status == job.Correct || s.Status == job.Unchecked {
 		row.Median = Median(s.Times)
-		row.Spread = ratio(quantile(s.Times, 0.75)-quantile(s.Times, 0.25), row.Median)
+		middleHalf := quantile(s.Times, 0.75) - quantile(s.Times, 0.25)
+		row.Spread = ratio(middleHalf, row.Median)
 	}
-	if !slices.Contains([]string{job.Upload, job.Download, job.Duplex}, s.Variant) {
-		row.GFlops = ratio(p.Volume()*p.Kind().Flops()/1e6, row.Median)
+	onlyCopies := s.Variant == job.Upload || s.Variant == job.Download || s.Variant == job.Duplex
+	if !onlyCopies {
+		megaflops := p.Volume() * p.Kind().Flops() / 1e6
+		row.GFlops = ratio(megaflops, row.Median) // per ms, which is GFLOP/s
 	}
 	return row
 }
 
 // compare fills in the ratios to the rows of r's case and of earlier cases.
 func (r *Row) compare(same, earlier []Row) {
-	floor := job.Entry{Name: job.Floor}
-	if variant, _ := job.ParseVariant(r.Variant); variant.Resident {
-		floor.Variant = job.Gemm
-	}
-	r.OverFloor = ratio(r.Median, fastest(same, func(o Row) bool { return o.Entry == floor }))
+	r.OverFloor = ratio(r.Median, medianOf(same, r.floorEntry()))
 	if r.Name == job.Floor {
 		return
 	}
 	fewest := r.Ranks
 	for _, o := range earlier {
-		if o.series() == r.series() && o.Ranks < fewest && o.Median > 0 {
-			fewest, r.OverFewestRanks = o.Ranks, r.Median/o.Median
+		sameCurve := o.Entry == r.Entry && o.unscaled() == r.unscaled()
+		if sameCurve && o.Ranks < fewest && o.Median > 0 {
+			fewest = o.Ranks
+			r.OverFewestRanks = r.Median / o.Median
 		}
 	}
 	if r.Name != job.Ours {
@@ -145,8 +157,24 @@ func (r *Row) compare(same, earlier []Row) {
 	isPeer := func(o Row) bool { return o.Name != job.Ours && o.Name != job.Floor && o.Layout == r.Layout }
 	r.SpeedUp = ratio(fastest(same, isPeer), r.Median)
 	if r.Variant != "" {
-		r.OverDefault = ratio(r.Median, fastest(same, func(o Row) bool { return o.Entry == job.Entry{Name: job.Ours, Layout: r.Layout} }))
+		defaults := job.Entry{Name: job.Ours, Layout: r.Layout}
+		r.OverDefault = ratio(r.Median, medianOf(same, defaults))
 	}
+}
+
+// floorEntry returns the floor that r is compared with. Resident operands are
+// never copied, so theirs is the GPU's product alone.
+func (r *Row) floorEntry() job.Entry {
+	variant, _ := job.ParseVariant(r.Variant)
+	if variant.Resident {
+		return job.Entry{Name: job.Floor, Variant: job.Gemm}
+	}
+	return job.Entry{Name: job.Floor}
+}
+
+// medianOf returns the median of an entry among the rows of a case, or 0.
+func medianOf(rows []Row, e job.Entry) float64 {
+	return fastest(rows, func(row Row) bool { return row.Entry == e })
 }
 
 // fastest returns the least median of the matching rows, or 0.
@@ -159,16 +187,23 @@ func fastest(rows []Row, match func(Row) bool) (least float64) {
 	return least
 }
 
-// seriesKey is what the rows of one scaling curve have in common.
-type seriesKey struct {
-	job.Product
-	job.Entry
+// unscaled returns r's product without what a scaling curve varies: it has the
+// shape that was asked for, and no ranks.
+func (r Row) unscaled() job.Product {
+	p := r.Product
+	p.Shape = p.Base
+	p.Ranks = 0
+	return p
 }
 
-func (r *Row) series() seriesKey {
-	p := r.Product
-	p.Shape, p.Ranks = p.Base, 0
-	return seriesKey{p, r.Entry}
+// filter returns the items to keep, in a new slice.
+func filter[V any](items []V, keep func(V) bool) (kept []V) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 // groupBy collects the items with equal keys, in order of first appearance.
@@ -177,7 +212,9 @@ func groupBy[V any, K comparable](items []V, key func(V) K) (groups [][]V) {
 	for _, item := range items {
 		i, seen := index[key(item)]
 		if !seen {
-			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
+			i = len(groups)
+			index[key(item)] = i
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], item)
 	}

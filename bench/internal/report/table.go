@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 	"text/tabwriter"
 
 	"gonum.org/v1/gonum/stat"
@@ -26,12 +28,19 @@ func (r *Results) Print(w io.Writer) {
 	}
 }
 
-func newTable(w io.Writer, title, header string) *tabwriter.Writer {
-	fmt.Fprintf(w, "\n%s\n", title)
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, header)
-	return table
+// table prints lines of indented, aligned columns once it is flushed.
+type table struct{ writer *tabwriter.Writer }
+
+func newTable(w io.Writer, headings ...string) table {
+	const gap = 2
+	t := table{writer: tabwriter.NewWriter(w, 0, 0, gap, ' ', 0)}
+	t.line(headings...)
+	return t
 }
+
+func (t table) line(columns ...string) { fmt.Fprintln(t.writer, "\t"+strings.Join(columns, "\t")) }
+
+func (t table) flush() { t.writer.Flush() }
 
 // figure prints x with three or four digits, and zero as a dash.
 func figure(x float64) string {
@@ -48,43 +57,75 @@ func figure(x float64) string {
 
 // PrintCase writes the rows of one product, and then the details of ours.
 func PrintCase(w io.Writer, rows []Row) {
-	table := newTable(w, rows[0].Product.String(),
-		"\t\tmedian ms\tspread\tcalls\tfirst ms\tGFLOP/s\t/floor\t/default\t/fewest\tspeed-up\tresult")
+	fmt.Fprintf(w, "\n%v\n", rows[0].Product)
+	printTimes(w, rows)
+	detailed := filter(rows, func(r Row) bool { return r.Details != job.Details{} })
+	if len(detailed) > 0 {
+		printDetails(w, detailed)
+	}
+}
+
+func printTimes(w io.Writer, rows []Row) {
+	t := newTable(w, "", "median ms", "spread", "calls", "first ms", "GFLOP/s", "/floor", "/default", "/fewest", "speed-up", "result")
 	for _, r := range rows {
 		result := string(r.Status)
 		if r.Note != "" {
 			result += ": " + r.Note
 		}
-		fmt.Fprintf(table, "\t%v\t%s\t%.0f%%\t%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", r.Entry, figure(r.Median), 100*r.Spread, len(r.Times),
-			figure(r.First), figure(r.GFlops), figure(r.OverFloor), figure(r.OverDefault), figure(r.OverFewestRanks), figure(r.SpeedUp), result)
+		t.line(
+			r.Entry.String(),
+			figure(r.Median),
+			fmt.Sprintf("%.0f%%", 100*r.Spread),
+			strconv.Itoa(len(r.Times)),
+			figure(r.First),
+			figure(r.GFlops),
+			figure(r.OverFloor),
+			figure(r.OverDefault),
+			figure(r.OverFewestRanks),
+			figure(r.SpeedUp),
+			result,
+		)
 	}
-	table.Flush()
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r Row) bool { return r.Details == job.Details{} })
-	if len(rows) > 0 {
-		fmt.Fprintln(table, "\t\tagree ms\tpack\twait\tcompute\treduce\tPSS\tplanned\tmessages\twords/bound\tranks\tsteps")
-	}
+	t.flush()
+}
+
+func printDetails(w io.Writer, rows []Row) {
+	t := newTable(w, "", "agree ms", "pack", "wait", "compute", "reduce", "PSS", "planned", "messages", "words/bound", "ranks", "steps")
 	for _, r := range rows {
-		p := r.Phases
-		fmt.Fprintf(table, "\t%v\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\n", r.Entry,
-			figure(p.Agree), figure(p.Pack), figure(p.Wait), figure(p.Compute), figure(p.Reduce), mem.Format(r.PSS),
-			mem.Format(r.PlannedMemory), mem.Format(r.MessageBytes), figure(ratio(r.Words, r.LowerBound)), r.RanksUsed, r.Steps)
+		d := r.Details
+		t.line(
+			r.Entry.String(),
+			figure(d.Phases.Agree),
+			figure(d.Phases.Pack),
+			figure(d.Phases.Wait),
+			figure(d.Phases.Compute),
+			figure(d.Phases.Reduce),
+			mem.Format(d.PSS),
+			mem.Format(d.PlannedMemory),
+			mem.Format(d.MessageBytes),
+			figure(ratio(d.Words, d.LowerBound)),
+			strconv.Itoa(d.RanksUsed),
+			d.Steps,
+		)
 	}
-	table.Flush()
+	t.flush()
 }
 
 // PrintSummary writes each of our entries' ratios over all products.
 func (r *Results) PrintSummary(w io.Writer) {
-	ours := slices.DeleteFunc(slices.Clone(r.Rows), func(r Row) bool { return r.Name != job.Ours || r.Median == 0 })
+	ours := filter(r.Rows, func(r Row) bool { return r.Name == job.Ours && r.Median != 0 })
 	if len(ours) == 0 {
 		return
 	}
-	table := newTable(w, "all products: geometric mean (least to most)", "\t\tproducts\t/floor\tspeed-up")
+	fmt.Fprint(w, "\nall products: geometric mean (least to most)\n")
+	t := newTable(w, "", "products", "/floor", "speed-up")
 	name := func(r Row) string { return r.Backend + " " + r.Entry.String() }
 	for _, rows := range groupBy(ours, name) {
-		fmt.Fprintf(table, "\t%s\t%d\t%s\t%s\n", name(rows[0]), len(rows),
-			summarise(rows, func(r Row) float64 { return r.OverFloor }), summarise(rows, func(r Row) float64 { return r.SpeedUp }))
+		overFloor := summarise(rows, func(r Row) float64 { return r.OverFloor })
+		speedUp := summarise(rows, func(r Row) float64 { return r.SpeedUp })
+		t.line(name(rows[0]), strconv.Itoa(len(rows)), overFloor, speedUp)
 	}
-	table.Flush()
+	t.flush()
 }
 
 func summarise(rows []Row, field func(Row) float64) string {
@@ -101,11 +142,19 @@ func summarise(rows []Row, field func(Row) float64) string {
 }
 
 func printModel(w io.Writer, points []Point) {
-	table := newTable(w, fmt.Sprintf("model of %v, not measured: words received per rank", points[0].Base),
-		"\tranks\tused\tgocosma\tlower bound\t2D SUMMA\t2.5D\tsteps")
+	fmt.Fprintf(w, "\nmodel of %v, not measured: words received per rank\n", points[0].Base)
+	t := newTable(w, "ranks", "used", "gocosma", "lower bound", "2D SUMMA", "2.5D", "steps")
+	words := func(x float64) string { return fmt.Sprintf("%.4g", x) }
 	for _, p := range points {
-		fmt.Fprintf(table, "\t%d\t%d\t%.4g\t%.4g\t%.4g\t%.4g\t%s\n",
-			p.Ranks, p.RanksUsed, p.Words, p.LowerBound, p.SUMMA, p.Layered, p.Steps)
+		t.line(
+			strconv.Itoa(p.Ranks),
+			strconv.Itoa(p.RanksUsed),
+			words(p.Words),
+			words(p.LowerBound),
+			words(p.SUMMA),
+			words(p.Layered),
+			p.Steps,
+		)
 	}
-	table.Flush()
+	t.flush()
 }

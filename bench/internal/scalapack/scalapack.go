@@ -23,7 +23,8 @@ var sonames = []string{
 // have been started. The library is bound to the BLAS at blasPath, whichever it
 // was linked with.
 func Open(path, blasPath string) (*Library, error) {
-	if _, err := dl.Open(blasPath, true); err != nil {
+	const global = true // so that ScaLAPACK finds the symbols of this BLAS first
+	if _, err := dl.Open(blasPath, global); err != nil {
 		return nil, err
 	}
 	if path != "" {
@@ -45,11 +46,12 @@ func open(name string) (*Library, error) {
 	if lib.Sym("pdgemm_") == nil || lib.Sym("Cblacs_gridinit") == nil {
 		return nil, fmt.Errorf("%s is not a ScaLAPACK with BLACS", name)
 	}
-	theirs, ours := dl.PathOf(lib.Sym("PMPI_Init")), dl.PathOf(dl.Process().Sym("PMPI_Init"))
-	if theirs != ours {
-		return nil, fmt.Errorf("%s needs the MPI in %s, but %s is running", name, theirs, ours)
+	neededMPI := dl.PathOf(lib.Sym("PMPI_Init"))
+	runningMPI := dl.PathOf(dl.Process().Sym("PMPI_Init"))
+	if neededMPI != runningMPI {
+		return nil, fmt.Errorf("%s needs the MPI in %s, but %s is running", name, neededMPI, runningMPI)
 	}
-	return &Library{lib}, nil
+	return &Library{lib: lib}, nil
 }
 
 // Path returns the file that l was loaded from.
@@ -63,21 +65,22 @@ type Grid struct {
 
 // NewGrid makes a grid. It is collective.
 func (l *Library) NewGrid(rows, cols int) (*Grid, error) {
-	g, order := &Grid{lib: l.lib}, [2]byte{'R'}
+	g := &Grid{lib: l.lib}
 	const defaultContext = 0
 	if _, err := ccall.Call(g.lib, "Cblacs_get", 0, defaultContext, uintptr(unsafe.Pointer(&g.context))); err != nil {
 		return nil, err
 	}
 	_, err := ccall.Call(g.lib, "Cblacs_gridinit",
-		uintptr(unsafe.Pointer(&g.context)), uintptr(unsafe.Pointer(&order)), uintptr(rows), uintptr(cols))
+		uintptr(unsafe.Pointer(&g.context)), uintptr(character('R')), uintptr(rows), uintptr(cols))
 	return g, err
 }
 
 // Close frees the grid, and the buffers that would count in the memory of later
 // cases, where the libraries have calls for that. It is collective.
 func (g *Grid) Close() error {
+	const waitForSends = 1
 	_, _ = ccall.Call(g.lib, "PB_freebuf_")
-	_, _ = ccall.Call(g.lib, "Cblacs_freebuff", uintptr(g.context), 1)
+	_, _ = ccall.Call(g.lib, "Cblacs_freebuff", uintptr(g.context), waitForSends)
 	_, err := ccall.Call(g.lib, "Cblacs_gridexit", uintptr(g.context))
 	_, _ = ccall.Call(dl.Process(), "malloc_trim", 0)
 	return err
@@ -88,20 +91,57 @@ func (g *Grid) Close() error {
 func (g *Grid) Gemm(local *dense.Gemm, m, n, k, block int) error {
 	describe := func(op dense.Op, rows, cols int, v dense.View) unsafe.Pointer {
 		rows, cols = dense.Orient(op, rows, cols)
-		return unsafe.Pointer(&[9]int32{1, g.context, int32(rows), int32(cols), int32(block), int32(block), 0, 0, int32(v.Stride)})
+		return unsafe.Pointer(&descriptor{
+			kind:      blockCyclic2D,
+			context:   g.context,
+			rows:      int32(rows),
+			cols:      int32(cols),
+			blockRows: int32(block),
+			blockCols: int32(block),
+			sourceRow: 0,
+			sourceCol: 0,
+			stride:    int32(v.Stride),
+		})
 	}
-	integer := func(i int) unsafe.Pointer { return unsafe.Pointer(&[1]int32{int32(i)}) }
-	letter := func(op dense.Op) unsafe.Pointer { return unsafe.Pointer(&[2]byte{"NT?C"[op]}) }
-	kind, one := local.C.Kind, integer(1)
+	descA := describe(local.OpA, m, k, local.A)
+	descB := describe(local.OpB, k, n, local.B)
+	descC := describe(dense.NoTrans, m, n, local.C)
+	kind := local.C.Kind
+	one := integer(1) // each operand starts at row 1 and column 1 of its matrix
 	_, err := ccall.Call(g.lib, routines[kind],
-		uintptr(letter(local.OpA)), uintptr(letter(local.OpB)), uintptr(integer(m)), uintptr(integer(n)), uintptr(integer(k)),
+		uintptr(character(opLetters[local.OpA])), uintptr(character(opLetters[local.OpB])),
+		uintptr(integer(m)), uintptr(integer(n)), uintptr(integer(k)),
 		uintptr(ccall.Scalar(kind, local.Alpha)),
-		uintptr(local.A.Ptr), uintptr(one), uintptr(one), uintptr(describe(local.OpA, m, k, local.A)),
-		uintptr(local.B.Ptr), uintptr(one), uintptr(one), uintptr(describe(local.OpB, k, n, local.B)),
+		uintptr(local.A.Ptr), uintptr(one), uintptr(one), uintptr(descA),
+		uintptr(local.B.Ptr), uintptr(one), uintptr(one), uintptr(descB),
 		uintptr(ccall.Scalar(kind, local.Beta)),
-		uintptr(local.C.Ptr), uintptr(one), uintptr(one), uintptr(describe(dense.NoTrans, m, n, local.C)))
+		uintptr(local.C.Ptr), uintptr(one), uintptr(one), uintptr(descC))
 	return err
 }
+
+// descriptor is ScaLAPACK's array of nine integers that describes a matrix.
+type descriptor struct {
+	kind                 int32
+	context              int32
+	rows, cols           int32
+	blockRows, blockCols int32
+	sourceRow, sourceCol int32 // the place in the grid of the first block's owner
+	stride               int32 // of this rank's array
+}
+
+// blockCyclic2D is the kind of a dense matrix's descriptor.
+const blockCyclic2D = 1
+
+// integer returns the address of a Fortran INTEGER.
+func integer(i int) unsafe.Pointer {
+	value := int32(i)
+	return unsafe.Pointer(&value)
+}
+
+// character returns the address of a C string of one letter, which Fortran can read too.
+func character(letter byte) unsafe.Pointer { return unsafe.Pointer(&[2]byte{letter, 0}) }
+
+var opLetters = [...]byte{dense.NoTrans: 'N', dense.Trans: 'T', dense.ConjTrans: 'C'}
 
 var routines = [...]string{
 	dense.Float32: "psgemm_", dense.Float64: "pdgemm_", dense.Complex64: "pcgemm_", dense.Complex128: "pzgemm_",

@@ -16,11 +16,15 @@ import (
 // addCPUFloor adds the two shapes of an equal share of the arithmetic that may
 // suit the BLAS best: the most cube-like, and the brick of the plan's own grid.
 func (t *trial) addCPUFloor() {
-	cube, grid := t.Share(t.Ranks).Aligned(t.Shape), t.engine.grid
-	brick := job.Shape{M: max(1, t.M/grid.M), N: max(1, t.N/grid.N), K: max(1, t.K/grid.K)}
+	whole := t.Case.Shape
+	cube := whole.Share(t.Case.Ranks).Aligned(whole)
 	t.addShare(job.Cube, cube)
+
+	grid := t.resources.grid
+	brick := job.Shape{M: max(1, whole.M/grid.M), N: max(1, whole.N/grid.N), K: max(1, whole.K/grid.K)}
 	// A plan that idles most ranks has a brick that is far from a share.
-	if brick != cube && 2*grid.M*grid.N*grid.K > t.Ranks {
+	workers := grid.M * grid.N * grid.K
+	if brick != cube && 2*workers > t.Case.Ranks {
 		t.addShare(job.Brick, brick)
 	}
 }
@@ -29,56 +33,69 @@ func (t *trial) addCPUFloor() {
 // time is scaled to an exactly equal share.
 func (t *trial) addShare(name string, share job.Shape) {
 	c := t.enter(job.Entry{Name: job.Floor, Variant: name})
-	library, noBLAS := t.blas()
-	product, noMemory := t.newLocalProduct(share)
-	if !c.ok(t.conn.Check("floor", errors.Join(noBLAS, noMemory))) {
+	library, blasErr := t.blas()
+	product, memoryErr := t.newLocalProduct(share)
+	err := t.conn.Check("floor", errors.Join(blasErr, memoryErr))
+	if !c.ok(err) {
 		return
 	}
 	panel := &backend.Panel{Gemm: product, First: true, Last: true}
-	c.scale = t.Volume() / float64(t.Ranks) / share.Volume()
-	c.Note, c.run = share.String()+" on each rank", func() error { return library.Accumulate(panel) }
+	c.scale = t.Case.Volume() / float64(t.Case.Ranks) / share.Volume()
+	c.series.Note = share.String() + " on each rank"
+	c.run = func() error { return library.Accumulate(panel) }
 	t.call(c)
 }
 
 // blas returns the local multiply that the library used, with as many threads.
-func (t *trial) blas() (library *cpu.BLAS, err error) {
-	s, err := settings.FromEnv()
-	if library = cpu.Gonum(); err == nil && t.engine.backend != "gonum" {
-		library, err = cpu.Vendor(s.BLASLib)
+func (t *trial) blas() (*cpu.BLAS, error) {
+	env, err := settings.FromEnv()
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		library.SetThreads(t.engine.threads)
+	library := cpu.Gonum()
+	if t.resources.backend != "gonum" {
+		library, err = cpu.Vendor(env.BLASLib)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return library, err
+	library.SetThreads(t.resources.threads)
+	return library, nil
 }
 
-// addScaLAPACK times p?gemm on the very arrays that ours multiplies.
+// addScaLAPACK times p?gemm on the very arrays that ours multiplies. They are nil
+// if no entry of ours has block-cyclic operands in host memory.
 func addScaLAPACK[T dense.Scalar](t *trial, e job.Entry, o *operands[T]) {
-	defer t.chargePeer(host.PSS())
+	before := host.PSS()
+	defer t.chargePeer(before)
 	c := t.enter(e)
 	library, err := t.openScaLAPACK()
 	if o == nil {
 		err = errors.New("it needs block-cyclic operands in host memory")
 	}
 	if err := t.conn.Check("ScaLAPACK", err); err != nil {
-		c.Status, c.Note = job.Absent, err.Error()
+		c.retire(job.Absent, err)
 		return
 	}
-	grid, err := library.NewGrid(t.Grid())
-	if !c.ok(t.conn.Check("BLACS", err)) {
+	grid, err := library.NewGrid(t.Case.Grid())
+	err = t.conn.Check("BLACS", err)
+	if !c.ok(err) {
 		return
 	}
 	t.atEnd(func() error {
-		defer t.chargePeer(host.PSS())
+		beforeClosing := host.PSS()
+		defer t.chargePeer(beforeClosing)
 		return grid.Close()
 	})
-	t.engine.machine = append(t.engine.machine, "ScaLAPACK: "+quote.Path(library.Path()))
+	t.resources.machine = append(t.resources.machine, "ScaLAPACK: "+quote.Path(library.Path()))
 	local := t.gemm(o.local)
-	c.result, c.run = o.result, func() error { return grid.Gemm(&local, t.M, t.N, t.K, t.Block) }
+	c.result = o.result
+	c.run = func() error { return grid.Gemm(&local, t.Case.M, t.Case.N, t.Case.K, t.block) }
 	t.call(c)
 }
 
-// chargePeer keeps the memory gained or lost since before out of our later figures.
+// chargePeer puts down to ScaLAPACK what the process's memory has changed by since
+// it was before bytes, so that later cases do not count that as ours.
 func (w *worker) chargePeer(before int64) { w.foreign += host.PSS() - before }
 
 func (t *trial) openScaLAPACK() (*scalapack.Library, error) {
@@ -89,7 +106,7 @@ func (t *trial) openScaLAPACK() (*scalapack.Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	pblas, err := scalapack.Open(string(t.ScaLAPACK), library.Info().Path)
+	pblas, err := scalapack.Open(t.scalapackPath, library.Info().Path)
 	if err != nil {
 		return nil, errors.New(quote.Path(err.Error())) // the loader's message has paths in it
 	}

@@ -16,48 +16,67 @@ import (
 var xtBlocks = []int{8192, 4096, 2048}
 
 // addGPUEntries adds the floor, which rank 0 measures on one GPU's share of the
-// product, and cuBLASXt. Both work in pinned host memory.
+// product, and cuBLASXt. Both work in pinned host memory: that of the lent
+// operands of ours, if there are any and they will do.
 func addGPUEntries[T dense.Scalar](t *trial, lent *operands[T]) {
 	var host dense.Gemm
-	var resident [3]cuda.Address
+	var resident cuda.Operands
 	err := t.alone(func() (err error) {
-		var borrowed bool
-		if t.device == nil {
-			if t.device, err = cuda.Open(); err != nil {
-				return err
-			}
+		if err := t.openDevice(); err != nil {
+			return err
 		}
-		if host, borrowed = borrow(t, lent); !borrowed {
-			if host, err = t.newPinnedProduct(); err != nil {
-				return err
-			}
+		host, err = pinnedProduct(t, lent)
+		if err != nil {
+			return err
 		}
 		resident, err = t.allocateLike(&host)
 		return err
 	})
 	if err != nil {
-		t.enter(job.Entry{Name: job.Floor}).ok(err)
+		floor := t.enter(job.Entry{Name: job.Floor})
+		floor.retire(job.Failed, err)
 		return
 	}
 	t.addGPUFloor(&host, resident)
-	if e := (job.Entry{Name: job.CublasXt, Layout: job.Native}); slices.Contains(t.Entries, e) {
-		t.addCublasXt(e, &host, resident)
+	cublasXt := job.Entry{Name: job.CublasXt, Layout: job.Native}
+	if slices.Contains(t.Case.Entries, cublasXt) {
+		t.addCublasXt(cublasXt, &host, resident)
 	}
+}
+
+// openDevice opens the GPU, unless an earlier case has.
+func (w *worker) openDevice() (err error) {
+	if w.device == nil {
+		w.device, err = cuda.Open()
+	}
+	return err
+}
+
+// pinnedProduct returns a product in pinned host memory, borrowed or else new.
+func pinnedProduct[T dense.Scalar](t *trial, lent *operands[T]) (dense.Gemm, error) {
+	if g, ok := borrow(t, lent); ok {
+		return g, nil
+	}
+	return t.newPinnedProduct()
 }
 
 // borrow returns the operands of ours if each is one pinned array. Filling and
 // pinning another set takes longer than multiplying it.
 func borrow[T dense.Scalar](t *trial, o *operands[T]) (dense.Gemm, bool) {
-	if o == nil || t.Ranks > 1 {
+	if o == nil || t.Case.Ranks > 1 {
 		return dense.Gemm{}, false
 	}
 	views, whole := o.whole()
 	pageable := func(v dense.View) bool { return !t.device.Pinned(v) }
-	return t.gemm(views), whole && !slices.ContainsFunc(views[:], pageable)
+	if !whole || slices.ContainsFunc(views[:], pageable) {
+		return dense.Gemm{}, false
+	}
+	return t.gemm(views), true
 }
 
 func (t *trial) newPinnedProduct() (dense.Gemm, error) {
-	g, err := t.newLocalProduct(t.Share(max(1, t.engine.gpus)))
+	gpus := max(1, t.resources.gpus)
+	g, err := t.newLocalProduct(t.Case.Share(gpus))
 	if err != nil {
 		return g, err
 	}
@@ -71,51 +90,65 @@ func (t *trial) newPinnedProduct() (dense.Gemm, error) {
 }
 
 // allocateLike allocates room on the device for g's A, B and C.
-func (t *trial) allocateLike(g *dense.Gemm) (at [3]cuda.Address, err error) {
-	for i, v := range []dense.View{g.A, g.B, g.C} {
-		if at[i], err = t.device.Alloc(v.Bytes()); err != nil {
-			return at, fmt.Errorf("the floor needs all three operands on the device: %w", err)
-		}
-		t.atEnd(func() error { return t.device.Free(at[i]) })
+func (t *trial) allocateLike(g *dense.Gemm) (at cuda.Operands, err error) {
+	at.A, err = t.allocateOnDevice(g.A)
+	if err != nil {
+		return at, err
 	}
-	return at, nil
+	at.B, err = t.allocateOnDevice(g.B)
+	if err != nil {
+		return at, err
+	}
+	at.C, err = t.allocateOnDevice(g.C)
+	return at, err
 }
 
-func (t *trial) addGPUFloor(g *dense.Gemm, at [3]cuda.Address) {
+// allocateOnDevice allocates room for an array, until the case ends.
+func (t *trial) allocateOnDevice(v dense.View) (cuda.Address, error) {
+	address, err := t.device.Alloc(v.Bytes())
+	if err != nil {
+		return 0, fmt.Errorf("the floor needs all three operands on the device: %w", err)
+	}
+	t.atEnd(func() error { return t.device.Free(address) })
+	return address, nil
+}
+
+func (t *trial) addGPUFloor(g *dense.Gemm, at cuda.Operands) {
 	add := func(part string, run func() error) {
 		c := t.enter(job.Entry{Name: job.Floor, Variant: part})
-		c.run, c.solo = run, true
+		c.run = run
+		c.solo = true
 		t.call(c)
 	}
 	add(job.Upload, func() error {
-		err := errors.Join(t.device.Upload(at[0], g.A), t.device.Upload(at[1], g.B))
+		err := errors.Join(t.device.Upload(at.A, g.A), t.device.Upload(at.B, g.B))
 		if g.Beta != 0 {
-			err = errors.Join(err, t.device.Upload(at[2], g.C))
+			err = errors.Join(err, t.device.Upload(at.C, g.C))
 		}
 		return err
 	})
 	add(job.Gemm, func() error { return t.device.Gemm(g, at) })
-	add(job.Download, func() error { return t.device.Download(g.C, at[2]) })
+	add(job.Download, func() error { return t.device.Download(g.C, at.C) })
 	add(job.Duplex, func() error { return t.device.Duplex(g, at) })
 }
 
 // addCublasXt runs on a single rank. Its first call tries every block size.
-func (t *trial) addCublasXt(e job.Entry, g *dense.Gemm, at [3]cuda.Address) {
+func (t *trial) addCublasXt(e job.Entry, g *dense.Gemm, at cuda.Operands) {
 	c := t.enter(e)
-	c.result = &result{trial: t, blocks: oneBlock(g.C)}
+	c.result = t.newResult(oneBlock(g.C))
 	t.atEnd(t.device.CloseXt)
 	var best int
 	c.run = func() (err error) {
 		best, err = t.bestXtBlock(g)
 		return err
 	}
-	// Whatever follows cuBLASXt on the device is up to a third slower. An untimed
-	// upload and product, which leave C alone, take that instead of the next entry.
+	// Whatever follows cuBLASXt on the device is up to a third slower. So an untimed
+	// upload and product follow it, and not the next entry. They leave the host's C alone.
 	c.settle = func() error {
-		return errors.Join(t.device.Upload(at[0], g.A), t.device.Upload(at[1], g.B), t.device.Gemm(g, at))
+		return errors.Join(t.device.Upload(at.A, g.A), t.device.Upload(at.B, g.B), t.device.Gemm(g, at))
 	}
 	if t.call(c) {
-		c.Note = fmt.Sprintf("blocks of %d, chosen in the first call", best)
+		c.series.Note = fmt.Sprintf("blocks of %d, chosen in the first call", best)
 		c.run = func() error { return t.device.XtGemm(g, best) }
 	}
 }
@@ -125,13 +158,16 @@ func (t *trial) bestXtBlock(g *dense.Gemm) (best int, err error) {
 	const tries, enough = 3, 200 * time.Millisecond
 	least := time.Duration(math.MaxInt64)
 	for _, block := range xtBlocks {
-		for try, began := 0, time.Now(); try < tries && time.Since(began) < enough; try++ {
+		began := time.Now()
+		for try := 0; try < tries && time.Since(began) < enough; try++ {
 			start := time.Now()
 			if err := t.device.XtGemm(g, block); err != nil {
 				return 0, err
 			}
-			if elapsed := time.Since(start); elapsed < least {
-				best, least = block, elapsed
+			elapsed := time.Since(start)
+			if elapsed < least {
+				best = block
+				least = elapsed
 			}
 		}
 	}

@@ -15,52 +15,71 @@ import (
 	"github.com/gocosma/gocosma/layout"
 )
 
+// The places of A, B and C in every array of three in this package.
+const (
+	indexA = iota
+	indexB
+	indexC
+)
+
 // matrices holds A, B and C as they are stored, before any transpose.
 type matrices[T dense.Scalar] [3]*cosma.Matrix[T]
 
 // operands is what an entry of ours multiplies.
 type operands[T dense.Scalar] struct {
 	plan    *cosma.Plan[T]
-	a, b, c *cosma.Matrix[T] // as the plan takes them
-	host    matrices[T]      // the same, or for resident operands their copies
+	a, b, c *cosma.Matrix[T] // as the plan takes them, after any transpose
+	host    matrices[T]      // the stored matrices, or their copies if those are on the device
 	local   [3]dense.View    // this rank's arrays, if they are Go slices
 	result  *result
 }
 
-// newOperands makes and fills the operands. Block-cyclic ones are the caller's
-// own memory, as they are for ScaLAPACK. The native layout has neither
-// transposes nor a way to wrap slices, so column slabs then stand in for it.
-func newOperands[T dense.Scalar](t *trial, ctx *cosma.Context, kind string, v job.Variant) (o *operands[T], err error) {
-	o = new(operands[T])
-	layouts, native := t.layouts(kind), kind == job.Native && t.Transpose == "NN" && !v.Pageable
+// newOperands makes and fills the operands in the named layout. Block-cyclic ones
+// are the caller's own memory, as they are for ScaLAPACK. The native layout has
+// neither transposes nor a way to wrap slices, so column slabs then stand in for it.
+func newOperands[T dense.Scalar](t *trial, ctx *cosma.Context, layoutName string, v job.Variant) (*operands[T], error) {
+	o := new(operands[T])
+	layouts := t.layouts(layoutName)
+	native := layoutName == job.Native && t.Case.Transpose == "NN" && !v.Pageable
 	var stored matrices[T]
+	var err error
 	switch {
 	case native:
 		o.plan, stored, err = newNative[T](t, ctx, v)
 	case v.Resident:
 		stored, err = allocate(ctx, layouts, cosma.NewDeviceMatrix[T])
-	case v.Pageable || kind == job.BlockCyclic:
+	case v.Pageable || layoutName == job.BlockCyclic:
 		stored, o.local, err = wrapSlices[T](t, ctx, layouts)
 	default:
 		stored, err = allocate(ctx, layouts, cosma.NewMatrix[T])
 	}
-	stored.closeAtEnd(t)
-	if o.host = stored; err == nil && v.Resident {
-		o.host, err = allocate(ctx, layouts, cosma.NewMatrix[T])
-		o.host.closeAtEnd(t)
-	}
+	stored.closeAtEnd(t) // even after an error, some may exist
 	if err != nil {
 		return nil, err
 	}
-	o.a, o.b, o.c = apply(t.Op(0), stored[0]), apply(t.Op(1), stored[1]), stored[2]
+
+	o.host = stored
+	if v.Resident {
+		o.host, err = allocate(ctx, layouts, cosma.NewMatrix[T])
+		o.host.closeAtEnd(t)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	o.a = apply(t.Case.OpA(), stored[indexA])
+	o.b = apply(t.Case.OpB(), stored[indexB])
+	o.c = stored[indexC]
 	if !native {
-		if o.plan, err = cosma.PlanFor(ctx, o.a, o.b, o.c); err != nil {
+		o.plan, err = cosma.PlanFor(ctx, o.a, o.b, o.c)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return o, o.fill(t, ctx, stored)
 }
 
+// fill gives the matrices their values, by way of the host, and sets o.result.
 func (o *operands[T]) fill(t *trial, ctx *cosma.Context, stored matrices[T]) (err error) {
 	transfer := func(from, to *cosma.Matrix[T]) error {
 		if from == to {
@@ -72,11 +91,10 @@ func (o *operands[T]) fill(t *trial, ctx *cosma.Context, stored matrices[T]) (er
 		verify.Fill(verify.Blocks(m), seeds[i])
 		err = errors.Join(err, transfer(m, stored[i]))
 	}
-	o.result = &result{
-		trial: t, blocks: verify.Blocks(o.host[2]),
-		upload:   func() error { return transfer(o.host[2], o.c) },
-		download: func() error { return transfer(o.c, o.host[2]) },
-	}
+	hostC := o.host[indexC]
+	o.result = t.newResult(verify.Blocks(hostC))
+	o.result.upload = func() error { return transfer(hostC, o.c) }
+	o.result.download = func() error { return transfer(o.c, hostC) }
 	return err
 }
 
@@ -115,74 +133,93 @@ func newNative[T dense.Scalar](t *trial, ctx *cosma.Context, v job.Variant) (pla
 	if v.Resident {
 		options = append(options, cosma.OnDevice())
 	}
-	if plan, err = cosma.NewPlan[T](ctx, t.M, t.N, t.K, options...); err == nil {
-		all[0], all[1], all[2], err = plan.NewMatrices()
+	plan, err = cosma.NewPlan[T](ctx, t.Case.M, t.Case.N, t.Case.K, options...)
+	if err != nil {
+		return nil, all, err
 	}
+	all[indexA], all[indexB], all[indexC], err = plan.NewMatrices()
 	return plan, all, err
 }
 
-// distribution is a layout, and the size of this rank's array in it.
-type distribution struct {
-	layout.Layout
-	rows, cols int
-}
-
-func (t *trial) layouts(kind string) (all [3]distribution) {
-	for i, size := range t.storedSizes(t.Shape) {
-		l := layout.BlockCyclic{Rows: size[0], Cols: size[1], BlockRows: t.Block, BlockCols: t.Block}
-		if l.GridRows, l.GridCols = t.Grid(); kind == job.Native {
-			l.GridRows, l.GridCols, l.BlockRows, l.BlockCols = 1, t.Ranks, l.Rows, (l.Cols+t.Ranks-1)/t.Ranks
+// layouts returns the layouts of A, B and C: block-cyclic on the squarest grid,
+// or in place of the native layout, one slab of columns for each rank.
+func (t *trial) layouts(layoutName string) (all [3]layout.BlockCyclic) {
+	ranks := t.Case.Ranks
+	for i, size := range t.storedSizes(t.Case.Shape) {
+		l := layout.BlockCyclic{Rows: size.rows, Cols: size.cols}
+		if layoutName == job.Native {
+			l.GridRows, l.GridCols = 1, ranks
+			l.BlockRows = size.rows
+			l.BlockCols = (size.cols + ranks - 1) / ranks
+		} else {
+			l.GridRows, l.GridCols = t.Case.Grid()
+			l.BlockRows, l.BlockCols = t.block, t.block
 		}
-		rows, cols := l.LocalDims(t.conn.Rank())
-		all[i] = distribution{l, rows, cols}
+		all[i] = l
 	}
 	return all
 }
 
+type matrixSize struct{ rows, cols int }
+
 // storedSizes returns the rows and columns of A, B and C before any transpose.
-func (t *trial) storedSizes(s job.Shape) (sizes [3][2]int) {
-	sizes[0][0], sizes[0][1] = dense.Orient(t.Op(0), s.M, s.K)
-	sizes[1][0], sizes[1][1] = dense.Orient(t.Op(1), s.K, s.N)
-	sizes[2] = [2]int{s.M, s.N}
-	return sizes
+func (t *trial) storedSizes(s job.Shape) [3]matrixSize {
+	var a, b matrixSize
+	a.rows, a.cols = dense.Orient(t.Case.OpA(), s.M, s.K)
+	b.rows, b.cols = dense.Orient(t.Case.OpB(), s.K, s.N)
+	c := matrixSize{rows: s.M, cols: s.N}
+	return [3]matrixSize{indexA: a, indexB: b, indexC: c}
 }
 
-func allocate[T dense.Scalar](ctx *cosma.Context, layouts [3]distribution,
+// allocate makes a matrix in each layout. With an error it returns those that it made.
+func allocate[T dense.Scalar](ctx *cosma.Context, layouts [3]layout.BlockCyclic,
 	newMatrix func(*cosma.Context, layout.Layout) (*cosma.Matrix[T], error)) (all matrices[T], err error) {
 	for i, l := range layouts {
-		if all[i], err = newMatrix(ctx, l.Layout); err != nil {
-			break
+		all[i], err = newMatrix(ctx, l)
+		if err != nil {
+			return all, err
 		}
 	}
-	return all, err
+	return all, nil
 }
 
-func wrapSlices[T dense.Scalar](t *trial, ctx *cosma.Context, layouts [3]distribution) (all matrices[T], local [3]dense.View, err error) {
-	// Go cannot recover from running out of memory.
-	need := t.Bytes() / float64(max(1, ctx.Info().Nodes))
-	if free := host.AvailableMemory(); free > 0 && need > float64(free) {
-		err = fmt.Errorf("the operands need %s on each node, and %s is free", mem.Format(wholeBytes(need)), mem.Format(free))
-	}
-	if err := t.conn.Check("slices", err); err != nil {
+// wrapSlices makes matrices of Go slices, and returns this rank's slices as well.
+func wrapSlices[T dense.Scalar](t *trial, ctx *cosma.Context, layouts [3]layout.BlockCyclic) (all matrices[T], local [3]dense.View, err error) {
+	if err := t.conn.Check("slices", t.roomForSlices(ctx)); err != nil {
 		return all, local, err
 	}
 	for i, l := range layouts {
-		array := layout.Array[T]{Rows: l.rows, Cols: l.cols, Stride: max(1, l.rows), Data: make([]T, l.rows*l.cols)}
-		all[i], local[i] = cosma.Wrap(ctx, l.Layout, array), dense.ViewOf(array.Data, l.rows, l.cols, array.Stride)
+		rows, cols := l.LocalDims(t.conn.Rank())
+		array := layout.Array[T]{Rows: rows, Cols: cols, Stride: max(1, rows), Data: make([]T, rows*cols)}
+		all[i] = cosma.Wrap(ctx, l, array)
+		local[i] = dense.ViewOf(array.Data, rows, cols, array.Stride)
 	}
 	return all, local, nil
+}
+
+// roomForSlices returns an error if this node's part of the operands would not
+// fit. Go cannot recover from running out of memory.
+func (t *trial) roomForSlices(ctx *cosma.Context) error {
+	nodes := max(1, ctx.Info().Nodes)
+	need := t.Case.Bytes() / float64(nodes)
+	free := host.AvailableMemory()
+	if free > 0 && need > float64(free) {
+		return fmt.Errorf("the operands need %s on each node, and %s is free", mem.Format(wholeBytes(need)), mem.Format(free))
+	}
+	return nil
 }
 
 // newLocalProduct makes and fills operands that this rank has to itself.
 func (t *trial) newLocalProduct(s job.Shape) (dense.Gemm, error) {
 	var views [3]dense.View
+	kind := t.Case.Kind()
 	for i, size := range t.storedSizes(s) {
-		region, err := mem.Private(size[0] * size[1] * t.Kind().Size())
+		region, err := mem.Private(size.rows * size.cols * kind.Size())
 		if err != nil {
 			return dense.Gemm{}, err
 		}
 		t.atEnd(region.Free)
-		views[i] = dense.View{Ptr: region.Ptr(), Rows: size[0], Cols: size[1], Stride: size[0], Kind: t.Kind()}
+		views[i] = dense.View{Ptr: region.Ptr(), Rows: size.rows, Cols: size.cols, Stride: size.rows, Kind: kind}
 		verify.Fill(oneBlock(views[i]), seeds[i])
 	}
 	return t.gemm(views), nil
@@ -192,5 +229,13 @@ func oneBlock(v dense.View) iter.Seq[verify.Block] { return slices.Values([]veri
 
 // gemm returns the case's product of three arrays.
 func (t *trial) gemm(v [3]dense.View) dense.Gemm {
-	return dense.Gemm{Alpha: 1, Beta: complex(t.Beta, 0), OpA: t.Op(0), OpB: t.Op(1), A: v[0], B: v[1], C: v[2]}
+	return dense.Gemm{
+		Alpha: 1,
+		Beta:  complex(t.Case.Beta, 0),
+		OpA:   t.Case.OpA(),
+		OpB:   t.Case.OpB(),
+		A:     v[indexA],
+		B:     v[indexB],
+		C:     v[indexC],
+	}
 }

@@ -17,14 +17,16 @@ import (
 
 // usage is one rank's account of an entry of ours.
 type usage struct {
-	PSS, Received int64
-	job.Phases    // summed over the warm calls
+	PSS      int64
+	Received int64      // bytes of messages in the last call
+	Phases   job.Phases // summed over the warm calls
 }
 
 // addOurs sets up the library in a context of its own and makes its first
 // call. It returns the operands if they are in host memory.
 func addOurs[T dense.Scalar](t *trial, e job.Entry) *operands[T] {
-	c, before := t.enter(e), host.PSS()
+	c := t.enter(e)
+	before := host.PSS()
 	variant, err := job.ParseVariant(e.Variant)
 	if !c.ok(err) {
 		return nil
@@ -38,12 +40,20 @@ func addOurs[T dense.Scalar](t *trial, e job.Entry) *operands[T] {
 	if !c.ok(err) {
 		return nil
 	}
-	beta := dense.Narrow[T](complex(t.Beta, 0))
-	c.result, c.run = o.result, func() error { return o.plan.Multiply(1, o.a, o.b, beta, o.c) }
+	beta := dense.Narrow[T](complex(t.Case.Beta, 0))
+	c.result = o.result
+	c.run = func() error { return o.plan.Multiply(1, o.a, o.b, beta, o.c) }
 	if !t.call(c) {
 		return nil
 	}
-	t.account(c, ctx, o.plan.Report(), t.idlePSS+host.PSS()-before)
+	report := o.plan.Report()
+	pss := t.idlePSS + host.PSS() - before // as if this entry were alone in the process
+	info := ctx.Info()
+	if t.resources.backend == "" {
+		t.resources = resourcesOf(info, report)
+	}
+	c.series.Note = t.caveat(variant, info, report)
+	t.account(c, ctx, report, pss)
 	if variant.Resident {
 		return nil
 	}
@@ -51,7 +61,7 @@ func addOurs[T dense.Scalar](t *trial, e job.Entry) *operands[T] {
 }
 
 func (t *trial) newContext(v job.Variant) (*cosma.Context, error) {
-	options := []cosma.Option{cosma.WithBackend(cosma.Backend(t.Backend))}
+	options := []cosma.Option{cosma.WithBackend(cosma.Backend(t.Case.Backend))}
 	if v.NoSharedMemory {
 		options = append(options, cosma.WithSharedMemory(false))
 	}
@@ -62,14 +72,18 @@ func (t *trial) newContext(v job.Variant) (*cosma.Context, error) {
 		options = append(options, cosma.With3M(true))
 	}
 	if v.Cap > 0 {
-		options = append(options, cosma.WithMemory(wholeBytes(v.Cap*t.Bytes()/float64(t.Ranks))))
+		perRank := v.Cap * t.Case.Bytes() / float64(t.Case.Ranks)
+		options = append(options, cosma.WithMemory(wholeBytes(perRank)))
 	}
 	if v.DeviceCap > 0 {
-		// This limit has no option. Goroutine ranks share the variable, hence the barrier.
+		// This limit has no option, so its variable is set while the context is made.
+		// Goroutine ranks share the variable: all must read it before any sets it.
 		const name = "COSMA_GPU_MAX_MEMORY"
-		defer os.Setenv(name, os.Getenv(name))
+		previous := os.Getenv(name)
+		defer os.Setenv(name, previous)
 		err := t.conn.Check("read "+name, nil)
-		err = errors.Join(err, os.Setenv(name, fmt.Sprintf("%dB", wholeBytes(v.DeviceCap*t.Bytes()))))
+		limit := fmt.Sprintf("%dB", wholeBytes(v.DeviceCap*t.Case.Bytes()))
+		err = errors.Join(err, os.Setenv(name, limit))
 		if err := t.conn.Check("set "+name, err); err != nil {
 			return nil, err
 		}
@@ -77,47 +91,79 @@ func (t *trial) newContext(v job.Variant) (*cosma.Context, error) {
 	return cosma.New(t.world, options...)
 }
 
+// wholeBytes rounds a size up, but not beyond what an int64 holds.
 func wholeBytes(x float64) int64 { return int64(min(math.Ceil(x), 1<<62)) }
+
+func resourcesOf(info cosma.Info, report cosma.Report) resources {
+	backend := string(report.Backend)
+	machine := []string{"transport: " + info.Transport, backend + ": " + report.Device}
+	return resources{
+		backend: backend,
+		threads: info.Threads,
+		gpus:    len(info.GPUs),
+		grid:    report.Grid,
+		machine: append(machine, info.Notes...),
+	}
+}
+
+// caveat says how the library ran an entry otherwise than was asked, if it did.
+func (t *trial) caveat(v job.Variant, info cosma.Info, report cosma.Report) string {
+	wantsSharedMemory := !v.NoSharedMemory && t.Case.Ranks > 1
+	switch {
+	case wantsSharedMemory && info.SharedMemory != "on":
+		return "shared memory is " + info.SharedMemory
+	case string(report.Backend) != t.Case.Backend:
+		return "on the " + string(report.Backend) + " back end"
+	}
+	return ""
+}
 
 // account makes c keep the details of its calls.
 func (t *trial) account(c *contender, ctx *cosma.Context, report cosma.Report, pss int64) {
-	info := ctx.Info()
-	if t.engine.backend == "" {
-		t.engine = engine{backend: string(report.Backend), threads: info.Threads, gpus: len(info.GPUs), grid: report.Grid}
-		t.engine.machine = append([]string{"transport: " + info.Transport, string(report.Backend) + ": " + report.Device}, info.Notes...)
-	}
-	if variant, _ := job.ParseVariant(c.Variant); info.SharedMemory != "on" && !variant.NoSharedMemory && t.Ranks > 1 {
-		c.Note = "shared memory is " + info.SharedMemory
-	} else if string(report.Backend) != t.Backend {
-		c.Note = "on the " + string(report.Backend) + " back end"
-	}
 	own := usage{PSS: pss}
 	c.warm = func() { own.add(ctx.Last()) }
 	c.conclude = func() error {
 		all, err := wire.Gather(t.conn, "usage", own)
-		if err == nil {
-			c.Details = details(report, all, float64(len(c.Times)))
+		if err != nil {
+			return err
 		}
-		return err
+		c.series.Details = details(report, all, float64(len(c.series.Times)))
+		return nil
 	}
 }
 
 func (u *usage) add(s cosma.Stats) {
 	u.Received = s.BytesReceived
-	u.Agree += milliseconds(s.Agree)
-	u.Pack += milliseconds(s.Pack)
-	u.Wait += milliseconds(s.Wait)
-	u.Compute += milliseconds(s.Compute)
-	u.Reduce += milliseconds(s.Reduce)
+	u.Phases.Agree += milliseconds(s.Agree)
+	u.Phases.Pack += milliseconds(s.Pack)
+	u.Phases.Wait += milliseconds(s.Wait)
+	u.Phases.Compute += milliseconds(s.Compute)
+	u.Phases.Reduce += milliseconds(s.Reduce)
 }
 
+// details sums up the accounts of all ranks, after so many warm calls.
 func details(r cosma.Report, ranks []usage, calls float64) job.Details {
-	d := job.Details{Steps: r.Steps(), RanksUsed: r.RanksUsed(), PlannedMemory: r.Memory, Words: r.Words, LowerBound: r.LowerBound}
+	var largestPSS, received int64
 	for _, u := range ranks {
-		d.PSS, d.MessageBytes = max(d.PSS, u.PSS), d.MessageBytes+u.Received
+		largestPSS = max(largestPSS, u.PSS)
+		received += u.Received
 	}
-	d.MessageBytes /= int64(len(ranks))
-	u := slices.MaxFunc(ranks, func(a, b usage) int { return cmp.Compare(a.Compute, b.Compute) })
-	d.Phases = job.Phases{Agree: u.Agree / calls, Pack: u.Pack / calls, Wait: u.Wait / calls, Compute: u.Compute / calls, Reduce: u.Reduce / calls}
-	return d
+	byCompute := func(a, b usage) int { return cmp.Compare(a.Phases.Compute, b.Phases.Compute) }
+	busiest := slices.MaxFunc(ranks, byCompute).Phases
+	return job.Details{
+		Steps:         r.Steps(),
+		RanksUsed:     r.RanksUsed(),
+		PlannedMemory: r.Memory,
+		PSS:           largestPSS,
+		Words:         r.Words,
+		LowerBound:    r.LowerBound,
+		MessageBytes:  received / int64(len(ranks)),
+		Phases: job.Phases{
+			Agree:   busiest.Agree / calls,
+			Pack:    busiest.Pack / calls,
+			Wait:    busiest.Wait / calls,
+			Compute: busiest.Compute / calls,
+			Reduce:  busiest.Reduce / calls,
+		},
+	}
 }

@@ -14,7 +14,7 @@ import (
 
 // contender is an entry being measured. Its series is the same on all ranks.
 type contender struct {
-	job.Series
+	series   job.Series
 	run      func() error
 	solo     bool         // only rank 0 calls run
 	result   *result      // nil if there is nothing to check
@@ -25,12 +25,21 @@ type contender struct {
 	spent    float64      // ms in all calls so far
 }
 
-func (c *contender) running() bool { return c.Status == job.Unchecked }
+// running reports whether c is still to be called: it has neither failed nor been checked.
+func (c *contender) running() bool { return c.series.Status == job.Unchecked }
+
+func (c *contender) isPeer() bool { return c.series.Name != job.Ours && c.series.Name != job.Floor }
+
+// retire ends c's calls, and notes why.
+func (c *contender) retire(status job.Status, cause error) {
+	c.series.Status = status
+	c.series.Note = cause.Error()
+}
 
 // ok reports whether err is nil, and otherwise retires c.
 func (c *contender) ok(err error) bool {
 	if err != nil {
-		c.Status, c.Note = job.Failed, err.Error()
+		c.retire(job.Failed, err)
 	}
 	return err == nil
 }
@@ -38,28 +47,43 @@ func (c *contender) ok(err error) bool {
 // trial is a case in progress.
 type trial struct {
 	*worker
-	job.Request
-	job.Case
+	Case          job.Case
+	block         int    // the block size of the block-cyclic layout
+	scalapackPath string // empty to search for it
+
 	contenders []*contender
 	cleanUp    []func() error // run in reverse order
 	idlePSS    int64          // before anything was set up
-	rounds     int
-	spent      float64 // ms in all warm calls
-	engine     engine
+	rounds     int            // so far; a round is one warm call of each contender
+	spent      float64        // ms in all warm calls
+	resources  resources      // of the first entry of ours that ran
 }
 
-// engine is what the library computed with, and so what the floor must use.
-type engine struct {
-	backend       string
-	threads, gpus int
-	grid          strategy.Split
-	machine       []string
+// resources is what the library computed with, and so what the floor must use.
+type resources struct {
+	backend string // empty until an entry of ours has run
+	threads int
+	gpus    int
+	grid    strategy.Split
+	machine []string // the same, for people
 }
+
+// Portions of a case's time.
+const (
+	halfTheTime = 0.5
+	allTheTime  = 1.0
+)
 
 // start sets up a case, and makes the first calls and half of the warm ones.
 func (w *worker) start(request job.Request) *trial {
-	t := &trial{worker: w, Request: request, Case: *request.Start, idlePSS: host.PSS() - max(0, w.foreign)}
-	switch t.Kind() {
+	t := &trial{
+		worker:        w,
+		Case:          *request.Start,
+		block:         request.Block,
+		scalapackPath: string(request.ScaLAPACK),
+		idlePSS:       host.PSS() - max(0, w.foreign),
+	}
+	switch t.Case.Kind() {
 	case dense.Float32:
 		setUp[float32](t)
 	case dense.Float64:
@@ -69,7 +93,7 @@ func (w *worker) start(request job.Request) *trial {
 	default:
 		setUp[complex128](t)
 	}
-	t.repeat(t.Reps/2, 0.5)
+	t.repeat(t.Case.Reps/2, halfTheTime)
 	return t
 }
 
@@ -77,28 +101,31 @@ func (w *worker) start(request job.Request) *trial {
 // operands to the peers.
 func setUp[T dense.Scalar](t *trial) {
 	lent := map[string]*operands[T]{} // host operands, by layout
-	for _, e := range t.Entries {
-		if e.Name == job.Ours {
-			if o := addOurs[T](t, e); o != nil && lent[e.Layout] == nil {
-				lent[e.Layout] = o
-			}
+	for _, e := range t.Case.Entries {
+		if e.Name != job.Ours {
+			continue
+		}
+		o := addOurs[T](t, e)
+		if o != nil && lent[e.Layout] == nil {
+			lent[e.Layout] = o
 		}
 	}
-	switch t.engine.backend {
+	switch t.resources.backend {
 	case "": // none of ours ran, so there is nothing to compare with
 	case "gpu":
 		addGPUEntries(t, lent[job.Native])
 	default:
 		t.addCPUFloor()
-		if e := (job.Entry{Name: job.ScaLAPACK, Layout: job.BlockCyclic}); slices.Contains(t.Entries, e) {
-			addScaLAPACK(t, e, lent[job.BlockCyclic])
+		peer := job.Entry{Name: job.ScaLAPACK, Layout: job.BlockCyclic}
+		if slices.Contains(t.Case.Entries, peer) {
+			addScaLAPACK(t, peer, lent[job.BlockCyclic])
 		}
 	}
 }
 
 // enter adds a contender.
 func (t *trial) enter(e job.Entry) *contender {
-	c := &contender{Series: job.Series{Entry: e, Status: job.Unchecked}, scale: 1}
+	c := &contender{series: job.Series{Entry: e, Status: job.Unchecked}, scale: 1}
 	t.contenders = append(t.contenders, c)
 	return c
 }
@@ -115,41 +142,53 @@ func (t *trial) call(c *contender) bool {
 		return false
 	}
 	ms *= c.scale
-	if c.spent += ms; c.First == 0 {
-		c.First = ms
+	c.spent += ms
+	if c.series.First == 0 {
+		c.series.First = ms
 		return true
 	}
-	c.Times, t.spent = append(c.Times, ms), t.spent+ms
+	c.series.Times = append(c.series.Times, ms)
+	t.spent += ms
 	if c.warm != nil {
 		c.warm()
 	}
 	return true
 }
 
-// wantsMore reports whether a part of the case's time is still to be spent. A
-// median of few calls is noisy, so a case that has had few gets longer.
-func (t *trial) wantsMore(part float64) bool {
+// budget returns the case's time in ms.
+func (t *trial) budget() float64 { return 1000 * t.Case.Seconds }
+
+// wantsMore reports whether another round is due, to use a portion of the case's
+// time. A whole case stops at 100 rounds. A median of few calls is noisy, so until
+// it has had 8 it may take three times its time. For half a case, all is halved.
+func (t *trial) wantsMore(portion float64) bool {
 	const few, most, overtime = 8, 100, 3
-	rounds, budget := float64(t.rounds)/part, 1000*t.Seconds*part
-	return rounds < most && t.spent < budget || rounds < few && t.spent < overtime*budget
+	rounds := float64(t.rounds) / portion
+	budget := t.budget() * portion
+	if rounds < few {
+		return t.spent < overtime*budget
+	}
+	return rounds < most && t.spent < budget
 }
 
 // repeat makes rounds of warm calls until the case has had that many, and that
-// part of its time. A peer that has alone used up the time waits for the last round.
-func (t *trial) repeat(rounds int, part float64) {
-	for ; t.rounds < rounds || t.wantsMore(part); t.rounds++ {
+// portion of its time. A peer whose own calls have taken longer than the whole
+// case should is left out, until finish makes the last call of all.
+func (t *trial) repeat(rounds int, portion float64) {
+	for t.rounds < rounds || t.wantsMore(portion) {
 		for _, c := range t.contenders {
-			isPeer := c.Name != job.Ours && c.Name != job.Floor
-			if c.running() && !(isPeer && c.spent > 1000*t.Seconds) {
+			tooSlow := c.isPeer() && c.spent > t.budget()
+			if c.running() && !tooSlow {
 				t.call(c)
 			}
 		}
+		t.rounds++
 	}
 }
 
 // finish makes the other warm calls, checks the last of each entry, and frees all.
 func (t *trial) finish() (err error) {
-	t.repeat(t.Reps-1, 1)
+	t.repeat(t.Case.Reps-1, allTheTime) // the checked call is one more
 	for _, c := range t.contenders {
 		if c.running() {
 			t.callAndCheck(c)
@@ -158,34 +197,46 @@ func (t *trial) finish() (err error) {
 	for _, f := range slices.Backward(t.cleanUp) {
 		err = errors.Join(err, f())
 	}
+	// The functions of contenders and of cleanUp keep the operands from being collected.
 	for _, c := range t.contenders {
-		*c = contender{Series: c.Series}
+		*c = contender{series: c.series}
 	}
 	t.cleanUp = nil
 	debug.FreeOSMemory()
 	return err
 }
 
+// callAndCheck makes c's last call, and checks its result if it has one.
 func (t *trial) callAndCheck(c *contender) {
 	if c.result == nil {
 		t.call(c)
 		return
 	}
-	if !c.ok(c.result.reset()) || !t.call(c) || c.conclude != nil && !c.ok(c.conclude()) {
+	if !c.ok(c.result.reset()) {
 		return
 	}
+	if !t.call(c) {
+		return
+	}
+	if c.conclude != nil && !c.ok(c.conclude()) {
+		return
+	}
+	err := c.result.check()
 	var mismatch *verify.Mismatch
-	if err := c.result.check(); c.ok(err) {
-		c.Status = job.Correct
-	} else if errors.As(err, &mismatch) {
-		c.Status = job.Wrong
+	switch {
+	case err == nil:
+		c.series.Status = job.Correct
+	case errors.As(err, &mismatch):
+		c.retire(job.Wrong, err)
+	default:
+		c.retire(job.Failed, err)
 	}
 }
 
 func (t *trial) reply() job.Reply {
-	reply := job.Reply{Threads: t.engine.threads, Machine: t.engine.machine}
+	reply := job.Reply{Threads: t.resources.threads, Machine: t.resources.machine}
 	for _, c := range t.contenders {
-		reply.Series = append(reply.Series, c.Series)
+		reply.Series = append(reply.Series, c.series)
 	}
 	return reply
 }

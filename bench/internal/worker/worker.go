@@ -32,12 +32,14 @@ func Serve(world comm.Comm, requests io.Reader, replies io.Writer) error {
 	if err != nil {
 		return err
 	}
-	conn, err := wire.NewConn(link, slog.Default(), 0)
+	const noTimeout = 0
+	conn, err := wire.NewConn(link, slog.Default(), noTimeout)
 	if err != nil {
 		return err
 	}
 	w := &worker{world: world, conn: conn}
-	return errors.Join(w.serve(json.NewDecoder(requests), replies), conn.Close())
+	err = w.serve(json.NewDecoder(requests), replies)
+	return errors.Join(err, conn.Close())
 }
 
 func (w *worker) serve(requests *json.Decoder, replies io.Writer) error {
@@ -45,9 +47,11 @@ func (w *worker) serve(requests *json.Decoder, replies io.Writer) error {
 	for {
 		request, err := w.next(requests)
 		switch {
-		case request == nil:
+		case err != nil:
 			return err
-		case request.Start != nil:
+		case request == nil: // the command has closed its end
+			return nil
+		case request.StartsCase():
 			current = w.start(*request)
 		case current != nil:
 			err = current.finish()
@@ -68,10 +72,11 @@ func (w *worker) serve(requests *json.Decoder, replies io.Writer) error {
 func (w *worker) next(requests *json.Decoder) (*job.Request, error) {
 	var request *job.Request
 	err := w.alone(func() error {
-		if err := requests.Decode(&request); err != io.EOF {
-			return err
+		err := requests.Decode(&request)
+		if err == io.EOF {
+			return nil
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -80,7 +85,7 @@ func (w *worker) next(requests *json.Decoder) (*job.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return all[0], nil
+	return all[0], nil // rank 0's
 }
 
 // alone runs f on rank 0 and returns its error on all ranks. The others sleep
@@ -88,17 +93,19 @@ func (w *worker) next(requests *json.Decoder) (*job.Request, error) {
 func (w *worker) alone(f func() error) (err error) {
 	const shortestNap, longestNap = 200 * time.Microsecond, 20 * time.Millisecond
 	var wake wire.Batch
-	call := wire.Buffer{Kind: dense.Byte}
+	empty := wire.Buffer{Kind: dense.Byte}
 	if w.conn.Rank() == 0 {
 		err = f()
 		for peer := 1; peer < w.conn.Size(); peer++ {
-			w.conn.PostSend(&wake, peer, wire.FirstTag, call)
+			w.conn.PostSend(&wake, peer, wire.FirstTag, empty)
 		}
 	} else {
-		w.conn.PostRecv(&wake, 0, wire.FirstTag, call)
+		w.conn.PostRecv(&wake, 0, wire.FirstTag, empty)
 	}
-	for start := time.Now(); !w.conn.Poll(&wake); {
-		time.Sleep(min(shortestNap+time.Since(start)/4, longestNap))
+	start := time.Now()
+	for !w.conn.Poll(&wake) {
+		nap := shortestNap + time.Since(start)/4
+		time.Sleep(min(nap, longestNap))
 	}
 	return w.conn.Check("wake", err)
 }
@@ -115,10 +122,12 @@ func (w *worker) time(f func() error, solo bool) (float64, error) {
 		elapsed = time.Since(start)
 		return err
 	}
-	if err == nil && solo {
-		err = w.alone(timed)
-	} else if err == nil {
-		err = timed()
+	if err == nil {
+		if solo {
+			err = w.alone(timed)
+		} else {
+			err = timed()
+		}
 	}
 	slowest := int64(elapsed)
 	err = w.conn.Agree(wire.Ballot{Step: "time", Err: err}, wire.Max(&slowest))

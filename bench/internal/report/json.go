@@ -1,0 +1,41 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/gocosma/gocosma/internal/quote"
+)
+
+// Read loads and joins the results in some JSON files.
+func Read(paths ...string) (*Results, error) {
+	all := &Results{Format: Format}
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", quote.Path(path), errors.Unwrap(err))
+		}
+		var r Results
+		if err := json.Unmarshal(data, &r); err != nil {
+			return nil, fmt.Errorf("%s is not the JSON of bench: %w", quote.Path(path), err)
+		}
+		if r.Format != Format {
+			return nil, fmt.Errorf("%s has format %d, and this bench reads format %d", quote.Path(path), r.Format, Format)
+		}
+		all.Describe(r.Machine)
+		all.Command = r.Command
+		all.Scaling = cmp.Or(all.Scaling, r.Scaling)
+		all.Rows = append(all.Rows, r.Rows...)
+		all.Model = append(all.Model, r.Model...)
+	}
+	return all, nil
+}
+
+// JSON returns r in the form that Read reads.
+func (r *Results) JSON() ([]byte, error) {
+	data, err := json.MarshalIndent(r, "", " ")
+	return append(data, '\n'), err
+}

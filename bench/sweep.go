@@ -1,0 +1,130 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/gocosma/gocosma/bench/internal/job"
+)
+
+// sweep stands for every combination of the values in its lists.
+type sweep struct {
+	// These lists choose the products.
+	backends   []string
+	types      []string
+	transposes []string
+	shapes     []job.Shape
+	betas      []float64
+	ranks      []int
+
+	// These choose what is timed on each product.
+	layouts  []string
+	variants []string
+	peers    []string
+
+	effort job.Effort
+}
+
+// over returns the lists of s, and those of base where s has none. The effort is base's.
+func (s sweep) over(base sweep) sweep {
+	return sweep{
+		backends:   or(s.backends, base.backends),
+		types:      or(s.types, base.types),
+		transposes: or(s.transposes, base.transposes),
+		shapes:     or(s.shapes, base.shapes),
+		betas:      or(s.betas, base.betas),
+		ranks:      or(s.ranks, base.ranks),
+		layouts:    or(s.layouts, base.layouts),
+		variants:   or(s.variants, base.variants),
+		peers:      or(s.peers, base.peers),
+		effort:     base.effort,
+	}
+}
+
+func or[V any](first, second []V) []V {
+	if first != nil {
+		return first
+	}
+	return second
+}
+
+// expand returns the cases of some sweeps, by rising rank count so that each
+// count needs one launch. Entries on the same product join one case.
+func expand(sweeps []sweep, scaling string) (cases []job.Case) {
+	for _, s := range sweeps {
+		for _, p := range s.products(scaling) {
+			i := slices.IndexFunc(cases, func(c job.Case) bool { return c.Product == p })
+			if i < 0 {
+				i = len(cases)
+				cases = append(cases, job.Case{Product: p, Effort: s.effort})
+			}
+			for _, e := range s.entries(p) {
+				if !slices.Contains(cases[i].Entries, e) {
+					cases[i].Entries = append(cases[i].Entries, e)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(cases, func(a, b job.Case) int { return a.Ranks - b.Ranks })
+	return cases
+}
+
+// products returns every combination of the lists that choose products. Under
+// weak scaling, a shape is that of the fewest ranks, and its volume grows with them.
+func (s sweep) products(scaling string) []job.Product {
+	all := []job.Product{{}}
+	all = cross(all, s.backends, func(p *job.Product, v string) { p.Backend = v })
+	all = cross(all, s.types, func(p *job.Product, v string) { p.Type = v })
+	all = cross(all, s.shapes, func(p *job.Product, v job.Shape) { p.Base = v })
+	all = cross(all, s.transposes, func(p *job.Product, v string) { p.Transpose = v })
+	all = cross(all, s.betas, func(p *job.Product, v float64) { p.Beta = v })
+	all = cross(all, s.ranks, func(p *job.Product, v int) { p.Ranks = v })
+	for i := range all {
+		p := &all[i]
+		p.Shape = p.Base
+		if scaling == "weak" {
+			growth := float64(p.Ranks) / float64(slices.Min(s.ranks))
+			p.Shape = p.Base.Grow(growth)
+		}
+	}
+	return all
+}
+
+// cross returns a copy of each product for each value, which set stores in the copy.
+func cross[V any](products []job.Product, values []V, set func(*job.Product, V)) (all []job.Product) {
+	for _, p := range products {
+		for _, v := range values {
+			set(&p, v)
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// entries returns what is timed on a product: in each layout, our variants and then the peers.
+func (s sweep) entries(p job.Product) (entries []job.Entry) {
+	for _, layout := range s.layouts {
+		for _, variant := range s.variants {
+			if variant == "default" {
+				variant = ""
+			}
+			entries = append(entries, job.Entry{Name: job.Ours, Layout: layout, Variant: variant})
+		}
+		for _, peer := range s.peers {
+			if competes(peer, layout, p) {
+				entries = append(entries, job.Entry{Name: peer, Layout: layout})
+			}
+		}
+	}
+	return entries
+}
+
+// competes reports whether a peer does the same job on the same hardware.
+func competes(peer, layout string, p job.Product) bool {
+	switch peer {
+	case job.ScaLAPACK:
+		return layout == job.BlockCyclic && p.Backend == "cpu"
+	case job.CublasXt:
+		return layout == job.Native && p.Backend == "gpu" && p.Ranks == 1
+	}
+	return isProgram(peer) && p.Backend != "gonum"
+}
