@@ -11,17 +11,17 @@ import (
 
 // load sets an operand from its source.
 func (p *product[T]) load(o operand[T]) error {
-	if !p.job.onDevice {
-		return p.fill(o.Matrix, o)
+	if !p.job.options.onDevice {
+		return p.fill(o.matrix, o)
 	}
-	host, err := p.newSlabs(o.Dims())
+	host, err := p.newSlabs(o.matrix.Dims())
 	if err != nil {
 		return err
 	}
 	if err := p.fill(host, o); err != nil {
 		return err
 	}
-	if err := cosma.Redistribute(p.ctx, 1, host, 0, o.Matrix); err != nil {
+	if err := cosma.Redistribute(p.ctx, 1, host, 0, o.matrix); err != nil {
 		return err
 	}
 	return host.Close()
@@ -29,22 +29,28 @@ func (p *product[T]) load(o operand[T]) error {
 
 // fill sets a host matrix from an operand's source.
 func (p *product[T]) fill(m *cosma.Matrix[T], from operand[T]) error {
-	if from.file == nil {
-		verify.Fill(verify.Blocks(m), from.seed)
+	if from.source.isRandom() {
+		verify.Fill(verify.Blocks(m), from.source.seed)
 		return nil
 	}
-	return p.job.conn.Check("reading the input", eachBlock(m, from.readOp, from.file.Read))
+	err := eachBlock(m, from.readOp, from.source.file.Read)
+	return p.job.conn.Check("reading the input", err)
 }
 
+// blockTransfer reads or writes a block of a .npy file.
+type blockTransfer func(v dense.View, op dense.Op, row, col int) error
+
 // eachBlock reads or writes this rank's blocks of m, which is op of a file's matrix.
-func eachBlock[T dense.Scalar](m *cosma.Matrix[T], op dense.Op, transfer func(v dense.View, op dense.Op, row, col int) error) error {
+func eachBlock[T dense.Scalar](m *cosma.Matrix[T], op dense.Op, transfer blockTransfer) error {
 	for b := range verify.Blocks(m) {
-		var storage dense.Op
+		// A block that is stored transposed is a block of mᵀ, at the mirrored place.
+		storage := dense.NoTrans
 		if b.Transposed {
 			storage = dense.Trans
 		}
 		row, col := dense.Orient(storage, b.Row, b.Col)
-		if err := transfer(b.View, op^storage, row, col); err != nil {
+		both := op ^ storage // two transposes cancel
+		if err := transfer(b.View, both, row, col); err != nil {
 			return err
 		}
 	}
@@ -53,10 +59,11 @@ func eachBlock[T dense.Scalar](m *cosma.Matrix[T], op dense.Op, transfer func(v 
 
 // newSlabs returns a host matrix that is cut evenly along its longer side.
 func (p *product[T]) newSlabs(rows, cols int) (*cosma.Matrix[T], error) {
-	ranks, length := p.ctx.Size(), max(rows, cols)
+	ranks := p.ctx.Size()
+	length := max(rows, cols)
 	sizes := make([]int, ranks)
 	for i := range sizes {
-		sizes[i] = (length + i) / ranks
+		sizes[i] = (length + i) / ranks // 10 on 4 ranks gives 2, 2, 3 and 3
 	}
 	if rows > cols {
 		return cosma.NewMatrix[T](p.ctx, layout.RowSlabs(cols, sizes...))
@@ -66,7 +73,7 @@ func (p *product[T]) newSlabs(rows, cols int) (*cosma.Matrix[T], error) {
 
 // onHost returns m, or a copy of it if it is on the device.
 func (p *product[T]) onHost(m *cosma.Matrix[T]) (*cosma.Matrix[T], error) {
-	if !p.job.onDevice {
+	if !p.job.options.onDevice {
 		return m, nil
 	}
 	host, err := p.newSlabs(m.Dims())
@@ -79,66 +86,78 @@ func (p *product[T]) onHost(m *cosma.Matrix[T]) (*cosma.Matrix[T], error) {
 // claim returns what the last run should have computed.
 func (p *product[T]) claim() (c verify.Product, err error) {
 	c = verify.Product{M: p.m, N: p.n, K: p.k, Kind: p.kind, Alpha: p.alpha, Beta: p.beta}
-	if c.A, err = p.original(p.A, !p.job.onDevice); err != nil {
+	c.A, err = p.input(p.A)
+	if err != nil {
 		return c, err
 	}
-	if c.B, err = p.original(p.B, !p.job.onDevice); err != nil {
+	c.B, err = p.input(p.B)
+	if err != nil {
 		return c, err
 	}
 	if p.beta != 0 {
-		if c.Old, err = p.original(p.C, false); err != nil {
+		c.Old, err = p.fromSource(p.C) // the product has overwritten it
+		if err != nil {
 			return c, err
 		}
 	}
-	result, err := p.onHost(p.C.Matrix)
+	result, err := p.onHost(p.C.matrix)
 	c.C = verify.Stored(verify.Blocks(result))
 	return c, err
 }
 
-// original returns an operand as it entered the product. A file is read again
-// unless its values are still at hand.
-func (p *product[T]) original(o operand[T], atHand bool) (verify.Operand, error) {
-	switch {
-	case o.file == nil:
-		return verify.Random(o.seed).With(o.viewOp), nil
-	case atHand:
-		return verify.Stored(verify.Blocks(o.Matrix)).With(o.viewOp), nil
+// input returns A or B as it entered the product. A file is not read again if
+// its values are still in host memory.
+func (p *product[T]) input(o operand[T]) (verify.Operand, error) {
+	if o.source.isRandom() || p.job.options.onDevice {
+		return p.fromSource(o)
 	}
-	again, err := p.newSlabs(o.Dims())
+	return verify.Stored(verify.Blocks(o.matrix)).With(o.viewOp), nil
+}
+
+// fromSource returns an operand as it entered the product, from its seed or by
+// reading its file again.
+func (p *product[T]) fromSource(o operand[T]) (verify.Operand, error) {
+	if o.source.isRandom() {
+		return verify.Random(o.source.seed).With(o.viewOp), nil
+	}
+	again, err := p.newSlabs(o.matrix.Dims())
 	if err != nil {
 		return verify.Operand{}, err
 	}
-	return verify.Stored(verify.Blocks(again)).With(o.viewOp), p.fill(again, o)
+	err = p.fill(again, o)
+	return verify.Stored(verify.Blocks(again)).With(o.viewOp), err
 }
 
 // tryOutput finds out that the result cannot be saved before it is computed.
-func (p *product[T]) tryOutput(*report) error {
-	if p.job.out == "" {
+func (p *product[T]) tryOutput() error {
+	if p.job.options.out == "" {
 		return nil
 	}
-	out, err := npy.Create(p.job.conn, p.job.out, p.kind, p.m, p.n)
+	out, err := npy.Create(p.job.conn, p.job.options.out, p.kind, p.m, p.n)
 	if err == nil {
 		out.Discard()
 	}
 	return err
 }
 
-func (p *product[T]) save(r *report) error {
-	if p.job.out == "" {
+// save writes C to the file of --out, if there is one.
+func (p *product[T]) save() error {
+	if p.job.options.out == "" {
 		return nil
 	}
-	p.job.progress.show("writing " + quote.Path(p.job.out))
-	result, err := p.onHost(p.C.Matrix)
+	p.job.progress.show("writing " + quote.Path(p.job.options.out))
+	result, err := p.onHost(p.C.matrix)
 	if err != nil {
 		return err
 	}
-	out, err := npy.Create(p.job.conn, p.job.out, p.kind, p.m, p.n)
+	out, err := npy.Create(p.job.conn, p.job.options.out, p.kind, p.m, p.n)
 	if err != nil {
 		return err
 	}
-	if err := out.Commit(eachBlock(result, dense.NoTrans, out.Write)); err != nil {
+	writeErr := eachBlock(result, dense.NoTrans, out.Write)
+	if err := out.Commit(writeErr); err != nil {
 		return err
 	}
-	r.addOutput(p.job.out)
+	p.report.addOutput(p.job.options.out)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"math/bits"
 	"net"
 	"os"
@@ -20,6 +21,7 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// status returns the exit status for an error.
 func status(err error) int {
 	switch {
 	case err == nil:
@@ -49,13 +51,18 @@ func (j *job) fail(err error) int {
 		complain(err)
 	}
 	j.conn.Timeout = grace
-	if j.conn.Check("stopping after an error", nil) == nil {
+	allAnswer := j.conn.Check("stopping after an error", nil) == nil
+	if allAnswer {
 		time.AfterFunc(grace, func() { os.Exit(status(err)) }) // MPI may wait for abandoned messages
 		_ = mpi.Finalize()                                     // the first error says more
 		return status(err)
 	}
-	// Each rank gives the lower ones time to speak and to end the job.
-	if time.Sleep(grace / 2 * time.Duration(bits.Len(uint(j.conn.Rank())))); !j.root() {
+	// Each rank gives the lower ones time to speak and to end the job: rank 0 waits
+	// for no turn, rank 1 for one, ranks 2 and 3 for two, ranks 4 to 7 for three.
+	const turn = grace / 2
+	turns := bits.Len(uint(j.conn.Rank()))
+	time.Sleep(time.Duration(turns) * turn)
+	if !j.root() {
 		complain(err)
 	}
 	mpi.Abort(status(err))
@@ -63,27 +70,38 @@ func (j *job) fail(err error) int {
 }
 
 // withoutMPI ends a rank whose MPI did not start, so that it cannot ask whether
-// the others have the same trouble. Rank 0 speaks. Another rank does only if
-// nobody on its node has said the same, and stays until the others have looked.
+// the others have the same trouble. Rank 0 prints its error. Another rank does so
+// only if no rank on its node has claimed the same message.
 func withoutMPI(o *options, flagErr, mpiErr error) int {
-	err, rank := cmp.Or(flagErr, mpiErr), libmpi.Describe().LauncherRank
+	err := cmp.Or(flagErr, mpiErr)
+	rank := libmpi.Describe().LauncherRank
 	if rank == 0 && o.help && flagErr == nil {
 		complain(printUsage())
-	} else if rank > 0 {
-		time.Sleep(grace / 3)
 	}
-	// An abstract socket is a name that is unique on the node and leaves no file.
-	claim, taken := net.ListenPacket("unixgram", fmt.Sprintf("@gocosma-%d-%x", os.Getuid(), sha256.Sum224([]byte(err.Error()))))
-	if taken == nil {
+	if rank > 0 {
+		time.Sleep(grace / 3) // so that rank 0 claims its message first
+	}
+	claim, claimErr := claimMessage(err.Error())
+	firstOnNode := claimErr == nil
+	if firstOnNode {
 		defer claim.Close()
 	}
 	switch {
 	case rank == 0 && o.doctor && flagErr == nil:
 		d := newDiagnosis(mpiErr)
-		complain(cmp.Or(emit(o.json, d, d.text()), d.verdict()))
-	case rank == 0 || taken == nil:
+		printErr := emit(o, d, d.text())
+		complain(cmp.Or(printErr, d.verdict()))
+	case rank == 0 || firstOnNode:
 		complain(err)
 	}
-	time.Sleep(grace * 2 / 3)
+	time.Sleep(grace * 2 / 3) // so that the claim lasts until the others have tried theirs
 	return status(err)
+}
+
+// claimMessage fails if another of the user's processes on this node holds a claim
+// to the same message. The claim is an abstract socket named after the message:
+// such a name is unique on the node, and leaves no file.
+func claimMessage(message string) (io.Closer, error) {
+	name := fmt.Sprintf("@gocosma-%d-%x", os.Getuid(), sha256.Sum224([]byte(message)))
+	return net.ListenPacket("unixgram", name)
 }

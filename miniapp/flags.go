@@ -17,24 +17,36 @@ import (
 
 // options is the command line.
 type options struct {
+	// The product.
 	m, n, k     int
 	kind        dense.Kind
 	ops         cli.Ops
 	alpha, beta complex128
-	a, b, c     string // paths
-	out         string
 
+	// The paths of its files.
+	a, b, c string
+	out     string
+
+	// Its plan and layout.
 	steps                  string
 	blockA, blockB, blockC cli.Pair
 	grid                   cli.Pair
 	algorithm              string
 
-	ranks, repetitions int
-	backend            string
-	memory             int64
-	threeM, onDevice   bool
+	// How it is run.
+	ranks       int // 0 unless given
+	repetitions int
+	backend     string
+	memory      int64
+	threeM      bool
+	onDevice    bool
 
-	test, json, plan, doctor, help bool
+	// What is done and printed.
+	test     bool
+	json     bool
+	planOnly bool
+	doctor   bool
+	help     bool
 
 	flags     *pflag.FlagSet
 	arguments []string // the value of every flag, for comparing ranks
@@ -43,9 +55,12 @@ type options struct {
 func newOptions() *options {
 	block := cli.Pair{Rows: 128, Cols: 128}
 	o := &options{
-		m: 1000, n: 1000, k: 1000, kind: dense.Float64, alpha: 1, repetitions: 2,
+		m: 1000, n: 1000, k: 1000,
+		kind:   dense.Float64,
+		alpha:  1,
 		blockA: block, blockB: block, blockC: block,
-		flags: pflag.NewFlagSet("miniapp", pflag.ContinueOnError),
+		repetitions: 2,
+		flags:       pflag.NewFlagSet("miniapp", pflag.ContinueOnError),
 	}
 	f := o.flags
 	f.SortFlags = false
@@ -61,7 +76,7 @@ func newOptions() *options {
 	f.Var(cli.Value(&o.ops, cli.Transpose, "XY"), "transpose", "N, T or C for A and for B (default NN)")
 	f.Var(cli.Value(&o.alpha, cli.Scalar, "X"), "alpha", "factor of the product, such as 0.5 or 1+2i")
 	f.Var(cli.Value(&o.beta, cli.Scalar, "X"), "beta", "factor of the old C (default 0, or 1 with --c)")
-	f.Lookup("alpha").DefValue = "1"
+	f.Lookup("alpha").DefValue = "1" // and not (1+0i)
 
 	f.Var(cli.Value(&o.a, path, "FILE"), "a", "read A from a .npy file, with its sizes and type")
 	f.Var(cli.Value(&o.b, path, "FILE"), "b", "read B likewise")
@@ -84,7 +99,7 @@ func newOptions() *options {
 
 	f.BoolVar(&o.test, "test", false, "check the product, and fail if it is wrong")
 	f.BoolVar(&o.json, "json", false, "print the report as one JSON object")
-	f.BoolVar(&o.plan, "plan", false, "print the plan and stop; with --ranks N, for N ranks on N nodes")
+	f.BoolVar(&o.planOnly, "plan", false, "print the plan and stop; with --ranks N, for N ranks on N nodes")
 	f.BoolVar(&o.doctor, "doctor", false, "report on the launcher, MPI, BLAS and GPUs, and try each type")
 	f.BoolVarP(&o.help, "help", "h", false, "print this list")
 	return o
@@ -122,20 +137,26 @@ func parseFlags(args []string) (*options, error) {
 	if o.c != "" && !o.given("beta") {
 		o.beta = 1
 	}
-	o.flags.VisitAll(func(f *pflag.Flag) { o.arguments = append(o.arguments, "--"+f.Name+"="+f.Value.String()) })
+	o.flags.VisitAll(func(f *pflag.Flag) {
+		o.arguments = append(o.arguments, "--"+f.Name+"="+f.Value.String())
+	})
 	return o, o.validate()
 }
 
 func (o *options) validate() error {
-	switch files := o.a != "" && o.b != ""; {
-	case o.help:
+	if o.help {
+		return nil
+	}
+	anyFile := o.given("a", "b", "c", "out")
+	bothInputs := o.a != "" && o.b != ""
+	switch {
 	case o.flags.NArg() > 0:
 		return usagef("unexpected argument %s: every value follows its flag, with no space in a pair such as 2,4", quote.Value(o.flags.Arg(0)))
-	case o.doctor && (o.plan || o.given("a", "b", "c", "out")):
+	case o.doctor && (o.planOnly || anyFile):
 		return usagef("--doctor runs products of its own: use it without --plan and without files")
-	case !files && o.given("a", "b", "c", "out"):
+	case anyFile && !bothInputs:
 		return usagef("files need both --a and --b")
-	case files && o.c == "" && o.beta != 0:
+	case bothInputs && o.c == "" && o.beta != 0:
 		return usagef("--beta %s needs the old C: add --c", cli.FormatScalar(o.beta))
 	case o.onDevice && (o.backend == "cpu" || o.backend == "gonum"):
 		return usagef("--on_device contradicts --backend %s", o.backend)

@@ -20,7 +20,7 @@ import (
 // unless a rank is stuck. After an error it releases nothing, since releasing is
 // collective and the process is about to end.
 type job struct {
-	*options
+	options  *options
 	world    comm.Comm
 	conn     *wire.Conn
 	env      settings.Settings
@@ -42,17 +42,21 @@ func newJob(world comm.Comm, o *options) (*job, error) {
 
 func (j *job) root() bool { return j.world.Rank() == 0 }
 
+// run does what the command line asks for, once all ranks have the same valid one.
 func (j *job) run(flagErr error) error {
-	if err := j.agree("the command line", flagErr, j.arguments); err != nil {
+	if err := j.agree("the command line", flagErr, j.options.arguments); err != nil {
 		return err
 	}
-	task := j.solve
-	if j.help {
-		task = func() error { return j.onRoot(printUsage) }
-	} else if j.doctor {
-		task = j.diagnose
+	var err error
+	switch {
+	case j.options.help:
+		err = j.onRoot(printUsage)
+	case j.options.doctor:
+		err = j.diagnose()
+	default:
+		err = j.solve()
 	}
-	if err := task(); err != nil {
+	if err != nil {
 		return err
 	}
 	return j.conn.Close()
@@ -70,9 +74,11 @@ func (j *job) agree(step string, err error, facts []string) error {
 	return j.conn.Agree(wire.Ballot{Step: step, Err: err, Args: args, Describe: describe})
 }
 
+// solve computes the product that the command line describes, and prints its report.
 func (j *job) solve() error {
+	ranks := cmp.Or(j.options.ranks, j.world.Size())
 	var facts []string
-	p, err := newProblem(j.options, cmp.Or(j.ranks, j.world.Size()))
+	p, err := newProblem(j.options, ranks)
 	if err == nil {
 		facts = p.facts()
 	}
@@ -80,7 +86,7 @@ func (j *job) solve() error {
 		return err
 	}
 	r := j.newReport(p)
-	if j.plan && j.ranks > 0 {
+	if j.options.planOnly && j.options.ranks > 0 {
 		return j.planOnPaper(p, r)
 	}
 	ctx, err := j.newContext()
@@ -90,8 +96,10 @@ func (j *job) solve() error {
 	r.addContext(ctx.Info())
 	j.progress = startProgress(j.root())
 	err = j.multiply(ctx, p, r)
-	if j.progress.stop(); err == nil || errors.As(err, new(*verify.Mismatch)) {
-		err = cmp.Or(err, j.printResults(r))
+	j.progress.stop()
+	if err == nil || isMismatch(err) { // a wrong product has a report too
+		printErr := j.printResults(r)
+		err = cmp.Or(err, printErr)
 	}
 	if err != nil {
 		return err
@@ -99,16 +107,22 @@ func (j *job) solve() error {
 	return ctx.Close()
 }
 
+// isMismatch reports whether an error says that a check found the product wrong.
+func isMismatch(err error) bool {
+	var mismatch *verify.Mismatch
+	return errors.As(err, &mismatch)
+}
+
 func (j *job) newContext(overrides ...cosma.Option) (*cosma.Context, error) {
 	var options []cosma.Option
-	if j.backend != "" {
-		options = append(options, cosma.WithBackend(cosma.Backend(j.backend)))
+	if j.options.backend != "" {
+		options = append(options, cosma.WithBackend(cosma.Backend(j.options.backend)))
 	}
-	if j.memory > 0 {
-		options = append(options, cosma.WithMemory(j.memory))
+	if j.options.memory > 0 {
+		options = append(options, cosma.WithMemory(j.options.memory))
 	}
-	if j.given("3m") {
-		options = append(options, cosma.With3M(j.threeM))
+	if j.options.given("3m") {
+		options = append(options, cosma.With3M(j.options.threeM))
 	}
 	return cosma.New(j.world, append(options, overrides...)...)
 }
@@ -116,15 +130,21 @@ func (j *job) newContext(overrides ...cosma.Option) (*cosma.Context, error) {
 // planOnPaper plans for a machine that need not exist, with a node for each rank.
 func (j *job) planOnPaper(p *problem, r *report) error {
 	s, err := strategy.New(strategy.Problem{
-		M: p.m, N: p.n, K: p.k, Ranks: j.ranks, ElementSize: p.kind.Size(), Memory: cmp.Or(j.memory, j.env.Memory), Steps: j.steps,
+		M: p.m, N: p.n, K: p.k,
+		Ranks:       j.options.ranks,
+		ElementSize: p.kind.Size(),
+		Memory:      cmp.Or(j.options.memory, j.env.Memory),
+		Steps:       j.options.steps,
 	})
 	if err != nil {
 		return err
 	}
-	if r.Notes = append(r.Notes, j.unknownSettings()...); p.blockCyclic() {
-		r.Layout, r.Notes = nativeLayout, append(r.Notes, "--plan with --ranks plans for the native layout, not the block-cyclic one")
+	r.Notes = append(r.Notes, j.unknownSettings()...)
+	if p.blockCyclic() {
+		r.Layout = nativeLayout
+		r.Notes = append(r.Notes, "--plan with --ranks plans for the native layout, not the block-cyclic one")
 	}
-	r.Nodes = j.ranks
+	r.Nodes = j.options.ranks
 	r.addStrategy(s)
 	j.printPlan(r)
 	return j.printResults(r)

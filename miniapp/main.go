@@ -29,12 +29,17 @@ const (
 func main() { os.Exit(start(os.Args[1:])) }
 
 func start(args []string) int {
-	o, err := parseFlags(args)
-	// A launcher of one task, such as srun for a shell, leaves --ranks its meaning.
-	if !mpi.Launched() || libmpi.Describe().LauncherRanks == 1 && (o.ranks > 1 || o.help) {
-		return onGoroutines(o, err)
+	o, flagErr := parseFlags(args)
+	if !mpi.Launched() {
+		return onGoroutines(o, flagErr)
 	}
-	return onMPI(o, err)
+	// In a shell that srun has started, the miniapp seems to be a launch of one rank.
+	// There --ranks still asks for goroutines, and --help needs no MPI.
+	launchOfOne := libmpi.Describe().LauncherRanks == 1
+	if launchOfOne && (o.ranks > 1 || o.help) {
+		return onGoroutines(o, flagErr)
+	}
+	return onMPI(o, flagErr)
 }
 
 // onGoroutines runs the job within this process, with no MPI.
@@ -46,30 +51,34 @@ func onGoroutines(o *options, flagErr error) int {
 		return complain(printUsage())
 	}
 	ranks := max(o.ranks, 1)
-	if o.plan {
-		ranks = 1
+	if o.planOnly {
+		ranks = 1 // it makes the plan for any number
 	}
 	var mpiErr error
 	if o.doctor {
 		mpiErr = tryMPI()
 		defer mpi.Finalize() // nothing rests on it
 	}
+	// A rank's timer and the end of comm.Run may both finish the job, but only one prints.
 	var once sync.Once
 	finish := func(err error) int {
 		once.Do(func() { complain(err) })
 		return status(err)
 	}
-	return finish(comm.Run(ranks, func(world comm.Comm) error {
+	err := comm.Run(ranks, func(world comm.Comm) error {
 		j, err := newJob(world, o)
 		if err != nil {
 			return err
 		}
 		j.mpiErr = mpiErr
-		if err = j.run(nil); err != nil {
-			time.AfterFunc(grace, func() { os.Exit(finish(err)) }) // a rank that is stuck never returns
+		err = j.run(nil)
+		if err != nil {
+			// If another rank is stuck, comm.Run never returns.
+			time.AfterFunc(grace, func() { os.Exit(finish(err)) })
 		}
 		return err
-	}))
+	})
+	return finish(err)
 }
 
 // onMPI runs one rank of a launched job. It starts MPI even for --help or a bad
@@ -79,7 +88,8 @@ func onMPI(o *options, flagErr error) int {
 	if err != nil {
 		return withoutMPI(o, flagErr, err)
 	}
-	if flagErr == nil && !o.plan && o.ranks != 0 && o.ranks != world.Size() {
+	otherRanks := o.ranks != 0 && o.ranks != world.Size()
+	if flagErr == nil && otherRanks && !o.planOnly {
 		flagErr = usagef("--ranks %d contradicts the launcher's %d ranks: drop one of the two", o.ranks, world.Size())
 	}
 	j, err := newJob(world, o)

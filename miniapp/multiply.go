@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -15,108 +14,132 @@ import (
 
 // product is a problem being solved in type T.
 type product[T dense.Scalar] struct {
-	job *job
 	*problem
+	job     *job
+	report  *report
 	ctx     *cosma.Context
-	planned *cosma.Plan[T]
+	plan    *cosma.Plan[T]
 	A, B, C operand[T]
 }
 
 // operand is a matrix with its source. The op that the user asked for is
 // applied either as the source is read, or as a view when it is multiplied.
 type operand[T dense.Scalar] struct {
-	*cosma.Matrix[T]
-	source
+	matrix         *cosma.Matrix[T]
+	source         source
 	readOp, viewOp dense.Op
 }
 
+// view returns the operand as it is multiplied.
 func (o operand[T]) view() *cosma.Matrix[T] {
 	switch o.viewOp {
 	case dense.Trans:
-		return o.T()
+		return o.matrix.T()
 	case dense.ConjTrans:
-		return o.H()
+		return o.matrix.H()
 	}
-	return o.Matrix
+	return o.matrix
 }
 
 // multiply plans, runs, checks and saves a product, as far as it is asked to.
 // Its matrices last until the context is closed.
 func multiply[T dense.Scalar](j *job, ctx *cosma.Context, problem *problem, r *report) error {
-	p := &product[T]{job: j, problem: problem, ctx: ctx}
-	p.A.source, p.B.source, p.C.source = problem.a, problem.b, problem.c
-	steps := []func(*report) error{p.makePlan, p.tryOutput, p.allocate, p.loadInputs, p.repeat, p.check, p.save}
-	if j.plan {
-		steps = steps[:1]
+	p := &product[T]{
+		problem: problem,
+		job:     j,
+		report:  r,
+		ctx:     ctx,
+		A:       operand[T]{source: problem.a},
+		B:       operand[T]{source: problem.b},
+		C:       operand[T]{source: problem.c},
 	}
-	for _, step := range steps {
-		if err := step(r); err != nil {
+	if err := p.makePlan(); err != nil {
+		return err
+	}
+	if j.options.planOnly {
+		return nil
+	}
+	stages := []func() error{p.tryOutput, p.allocate, p.loadInputs, p.repeat, p.check, p.save}
+	for _, stage := range stages {
+		if err := stage(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *product[T]) makePlan(r *report) (err error) {
+// makePlan plans the product, and prints the plan.
+func (p *product[T]) makePlan() (err error) {
 	p.job.progress.show("planning")
 	if p.blockCyclic() {
-		p.planned, err = p.planBlockCyclic()
+		p.A.viewOp, p.B.viewOp = p.ops.A, p.ops.B
+		p.plan, err = p.planBlockCyclic()
 	} else {
 		p.A.readOp, p.B.readOp = p.ops.A, p.ops.B
-		p.planned, err = p.planNative(p.job.steps)
+		p.plan, err = p.planNative(p.job.options.steps)
 	}
-	if err == nil {
-		r.addPlan(p.planned.Report())
-		p.job.printPlan(r)
+	if err != nil {
+		return err
 	}
-	return err
+	p.report.addPlan(p.plan.Report())
+	p.job.printPlan(p.report)
+	return nil
 }
 
 func (p *product[T]) planNative(steps string) (*cosma.Plan[T], error) {
 	options := []cosma.PlanOption{cosma.WithSteps(steps)}
-	if p.job.onDevice {
+	if p.job.options.onDevice {
 		options = append(options, cosma.OnDevice())
 	}
 	return cosma.NewPlan[T](p.ctx, p.m, p.n, p.k, options...)
 }
 
-// planBlockCyclic makes the matrices first, since this plan follows them. The
-// native plan can refuse earlier what would fit in no layout.
-func (p *product[T]) planBlockCyclic() (plan *cosma.Plan[T], err error) {
+// planBlockCyclic makes the matrices as well, since this plan depends on them.
+func (p *product[T]) planBlockCyclic() (*cosma.Plan[T], error) {
+	// A native plan needs no matrices, so it can refuse a product that would fit in
+	// no layout before any is allocated.
 	if _, err := p.planNative(""); err != nil {
 		return nil, err
 	}
 	if err := p.ctx.Trim(); err != nil {
 		return nil, err
 	}
-	newMatrix := cosma.NewMatrix[T]
-	if p.job.onDevice {
-		newMatrix = cosma.NewDeviceMatrix[T]
+	o := p.job.options
+	if err := p.allocateBlockCyclic(&p.A, p.m, p.k, o.blockA); err != nil {
+		return nil, err
 	}
-	p.A.viewOp, p.B.viewOp = p.ops.A, p.ops.B
-	for _, m := range []struct {
-		*operand[T]
-		rows, cols int
-		block      cli.Pair
-	}{{&p.A, p.m, p.k, p.job.blockA}, {&p.B, p.k, p.n, p.job.blockB}, {&p.C, p.m, p.n, p.job.blockC}} {
-		l := layout.BlockCyclic{BlockRows: m.block.Rows, BlockCols: m.block.Cols, GridRows: p.grid.Rows, GridCols: p.grid.Cols}
-		l.Rows, l.Cols = dense.Orient(m.viewOp, m.rows, m.cols)
-		if m.Matrix, err = newMatrix(p.ctx, l); err != nil {
-			return nil, err
-		}
+	if err := p.allocateBlockCyclic(&p.B, p.k, p.n, o.blockB); err != nil {
+		return nil, err
 	}
-	return cosma.PlanFor(p.ctx, p.A.view(), p.B.view(), p.C.Matrix, cosma.WithSteps(p.job.steps))
+	if err := p.allocateBlockCyclic(&p.C, p.m, p.n, o.blockC); err != nil {
+		return nil, err
+	}
+	return cosma.PlanFor(p.ctx, p.A.view(), p.B.view(), p.C.matrix, cosma.WithSteps(o.steps))
 }
 
-func (p *product[T]) allocate(*report) (err error) {
-	if !p.blockCyclic() {
-		p.job.progress.show("allocating")
-		p.A.Matrix, p.B.Matrix, p.C.Matrix, err = p.planned.NewMatrices()
+// allocateBlockCyclic makes the matrix of an operand whose view is rows×cols.
+func (p *product[T]) allocateBlockCyclic(o *operand[T], rows, cols int, block cli.Pair) (err error) {
+	l := layout.BlockCyclic{BlockRows: block.Rows, BlockCols: block.Cols, GridRows: p.grid.Rows, GridCols: p.grid.Cols}
+	l.Rows, l.Cols = dense.Orient(o.viewOp, rows, cols)
+	if p.job.options.onDevice {
+		o.matrix, err = cosma.NewDeviceMatrix[T](p.ctx, l)
+	} else {
+		o.matrix, err = cosma.NewMatrix[T](p.ctx, l)
 	}
 	return err
 }
 
-func (p *product[T]) loadInputs(*report) error {
+// allocate makes the matrices of the native layout. Block-cyclic ones exist already.
+func (p *product[T]) allocate() (err error) {
+	if p.blockCyclic() {
+		return nil
+	}
+	p.job.progress.show("allocating")
+	p.A.matrix, p.B.matrix, p.C.matrix, err = p.plan.NewMatrices()
+	return err
+}
+
+func (p *product[T]) loadInputs() error {
 	p.job.progress.show("filling A")
 	if err := p.load(p.A); err != nil {
 		return err
@@ -125,48 +148,62 @@ func (p *product[T]) loadInputs(*report) error {
 	return p.load(p.B)
 }
 
+// warmUpRun is the number of the run before the timed ones, which count from 1.
+const warmUpRun = 0
+
 // repeat runs the warm-up and the timed products.
-func (p *product[T]) repeat(r *report) error {
+func (p *product[T]) repeat() error {
 	var last time.Duration
 	for run := range p.repetitions + 1 {
-		if run == 0 && !p.warmUp {
+		if run == warmUpRun && !p.warmUp {
 			continue
 		}
 		// A checked run must not be able to pass on the result of an earlier one.
-		if p.beta != 0 || p.test && run == p.repetitions {
+		checked := p.test && run == p.repetitions
+		if p.beta != 0 || checked {
 			if err := p.load(p.C); err != nil {
 				return err
 			}
 		}
 		p.job.progress.show(describeRun(run, p.repetitions, last))
-		var err error
-		if last, err = p.timeOne(); err != nil {
+		elapsed, err := p.timeOne()
+		if err != nil {
 			return err
 		}
-		r.addTime(run == 0, last)
+		if run == warmUpRun {
+			p.report.WarmUp = milliseconds(elapsed)
+		} else {
+			p.report.Times = append(p.report.Times, milliseconds(elapsed))
+		}
+		last = elapsed
 	}
-	r.addRate(p.kind.Flops() * float64(p.m) * float64(p.n) * float64(p.k))
+	p.report.addRate(p.kind.Flops() * float64(p.m) * float64(p.n) * float64(p.k))
 	return nil
 }
 
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// describeRun returns the progress line of a run, given the time of the one before, if any.
 func describeRun(run, runs int, last time.Duration) string {
 	switch {
-	case run == 0:
+	case run == warmUpRun:
 		return "warming up"
 	case last == 0:
 		return "multiplying"
 	}
-	return fmt.Sprintf("run %d of %d, about %v to go", run, runs, (last * time.Duration(runs-run+1)).Round(time.Second))
+	remaining := last * time.Duration(runs-run+1)
+	return fmt.Sprintf("run %d of %d, about %v to go", run, runs, remaining.Round(time.Second))
 }
 
 // timeOne returns the slowest rank's time for one product.
 func (p *product[T]) timeOne() (time.Duration, error) {
 	a, b := p.A.view(), p.B.view()
+	alpha, beta := dense.Narrow[T](p.alpha), dense.Narrow[T](p.beta)
 	if err := p.job.conn.Check("starting the clock", nil); err != nil {
 		return 0, err
 	}
 	start := time.Now()
-	if err := p.planned.Multiply(dense.Narrow[T](p.alpha), a, b, dense.Narrow[T](p.beta), p.C.Matrix); err != nil {
+	if err := p.plan.Multiply(alpha, a, b, beta, p.C.matrix); err != nil {
 		return 0, err
 	}
 	slowest := int64(time.Since(start))
@@ -174,7 +211,8 @@ func (p *product[T]) timeOne() (time.Duration, error) {
 	return time.Duration(slowest), err
 }
 
-func (p *product[T]) check(r *report) error {
+// check verifies the last run's result, with --test.
+func (p *product[T]) check() error {
 	if !p.test {
 		return nil
 	}
@@ -184,8 +222,9 @@ func (p *product[T]) check(r *report) error {
 		return err
 	}
 	err = verify.Check(p.job.conn, claim)
-	if correct := err == nil; correct || errors.As(err, new(*verify.Mismatch)) {
-		r.Correct = &correct
+	correct := err == nil
+	if correct || isMismatch(err) { // any other error leaves the question open
+		p.report.Correct = &correct
 	}
 	return err
 }

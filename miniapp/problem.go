@@ -29,13 +29,28 @@ type source struct {
 	seed uint64
 }
 
+func (s source) isRandom() bool { return s.file == nil }
+
+// The sources of matrices that have no file.
+var (
+	randomA = source{seed: 1}
+	randomB = source{seed: 2}
+	randomC = source{seed: 3}
+)
+
 func newProblem(o *options, ranks int) (*problem, error) {
 	p := &problem{
-		m: o.m, n: o.n, k: o.k, kind: o.kind, ops: o.ops, alpha: o.alpha, beta: o.beta,
-		a: source{seed: 1}, b: source{seed: 2}, c: source{seed: 3},
-		warmUp: true, repetitions: o.repetitions, test: o.test,
+		m: o.m, n: o.n, k: o.k,
+		kind:  o.kind,
+		ops:   o.ops,
+		alpha: o.alpha, beta: o.beta,
+		a: randomA, b: randomB, c: randomC,
+		warmUp:      true,
+		repetitions: o.repetitions,
+		test:        o.test,
 	}
-	if o.a != "" {
+	fromFiles := o.a != ""
+	if fromFiles {
 		if err := p.openFiles(o); err != nil {
 			return nil, err
 		}
@@ -44,15 +59,18 @@ func newProblem(o *options, ranks int) (*problem, error) {
 		return nil, usagef("a complex --alpha or --beta needs --type zfloat or zdouble, not %v", p.kind)
 	}
 	for _, z := range []complex128{p.alpha, p.beta} {
-		if p.kind.Real() == dense.Float32 && cmplx.IsInf(complex128(complex64(z))) {
+		inSinglePrecision := complex128(complex64(z))
+		if p.kind.Real() == dense.Float32 && cmplx.IsInf(inSinglePrecision) {
 			return nil, usagef("the --alpha or --beta of %s is too large for %v", cli.FormatScalar(z), p.kind)
 		}
 	}
 	// The native layout has no transposes, though a file can be read into it with one.
-	if o.given("block_a", "block_b", "block_c", "p_grid", "algorithm") || o.a == "" && o.ops != (cli.Ops{}) {
+	needsBlockCyclic := !fromFiles && o.ops != cli.Ops{}
+	if needsBlockCyclic || o.given("block_a", "block_b", "block_c", "p_grid", "algorithm") {
 		p.grid = cmp.Or(o.grid, cli.Pair{Rows: 1, Cols: ranks})
 	}
-	if need := p.grid.Rows * p.grid.Cols; need > ranks {
+	need := p.grid.Rows * p.grid.Cols
+	if need > ranks {
 		return nil, usagef("--p_grid %v needs %d ranks, but the job has %d", p.grid, need, ranks)
 	}
 	return p, nil
@@ -64,7 +82,7 @@ func (p *problem) blockCyclic() bool { return p.grid != cli.Pair{} }
 
 func (p *problem) files() (files []*npy.File) {
 	for _, s := range []source{p.a, p.b, p.c} {
-		if s.file != nil {
+		if !s.isRandom() {
 			files = append(files, s.file)
 		}
 	}
@@ -73,21 +91,28 @@ func (p *problem) files() (files []*npy.File) {
 
 // openFiles takes the sizes and the type from the files.
 func (p *problem) openFiles(o *options) (err error) {
-	if p.a.file, err = npy.Open(o.a); err != nil {
+	p.a.file, err = npy.Open(o.a)
+	if err != nil {
 		return err
 	}
-	if p.b.file, err = npy.Open(o.b); err != nil {
+	p.b.file, err = npy.Open(o.b)
+	if err != nil {
 		return err
 	}
 	if o.c != "" {
-		if p.c.file, err = npy.Open(o.c); err != nil {
+		p.c.file, err = npy.Open(o.c)
+		if err != nil {
 			return err
 		}
 	}
 	if !o.given("n_rep") {
-		p.warmUp, p.repetitions = false, 1
+		p.warmUp = false
+		p.repetitions = 1
 	}
-	return cmp.Or(p.takeSizes(o), p.takeKind(o))
+	if err := p.takeSizes(o); err != nil {
+		return err
+	}
+	return p.takeKind(o)
 }
 
 func (p *problem) takeSizes(o *options) error {
@@ -102,12 +127,16 @@ func (p *problem) takeSizes(o *options) error {
 	if c != nil && (c.Rows != p.m || c.Cols != p.n) {
 		return fmt.Errorf("shapes do not match: %s is %d×%d, but the product is %d×%d", c.Name(), c.Rows, c.Cols, p.m, p.n)
 	}
-	if o.given("m_dim") && o.m != p.m || o.given("n_dim") && o.n != p.n || o.given("k_dim") && o.k != p.k {
+	otherM := o.given("m_dim") && o.m != p.m
+	otherN := o.given("n_dim") && o.n != p.n
+	otherK := o.given("k_dim") && o.k != p.k
+	if otherM || otherN || otherK {
 		return usagef("-m, -n or -k contradicts %s and %s, which give -m %d -n %d -k %d", a.Name(), b.Name(), p.m, p.n, p.k)
 	}
 	return nil
 }
 
+// takeKind chooses a type that holds the files, alpha and beta, unless --type is given.
 func (p *problem) takeKind(o *options) error {
 	var types []npy.Type
 	for _, f := range p.files() {
@@ -119,10 +148,19 @@ func (p *problem) takeKind(o *options) error {
 	if o.given("type") {
 		return nil
 	}
-	if p.kind = npy.Promote(types...); p.hasComplexScalar() {
-		p.kind = map[dense.Kind]dense.Kind{dense.Float32: dense.Complex64, dense.Float64: dense.Complex128}[p.kind.Real()]
+	p.kind = npy.Promote(types...)
+	if p.hasComplexScalar() {
+		p.kind = complexKind(p.kind)
 	}
 	return nil
+}
+
+// complexKind returns the complex type of the same precision.
+func complexKind(kind dense.Kind) dense.Kind {
+	if kind.Real() == dense.Float32 {
+		return dense.Complex64
+	}
+	return dense.Complex128
 }
 
 // facts lists what ranks that read different copies of a file might differ in.

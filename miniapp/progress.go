@@ -47,7 +47,8 @@ func (p *progress) draw() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.timer != nil {
-		fmt.Fprintf(p.to, "%s[%v] %s", eraseLine, time.Since(p.started).Round(time.Second), p.activity)
+		elapsed := time.Since(p.started).Round(time.Second)
+		fmt.Fprintf(p.to, "%s[%v] %s", eraseLine, elapsed, p.activity)
 		p.visible = true
 		p.timer.Reset(refresh)
 	}
