@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 
@@ -15,10 +14,10 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-// team is the context of a set of processes. All communicators and BLACS grids
-// on that set share it, in whatever order they have the processes. So a grid may
-// be freed, and its number used again, without the library being told.
-type team struct {
+// cachedContext is the context of a set of processes. All communicators and BLACS
+// grids on that set share it, in whatever order they have the processes. So a grid
+// may be freed, and its number used again, without the library being told.
+type cachedContext struct {
 	rankOf  map[int]int // from the world's ranks to the context's
 	ctx     *cosma.Context
 	failure error // why there is no context, on all ranks
@@ -28,137 +27,168 @@ type team struct {
 	hasGPUs   bool
 }
 
-// seating places the ranks of a communicator in a team.
-type seating struct {
-	*team
-	rank  int   // in the communicator
-	ranks []int // in the context, of each of the communicator's
+// communicator is a C program's communicator, with the context of its processes.
+//
+// The two may number the processes differently. If the context was made for the
+// world's ranks 4, 5 and 6, a communicator of 6, 4 and 5 has contextRanks 2, 0 and 1.
+type communicator struct {
+	cached       *cachedContext
+	rank         int   // this process's, in the communicator
+	contextRanks []int // for each rank of the communicator, its rank in the context
 }
 
 const (
-	// maxTeams bounds the contexts that a process keeps. None can be evicted,
+	// maxContexts bounds the contexts that a process keeps. None can be evicted,
 	// since closing one needs all its ranks; further ones last for one call.
-	maxTeams = 8
-	// maxSeatings bounds the communicators remembered. Forgetting is local.
-	maxSeatings = 64
+	maxContexts = 8
+	// maxCommunicators bounds the communicators remembered. A rank can forget them
+	// alone, since it needs no other to find their contexts again.
+	maxCommunicators = 64
 )
 
-type registry struct {
-	kept     []*team         // oldest first, an order on which their ranks agree
-	seatings map[int]seating // by the communicator's serial
+// contextCache keeps contexts from one call to the next.
+type contextCache struct {
+	kept          []*cachedContext     // oldest first, an order on which their ranks agree
+	communicators map[int]communicator // by their serial numbers
 }
 
-var teams registry
+var contexts contextCache
 
-// with calls f with the seating of a communicator.
-func (r *registry) with(comm libmpi.Comm, f func(seating) error) error {
-	serial, err := comm.Serial()
+// with calls f with a communicator and its context, which it makes if need be.
+func (cache *contextCache) with(mpiComm libmpi.Comm, f func(communicator) error) error {
+	serial, err := mpiComm.Serial()
 	if err != nil {
 		return err
 	}
-	s, ok := r.seatings[serial]
-	if !ok {
-		if s, err = r.seat(comm); err != nil {
+	comm, known := cache.communicators[serial]
+	if !known {
+		comm, err = cache.newCommunicator(mpiComm)
+		if err != nil {
 			return err
 		}
 	}
-	if err := f(s); err != nil {
+	if err := f(comm); err != nil {
 		return err
 	}
-	if !s.kept {
-		return s.close()
+	if !comm.cached.kept {
+		return comm.cached.close()
 	}
-	if r.seatings == nil || len(r.seatings) > maxSeatings {
-		r.seatings = map[int]seating{}
+	if cache.communicators == nil || len(cache.communicators) > maxCommunicators {
+		cache.communicators = map[int]communicator{}
 	}
-	r.seatings[serial] = s
+	cache.communicators[serial] = comm
 	return nil
 }
 
-func (r *registry) seat(comm libmpi.Comm) (seating, error) {
-	members, err := comm.WorldRanks()
+func (cache *contextCache) newCommunicator(mpiComm libmpi.Comm) (communicator, error) {
+	members, err := mpiComm.WorldRanks()
 	if err != nil {
-		return seating{}, err
+		return communicator{}, err
 	}
-	s := seating{rank: comm.Rank}
-	if i := slices.IndexFunc(r.kept, func(t *team) bool { return t.consistsOf(members) }); i >= 0 {
-		s.team = r.kept[i]
-	} else if s.team, err = newTeam(comm, members, len(r.kept) >= maxTeams); err != nil {
-		return seating{}, err
-	} else if s.kept {
-		r.kept = append(r.kept, s.team)
+	cached, err := cache.contextOf(mpiComm, members)
+	if err != nil {
+		return communicator{}, err
+	}
+	comm := communicator{cached: cached, rank: mpiComm.Rank}
+	for _, member := range members {
+		comm.contextRanks = append(comm.contextRanks, cached.rankOf[member])
+	}
+	return comm, nil
+}
+
+// contextOf returns the kept context of a communicator's members, or else a new one.
+func (cache *contextCache) contextOf(mpiComm libmpi.Comm, members []int) (*cachedContext, error) {
+	for _, c := range cache.kept {
+		if c.consistsOf(members) {
+			return c, nil
+		}
+	}
+	full := len(cache.kept) >= maxContexts
+	c, err := newCachedContext(mpiComm, members, full)
+	if err != nil {
+		return nil, err
+	}
+	if c.kept {
+		cache.kept = append(cache.kept, c)
+	}
+	return c, nil
+}
+
+// consistsOf reports whether c has just these ranks of the world, in any order.
+func (c *cachedContext) consistsOf(members []int) bool {
+	if len(members) != len(c.rankOf) {
+		return false
 	}
 	for _, member := range members {
-		s.ranks = append(s.ranks, s.rankOf[member])
+		if _, ok := c.rankOf[member]; !ok {
+			return false
+		}
 	}
-	return s, nil
+	return true
 }
 
-func (t *team) consistsOf(members []int) bool {
-	return len(members) == len(t.rankOf) && !slices.ContainsFunc(members, func(member int) bool {
-		_, ok := t.rankOf[member]
-		return !ok
-	})
-}
-
-// newTeam is collective. Its error means that the ranks cannot reach each other.
-func newTeam(comm libmpi.Comm, members []int, full bool) (*team, error) {
-	link, err := comm.Open()
+// newCachedContext makes a context, which is to be kept unless some rank's cache
+// is full. It is collective. Its error means that the ranks cannot reach each
+// other; why they could not make a context is in the result's failure.
+func newCachedContext(mpiComm libmpi.Comm, members []int, full bool) (*cachedContext, error) {
+	link, err := mpiComm.Open()
 	if err != nil {
 		return nil, err
 	}
-	s, _ := settings.FromEnv() // cosma.New reports what is malformed
-	conn, err := wire.NewConn(link, s.Logger(comm.Rank), s.Timeout)
+	environment, _ := settings.FromEnv() // cosma.New reports what is malformed
+	conn, err := wire.NewConn(link, environment.Logger(mpiComm.Rank), environment.Timeout)
 	if err != nil {
 		return nil, err
 	}
-	t := &team{rankOf: map[int]int{}}
+	c := &cachedContext{rankOf: map[int]int{}}
 	for rank, member := range members {
-		t.rankOf[member] = rank
+		c.rankOf[member] = rank
 	}
-	t.ctx, t.failure = cosma.New(wire.NewGroup(comm.Rank, comm.Size, comm.Open))
-	if t.failure == nil {
-		info := t.ctx.Info()
+	c.ctx, c.failure = cosma.New(wire.NewGroup(mpiComm.Rank, mpiComm.Size, mpiComm.Open))
+	if c.failure == nil {
+		info := c.ctx.Info()
 		allowThreads(info.Threads)
-		t.hasGPUs = len(info.GPUs) > 0
-		t.lacksBLAS = strings.Contains(info.BLAS, "gonum")
+		c.hasGPUs = len(info.GPUs) > 0
+		c.lacksBLAS = strings.Contains(info.BLAS, "gonum")
 	}
-	err = conn.Agree(wire.Ballot{Step: "setting up a context"}, wire.Any(&full), wire.Any(&t.lacksBLAS))
-	t.kept = !full
-	return t, errors.Join(err, conn.Close())
+	err = conn.Agree(wire.Ballot{Step: "setting up a context"}, wire.Any(&full), wire.Any(&c.lacksBLAS))
+	c.kept = !full
+	return c, errors.Join(err, conn.Close())
 }
 
 var gonumWarning sync.Once
 
 // warnOfGonum has one rank say that products are slow, unless gonum was asked for.
-func (s seating) warnOfGonum() {
-	if s.rank != 0 {
+func (comm communicator) warnOfGonum() {
+	if comm.rank != 0 {
 		return
 	}
+	const warning = "gocosma found no optimised BLAS, so its products run on gonum, about ten times slower: " +
+		"set COSMA_BLAS_LIB to the program's BLAS"
 	gonumWarning.Do(func() {
 		environment, _ := settings.FromEnv() // the context has accepted it
 		if environment.Backend != string(cosma.Gonum) {
-			environment.Logger(s.rank).Warn("gocosma found no optimised BLAS, so its products run on gonum, about ten times slower: set COSMA_BLAS_LIB to the program's BLAS")
+			environment.Logger(comm.rank).Warn(warning)
 		}
 	})
 }
 
-func (t *team) close() error {
-	if t.failure != nil {
+func (c *cachedContext) close() error {
+	if c.failure != nil {
 		return nil
 	}
-	return t.ctx.Close()
+	return c.ctx.Close()
 }
 
 // release closes all contexts. After MPI_Finalize they are left to the exit.
-func (r *registry) release() (err error) {
+func (cache *contextCache) release() (err error) {
 	if _, unusable := libmpi.Join(); unusable != nil {
 		return nil
 	}
-	for _, t := range r.kept {
-		err = errors.Join(err, t.close())
+	for _, c := range cache.kept {
+		err = errors.Join(err, c.close())
 	}
-	*r = registry{}
+	*cache = contextCache{}
 	debug.FreeOSMemory()
 	return err
 }

@@ -15,14 +15,16 @@ import (
 // leastProcs lets a rank poll MPI during a product.
 const leastProcs = 2
 
-// mostProcs is the GOMAXPROCS that the runtime or the user chose.
+// mostProcs is the GOMAXPROCS that the runtime or the user chose. Reading it also
+// lowers GOMAXPROCS to leastProcs, as the library is loaded.
 var mostProcs = runtime.GOMAXPROCS(leastProcs)
 
 // allowThreads raises GOMAXPROCS for a rank that computes on so many threads.
 func allowThreads(threads int) {
 	const waitingInC = 2 // such threads do not count towards GOMAXPROCS
 	procs := max(leastProcs, min(threads+1, mostProcs))
-	if host.AddressSpace() > 0 {
+	limited := host.AddressSpace() > 0
+	if limited {
 		procs = startThreads(procs+waitingInC) - waitingInC
 	}
 	if procs > runtime.GOMAXPROCS(0) {
@@ -30,8 +32,9 @@ func allowThreads(threads int) {
 	}
 }
 
-// startThreads gives the runtime idle threads now, while there is room for them.
-// It stops at an eighth of the address space that is left, and returns how many there are.
+// startThreads gives the runtime idle threads now, while there is room for them,
+// and returns how many. It stops once they have taken an eighth of the address
+// space that was left.
 func startThreads(wanted int) (started int) {
 	const roomForAnother = 256 << 20
 	floor := max(host.AddressSpace()/8*7, roomForAnother)

@@ -33,7 +33,9 @@ func newQueue() *queue {
 
 // local runs a call whose order needs no agreement.
 func (q *queue) local(call func() error) error {
-	return q.run(q.propose(0, 1), call)
+	const rank, ranks = 0, 1 // as if this process were the only one
+	ticket := q.propose(rank, ranks)
+	return q.run(ticket, call)
 }
 
 // collective runs a call that all ranks of a communicator make.
@@ -49,7 +51,8 @@ func (q *queue) collective(comm libmpi.Comm, call func() error) error {
 	if err != nil {
 		return err
 	}
-	// A proposal holds up later calls, which a rank that is not here yet may have to make first.
+	// Propose only once all ranks have reached this call. A proposal holds up this
+	// process's later calls, and a rank that is not here yet may be waiting in one of them.
 	if err := comm.Barrier(); err != nil {
 		return err
 	}
@@ -71,16 +74,19 @@ var theWorld = sync.OnceValues(func() (libmpi.Comm, error) {
 })
 
 // propose enters a call with a new highest ticket. It leaves a remainder of rank
-// when divided by ranks, so that no two processes propose the same.
+// when divided by ranks, so that no two processes propose the same: of 4 ranks
+// that have seen ticket 9, rank 0 proposes 12 and rank 3 proposes 15.
 func (q *queue) propose(rank, ranks int) *int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.highest = (q.highest/ranks+1)*ranks + rank
+	nextMultiple := (q.highest/ranks + 1) * ranks
+	q.highest = nextMultiple + rank
 	ticket := q.highest
 	q.tickets = append(q.tickets, &ticket)
 	return &ticket
 }
 
+// raise replaces a proposal by the agreed ticket, which may let other calls run first.
 func (q *queue) raise(ticket *int, to int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -91,8 +97,9 @@ func (q *queue) raise(ticket *int, to int) {
 
 // run waits until a ticket is the lowest, makes its call and gives it up.
 func (q *queue) run(ticket *int, call func() error) error {
+	isLower := func(other *int) bool { return *other < *ticket }
 	q.mu.Lock()
-	for q.running || slices.ContainsFunc(q.tickets, func(other *int) bool { return *other < *ticket }) {
+	for q.running || slices.ContainsFunc(q.tickets, isLower) {
 		q.changed.Wait()
 	}
 	q.running = true
