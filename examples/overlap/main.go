@@ -57,8 +57,12 @@ func run(c comm.Comm) error {
 	defer ctx.Close()
 	a, b := slabs(ctx, wave), slabs(ctx, scattered)
 	s := layout.Array[complex128]{Rows: bands, Cols: bands, Data: make([]complex128, bands*bands)}
-	if err := cosma.Gemm(ctx, 1, a.H(), b, 0, cosma.OnRank(ctx, 0, s)); err != nil || ctx.Rank() != 0 {
+	sOnRoot := cosma.OnRank(ctx, 0, s)
+	if err := cosma.Gemm(ctx, 1, a.H(), b, 0, sOnRoot); err != nil {
 		return err
+	}
+	if ctx.Rank() != 0 {
+		return nil
 	}
 	for i := range 4 {
 		fmt.Printf("%.6f %.6f %.6f %.6f\n", s.At(i, 0), s.At(i, 1), s.At(i, 2), s.At(i, 3))
@@ -75,7 +79,8 @@ func onRanks(f func(comm.Comm) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(f(world), mpi.Finalize())
+	err = f(world)
+	return errors.Join(err, mpi.Finalize())
 }
 
 func main() {

@@ -29,6 +29,13 @@ func check(t *testing.T, cmd *exec.Cmd) {
 	}
 }
 
-func TestOnGoroutines(t *testing.T) { check(t, testenv.Command(t, nil, testenv.Build(t, "."))) }
+func TestOnGoroutines(t *testing.T) {
+	program := testenv.Build(t, ".")
+	check(t, testenv.Command(t, nil, program))
+}
 
-func TestOnMPI(t *testing.T) { check(t, testenv.MPICH(t).Command(t, 3, nil, testenv.Build(t, "."))) }
+func TestOnMPI(t *testing.T) {
+	launcher := testenv.MPICH(t)
+	program := testenv.Build(t, ".")
+	check(t, launcher.Command(t, 3, nil, program))
+}

@@ -28,7 +28,10 @@ const (
 func hamiltonian(i, j int) float64 {
 	switch (i - j + atoms) % atoms {
 	case 0:
-		return gap * float64(1-2*(i%2))
+		if i%2 == 0 {
+			return gap
+		}
+		return -gap
 	case 1, atoms - 1:
 		return -1
 	}
@@ -45,7 +48,11 @@ func firstGuess(i, j int) float64 {
 
 // purify returns the density matrix on rank 0.
 func purify(ctx *cosma.Context) (density layout.Array[float64], err error) {
-	columns := layout.BlockCyclic{Rows: atoms, Cols: atoms, BlockRows: atoms, BlockCols: 32, GridRows: 1, GridCols: ctx.Size()}
+	columns := layout.BlockCyclic{
+		Rows: atoms, Cols: atoms,
+		BlockRows: atoms, BlockCols: 32,
+		GridRows: 1, GridCols: ctx.Size(),
+	}
 	p, err1 := cosma.NewMatrix[float64](ctx, columns)
 	square, err2 := cosma.NewMatrix[float64](ctx, columns)
 	next, err3 := cosma.NewMatrix[float64](ctx, columns)
@@ -56,18 +63,23 @@ func purify(ctx *cosma.Context) (density layout.Array[float64], err error) {
 	if err != nil {
 		return density, err
 	}
-	err = p.Fill(firstGuess)
-	// The eigenvalue at the edge of the gap is the last to converge.
-	for edge := 0.5 - gap/(2*radius); edge > 1e-15 && err == nil; edge *= edge * (3 - 2*edge) {
-		err = errors.Join(
-			plan.Multiply(1, p, p, 0, square),
-			cosma.Redistribute(ctx, 1, square, 0, next),
-			plan.Multiply(-2, square, p, 3, next),
-		)
-		p, next = next, p
-	}
-	if err != nil {
+	if err := p.Fill(firstGuess); err != nil {
 		return density, err
+	}
+	// The eigenvalue at the edge of the gap is the last to converge. The same
+	// iteration on that one number tells when to stop.
+	edge := 0.5 - gap/(2*radius)
+	for edge > 1e-15 {
+		err := errors.Join(
+			plan.Multiply(1, p, p, 0, square),           // square = P²
+			cosma.Redistribute(ctx, 1, square, 0, next), // next = P²
+			plan.Multiply(-2, square, p, 3, next),       // next = 3P² − 2P³
+		)
+		if err != nil {
+			return density, err
+		}
+		p, next = next, p
+		edge *= edge * (3 - 2*edge)
 	}
 	return p.Gather(0)
 }
@@ -79,8 +91,11 @@ func run(c comm.Comm) error {
 	}
 	defer ctx.Close()
 	density, err := purify(ctx)
-	if err != nil || ctx.Rank() != 0 {
+	if err != nil {
 		return err
+	}
+	if ctx.Rank() != 0 {
+		return nil
 	}
 	var electrons, energy float64
 	for i := range atoms {
@@ -102,7 +117,8 @@ func onRanks(f func(comm.Comm) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(f(world), mpi.Finalize())
+	err = f(world)
+	return errors.Join(err, mpi.Finalize())
 }
 
 func main() {

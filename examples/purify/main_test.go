@@ -26,6 +26,13 @@ func check(t *testing.T, cmd *exec.Cmd) {
 	assert.InDelta(t, want, energy, 1e-8)
 }
 
-func TestOnGoroutines(t *testing.T) { check(t, testenv.Command(t, nil, testenv.Build(t, "."))) }
+func TestOnGoroutines(t *testing.T) {
+	program := testenv.Build(t, ".")
+	check(t, testenv.Command(t, nil, program))
+}
 
-func TestOnMPI(t *testing.T) { check(t, testenv.OpenMPI(t).Command(t, 3, nil, testenv.Build(t, "."))) }
+func TestOnMPI(t *testing.T) {
+	launcher := testenv.OpenMPI(t)
+	program := testenv.Build(t, ".")
+	check(t, launcher.Command(t, 3, nil, program))
+}

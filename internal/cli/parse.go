@@ -19,7 +19,8 @@ func Parse(flags *pflag.FlagSet, typed []string) error {
 	var malformed *pflag.InvalidSyntaxError
 	switch {
 	case errors.As(err, &invalid):
-		return fmt.Errorf("invalid argument %s for %q flag: %w", quote.Value(invalid.GetValue()), names(invalid.GetFlag()), invalid.Unwrap())
+		argument := quote.Value(invalid.GetValue())
+		return fmt.Errorf("invalid argument %s for %q flag: %w", argument, names(invalid.GetFlag()), invalid.Unwrap())
 	case errors.As(err, &unknown):
 		return fmt.Errorf("unknown flag: %s (--help lists the flags)", quote.Word(asTyped(unknown)))
 	case errors.As(err, &malformed):
@@ -56,7 +57,7 @@ func normalize(flags *pflag.FlagSet, typed []string) (args []string) {
 		name, _, _ := strings.Cut(arg, "=")
 		name, dashed := strings.CutPrefix(name, "-")
 		if dashed && flags.Lookup(name) != nil {
-			arg = "-" + arg
+			arg = "-" + arg // -ranks=4 becomes --ranks=4
 		}
 		args = append(args, arg)
 	}
