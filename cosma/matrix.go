@@ -50,9 +50,9 @@ func (m *Matrix[T]) context() (*Context, error) {
 }
 
 // with returns another view of m's matrix.
-func (m *Matrix[T]) with(v matrix.View) *Matrix[T] {
+func (m *Matrix[T]) with(v matrix.View) Matrix[T] {
 	ctx, _ := m.context() // without one, the view has the error
-	return typed[T](ctx, v)
+	return Matrix[T]{ctx: ctx, view: v}
 }
 
 // NewMatrix returns a matrix of zeros in the library's own memory, which a GPU
@@ -96,14 +96,30 @@ func (m *Matrix[T]) Dims() (rows, cols int) { return m.untyped().Operand.Dims() 
 // Err returns the mistake that this rank has found in the view, if any.
 func (m *Matrix[T]) Err() error { return m.untyped().Fault() }
 
+// T, H and Sub are kept small enough to be inlined, so that a view which is made
+// only to be passed to a call allocates nothing.
+
 // T returns the transpose, without copying.
-func (m *Matrix[T]) T() *Matrix[T] { return m.with(m.untyped().Apply(dense.Trans)) }
+func (m *Matrix[T]) T() *Matrix[T] {
+	view := m.apply(dense.Trans)
+	return &view
+}
 
 // H returns the conjugate transpose, without copying.
-func (m *Matrix[T]) H() *Matrix[T] { return m.with(m.untyped().Apply(dense.ConjTrans)) }
+func (m *Matrix[T]) H() *Matrix[T] {
+	view := m.apply(dense.ConjTrans)
+	return &view
+}
 
 // Sub returns the rows×cols block that starts at element (i, j), without copying.
 func (m *Matrix[T]) Sub(i, j, rows, cols int) *Matrix[T] {
+	view := m.sub(i, j, rows, cols)
+	return &view
+}
+
+func (m *Matrix[T]) apply(op dense.Op) Matrix[T] { return m.with(m.untyped().Apply(op)) }
+
+func (m *Matrix[T]) sub(i, j, rows, cols int) Matrix[T] {
 	return m.with(m.untyped().Sub(i, j, rows, cols))
 }
 

@@ -45,6 +45,7 @@ type options struct {
 	test     bool
 	json     bool
 	planOnly bool
+	schedule int // the rank, if given
 	doctor   bool
 	help     bool
 
@@ -100,6 +101,7 @@ func newOptions() *options {
 	f.BoolVar(&o.test, "test", false, "check the product, and fail if it is wrong")
 	f.BoolVar(&o.json, "json", false, "print the report as one JSON object")
 	f.BoolVar(&o.planOnly, "plan", false, "print the plan and stop; with --ranks N, for N ranks on N nodes")
+	f.Var(cli.Value(&o.schedule, cli.Range(0, 1<<24-1), "RANK"), "schedule", "with --plan, also list what this rank would do")
 	f.BoolVar(&o.doctor, "doctor", false, "report on the launcher, MPI, BLAS and GPUs, and try each type")
 	f.BoolVarP(&o.help, "help", "h", false, "print this list")
 	return o
@@ -154,6 +156,8 @@ func (o *options) validate() error {
 		return usagef("unexpected argument %s: every value follows its flag, with no space in a pair such as 2,4", quote.Value(o.flags.Arg(0)))
 	case o.doctor && (o.planOnly || anyFile):
 		return usagef("--doctor runs products of its own: use it without --plan and without files")
+	case o.given("schedule") && !o.planOnly:
+		return usagef("--schedule needs --plan")
 	case anyFile && !bothInputs:
 		return usagef("files need both --a and --b")
 	case bothInputs && o.c == "" && o.beta != 0:

@@ -146,6 +146,12 @@ func (j *job) planOnPaper(p *problem, r *report) error {
 	}
 	r.Nodes = j.options.ranks
 	r.addStrategy(s)
+	if j.options.given("schedule") {
+		onPaper := func(rank int) (string, error) { return j.scheduleOnPaper(s, p.kind, rank) }
+		if err := j.addSchedule(r, onPaper); err != nil {
+			return err
+		}
+	}
 	j.printPlan(r)
 	return j.printResults(r)
 }

@@ -82,6 +82,11 @@ func (p *product[T]) makePlan() (err error) {
 		return err
 	}
 	p.report.addPlan(p.plan.Report())
+	if p.job.options.given("schedule") {
+		if err := p.job.addSchedule(p.report, p.plan.Schedule); err != nil {
+			return err
+		}
+	}
 	p.job.printPlan(p.report)
 	return nil
 }

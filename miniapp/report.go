@@ -49,6 +49,9 @@ type report struct {
 	Threads         int      `json:"threads,omitempty"`
 	Notes           []string `json:"notes,omitempty"`
 
+	// Schedule has the lines of one rank's schedule.
+	Schedule []string `json:"schedule,omitempty"`
+
 	WarmUp  float64   `json:"warmup_ms,omitempty"`
 	Times   []float64 `json:"times_ms,omitempty"`
 	GFLOPS  float64   `json:"gflops,omitempty"`
@@ -111,6 +114,11 @@ func (r *report) addStrategy(s strategy.Strategy) {
 	r.Memory = s.Memory
 }
 
+func (r *report) addSchedule(rank int, text string) {
+	r.Schedule = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	r.Schedule[0] = fmt.Sprintf("Rank %d: %s", rank, r.Schedule[0])
+}
+
 func (r *report) addOutput(path string) {
 	r.Out = path
 	if !utf8.ValidString(path) {
@@ -152,6 +160,9 @@ func (r *report) planText() string {
 		t.add("Back end", r.Backend+prefixed(": ", device)+prefixed("; device transport ", r.DeviceTransport))
 	}
 	t.add("Note", r.Notes...)
+	if r.Schedule != nil {
+		fmt.Fprintf(&t, "\n%s\n", strings.Join(r.Schedule, "\n"))
+	}
 	return t.String()
 }
 

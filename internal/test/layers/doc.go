@@ -1,0 +1,2 @@
+// Package layers tests that the imports follow docs/architecture.md.
+package layers
