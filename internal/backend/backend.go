@@ -10,6 +10,37 @@ import "github.com/gocosma/gocosma/internal/dense"
 type Panel struct {
 	dense.Gemm
 	First, Last bool
+	// Receiver, which is optional, is handed the tile's columns as they are
+	// finished. Only the last panel's is used.
+	Receiver Receiver
+}
+
+// HandsBack reports whether the panel's Receiver is to be called.
+func (p *Panel) HandsBack() bool { return p.Last && p.Receiver != nil }
+
+// Receiver takes the finished columns of a tile while the back end works on the rest.
+//
+// Finished is called only within the Accumulate of the tile's last panel, on the
+// goroutine that called it. The ranges are not empty, the first starts at column
+// 0, and each starts where the one before ended. If Accumulate returns nil they
+// have covered the tile, so each column is handed back exactly once. A tile of
+// 300 columns might come as [0, 128), [128, 256), [256, 300), or in one range:
+// the back end chooses.
+//
+// If Accumulate returns an error, the ranges may have stopped short. The columns
+// that were handed back are right, and the others hold anything.
+//
+// Having a Receiver does not change a GPU's result. The CPU divides its last
+// product into ranges only for a Receiver, which may change the rounding.
+type Receiver interface {
+	// Finished says that columns from to to-1 of C hold their final values in all
+	// rows, in C's own memory. The back end will neither read nor write them
+	// again. A and B are still in use.
+	//
+	// It must not call the back end's Reserve or Accumulate. Until it returns, a
+	// GPU goes on with the work that is queued but is given no more, and the CPU
+	// stands still. So long work belongs on another goroutine.
+	Finished(from, to int)
 }
 
 // Backend accumulates tiles of C from panels.
@@ -22,7 +53,8 @@ type Backend interface {
 
 	// Accumulate adds a panel to its tile, and returns once the panel's A and
 	// B may be overwritten. C holds the result only after the last panel: until
-	// then the back end may keep the tile elsewhere, and go on computing.
+	// then the back end may keep the tile elsewhere, and go on computing. See
+	// [Receiver] for the columns that are ready sooner.
 	//
 	// After an error the back end has stopped using A, B and C, and its next
 	// panel is a first one. Accumulate keeps no reference to p, allocates

@@ -11,7 +11,7 @@ import (
 	"github.com/gocosma/gocosma/internal/mem"
 )
 
-// Driver finds and opens devices.
+// Driver is the CUDA driver, or a stand-in for it. It finds and opens devices.
 type Driver interface {
 	// Devices lists the devices that this process sees. It creates no context.
 	Devices() ([]Info, error)
@@ -67,8 +67,6 @@ type Device interface {
 	// that is to touch its memory. PopCurrent brings back what was current before.
 	PushCurrent() error
 	PopCurrent() error
-	// Prepare obtains what products of a kind need on a stream, besides their arrays.
-	Prepare(s Stream, kind dense.Kind, threeM bool) error
 
 	Alloc(bytes int) (unsafe.Pointer, error)
 	Free(unsafe.Pointer) error
@@ -86,12 +84,12 @@ type Device interface {
 	Copy(s Stream, dst, src dense.View) error
 	// Add computes dst = alpha·op(src) + beta·dst, on the device.
 	Add(s Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error
+	// Prepare obtains what Gemm needs on a stream, besides its arrays.
+	Prepare(s Stream) error
 	Gemm(s Stream, g dense.Gemm) error
-	// Split writes three packed real arrays, one after another: the real parts
-	// of a complex one, its imaginary parts (negated to conjugate), and their sums.
-	Split(s Stream, planes unsafe.Pointer, src dense.View, conjugate bool) error
-	// Merge computes dst = alpha·(P−Q + i(R−P−Q)) + beta·dst from three such arrays.
-	Merge(s Stream, alpha complex128, planes unsafe.Pointer, beta complex128, dst dense.View) error
+
+	// The kernels of each arithmetic that needs more than Gemm.
+	PlaneKernels
 
 	// Record marks the work queued in s so far, and Await makes s wait for what
 	// the event marks at the time of the call.

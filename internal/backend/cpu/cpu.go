@@ -16,15 +16,23 @@ import (
 // other back ends it is safe for concurrent use.
 type BLAS struct {
 	kernel  kernel
-	threeM  bool
+	method  method
 	limit   int // the largest size or stride that the kernel takes
 	threads atomic.Int32
 }
 
+// method is how a complex product is computed.
+type method uint8
+
+const (
+	classical method = iota
+	threeM           // from three real products
+)
+
 // kernel is an implementation of GEMM.
 type kernel interface {
 	// gemm runs g, whose sizes and strides fit a C int.
-	gemm(g dense.Gemm, threeM bool, threads int) error
+	gemm(g dense.Gemm, how method, threads int) error
 	// reserve makes sure that so many threads can run.
 	reserve(threads int) error
 	has3M() bool
@@ -68,7 +76,7 @@ func (c *BLAS) With3M() (*BLAS, error) {
 	if !c.kernel.has3M() {
 		return nil, fmt.Errorf("%s has no 3M product (zgemm3m): use OpenBLAS or MKL, or turn 3M off", c.Info().Name)
 	}
-	with := &BLAS{kernel: c.kernel, threeM: true, limit: c.limit}
+	with := &BLAS{kernel: c.kernel, method: threeM, limit: c.limit}
 	with.threads.Store(c.threads.Load())
 	return with, nil
 }
@@ -89,14 +97,41 @@ func (c *BLAS) Accumulate(p *backend.Panel) error {
 	if p.A.OnDevice || p.B.OnDevice || p.C.OnDevice {
 		return errors.New("the BLAS cannot multiply matrices that are in GPU memory")
 	}
+	if !p.HandsBack() {
+		return c.multiply(&p.Gemm)
+	}
 	m, n, k := p.Dims()
-	dm, dn, dk := c.largestPart(&p.Gemm)
-	for j := 0; j < n; j += dn {
-		for i := 0; i < m; i += dm {
-			for l := 0; l < k; l += dk {
-				part := p.Sub(i, j, l, min(dm, m-i), min(dn, n-j), min(dk, k-l))
-				part.A, part.B, part.C = tighten(part.A), tighten(part.B), tighten(part.C)
-				if err := c.kernel.gemm(part, c.threeM, int(c.threads.Load())); err != nil {
+	width := max(narrowestRange, dense.Ceil(n, mostRanges))
+	for from := 0; from < n; from += width {
+		to := min(from+width, n)
+		columns := p.Sub(0, from, 0, m, to-from, k)
+		if err := c.multiply(&columns); err != nil {
+			return err
+		}
+		p.Receiver.Finished(from, to)
+	}
+	return nil
+}
+
+// The library packs A anew for each range of columns that is handed back, so the
+// ranges are few and wide.
+const (
+	mostRanges     = 8
+	narrowestRange = 1024
+)
+
+// multiply computes g in as few calls as the kernel's integers allow.
+func (c *BLAS) multiply(g *dense.Gemm) error {
+	m, n, k := g.Dims()
+	largest := c.largestPart(g)
+	for j := 0; j < n; j += largest.N {
+		for i := 0; i < m; i += largest.M {
+			for l := 0; l < k; l += largest.K {
+				part := g.Sub(i, j, l, min(largest.M, m-i), min(largest.N, n-j), min(largest.K, k-l))
+				part.A = tighten(part.A)
+				part.B = tighten(part.B)
+				part.C = tighten(part.C)
+				if err := c.kernel.gemm(part, c.method, int(c.threads.Load())); err != nil {
 					return err
 				}
 			}
@@ -107,7 +142,7 @@ func (c *BLAS) Accumulate(p *backend.Panel) error {
 
 // largestPart returns the sizes of the largest part of g that one call can
 // take. An array whose stride is past the limit goes a column at a time.
-func (c *BLAS) largestPart(g *dense.Gemm) (m, n, k int) {
+func (c *BLAS) largestPart(g *dense.Gemm) dense.MNK {
 	columns := func(v dense.View) int {
 		if v.Stride > c.limit {
 			return 1
@@ -116,7 +151,7 @@ func (c *BLAS) largestPart(g *dense.Gemm) (m, n, k int) {
 	}
 	m, kA := dense.Orient(g.OpA, c.limit, columns(g.A))
 	kB, n := dense.Orient(g.OpB, c.limit, columns(g.B))
-	return m, min(n, columns(g.C)), min(kA, kB)
+	return dense.MNK{M: m, N: min(n, columns(g.C)), K: min(kA, kB)}
 }
 
 // tighten gives a single column the stride that every BLAS accepts.

@@ -15,13 +15,17 @@ import (
 // times slower than a vendor's.
 func Gonum() *BLAS { return newCPU(pureGo{}) }
 
-// pureGo hands gonum one cache-sized tile at a time. Left alone, gonum would
+// pureGo hands gonum one cache-sized block at a time. Left alone, gonum would
 // run a real product on every CPU whatever the rank's share, and a complex one
 // on a single CPU with no blocking.
 type pureGo struct{}
 
-// A tile has fewer than four of gonum's 64×64 blocks, so gonum starts no goroutine.
-const tileM, tileN, tileK = 192, 64, 128
+// A block has fewer than four of gonum's own, which are 64×64, so gonum starts no goroutine.
+const (
+	blockM = 192
+	blockN = 64
+	blockK = 128
+)
 
 func (pureGo) reserve(int) error { return nil }
 
@@ -29,35 +33,37 @@ func (pureGo) has3M() bool { return false }
 
 func (pureGo) info(threads int) Info { return Info{Name: "gonum", Threads: threads} }
 
-func (pureGo) gemm(g dense.Gemm, _ bool, threads int) error {
-	job := tileJobs.Get().(*tileJob)
-	job.Gemm, job.down = g, (g.C.Rows+tileM-1)/tileM
-	job.tiles = job.down * ((g.C.Cols + tileN - 1) / tileN)
+func (pureGo) gemm(g dense.Gemm, _ method, threads int) error {
+	job := blockJobs.Get().(*blockJob)
+	job.product = g
+	job.blockRows = dense.Ceil(g.C.Rows, blockM)
+	job.blocks = job.blockRows * dense.Ceil(g.C.Cols, blockN)
 	job.next.Store(0)
-	for range min(threads, job.tiles, runtime.NumCPU()) - 1 {
+	for range min(threads, job.blocks, runtime.NumCPU()) - 1 {
 		job.helping.Add(1)
 		helpers() <- job
 	}
 	job.work()
 	job.helping.Wait()
-	job.Gemm = dense.Gemm{}
-	tileJobs.Put(job)
+	job.product = dense.Gemm{}
+	blockJobs.Put(job)
 	return nil
 }
 
-// tileJob is a product whose tiles of C several goroutines take in turn.
-type tileJob struct {
-	dense.Gemm
-	down, tiles int // in a column, and in all
-	next        atomic.Int64
-	helping     sync.WaitGroup
+// blockJob is a product whose blocks of C several goroutines take in turn.
+type blockJob struct {
+	product   dense.Gemm
+	blockRows int          // the blocks in a column of C
+	blocks    int          // in all
+	next      atomic.Int64 // the first block that nobody has taken
+	helping   sync.WaitGroup
 }
 
-var tileJobs = sync.Pool{New: func() any { return new(tileJob) }}
+var blockJobs = sync.Pool{New: func() any { return new(blockJob) }}
 
 // helpers returns the queue of goroutines that last, so that a product allocates none.
-var helpers = sync.OnceValue(func() chan<- *tileJob {
-	jobs := make(chan *tileJob, runtime.NumCPU())
+var helpers = sync.OnceValue(func() chan<- *blockJob {
+	jobs := make(chan *blockJob, runtime.NumCPU())
 	for range runtime.NumCPU() {
 		go func() {
 			for job := range jobs {
@@ -69,21 +75,22 @@ var helpers = sync.OnceValue(func() chan<- *tileJob {
 	return jobs
 })
 
-func (job *tileJob) work() {
-	m, n, k := job.Dims()
+func (job *blockJob) work() {
+	m, n, k := job.product.Dims()
 	for {
-		tile := int(job.next.Add(1)) - 1
-		if tile >= job.tiles {
+		block := int(job.next.Add(1)) - 1
+		if block >= job.blocks {
 			return
 		}
-		i, j := tile%job.down*tileM, tile/job.down*tileN
-		for l := 0; l < k; l += tileK {
-			gonumTile(job.Sub(i, j, l, min(tileM, m-i), min(tileN, n-j), min(tileK, k-l)))
+		i := block % job.blockRows * blockM
+		j := block / job.blockRows * blockN
+		for l := 0; l < k; l += blockK {
+			gonumBlock(job.product.Sub(i, j, l, min(blockM, m-i), min(blockN, n-j), min(blockK, k-l)))
 		}
 	}
 }
 
-func gonumTile(g dense.Gemm) {
+func gonumBlock(g dense.Gemm) {
 	switch g.C.Kind {
 	case dense.Float32:
 		rowMajor(g, gonum.Implementation.Sgemm)

@@ -40,7 +40,8 @@ func newLibrary(path string, sym symbols) (*library, error) {
 		if !sym.has(prefix + "gemm_") {
 			return nil, fmt.Errorf("it has no %sgemm_: name a full BLAS, such as libopenblas.so or libmkl_rt.so", prefix)
 		}
-		lib.plain[kind], lib.threeM[kind] = sym(prefix+"gemm_"), sym(prefix+"gemm_")
+		lib.plain[kind] = sym(prefix + "gemm_")
+		lib.threeM[kind] = lib.plain[kind]
 		if kind.IsComplex() {
 			lib.threeM[kind] = sym(prefix + "gemm3m_")
 		}
@@ -72,14 +73,13 @@ func (lib *library) reserve(threads int) error {
 	const side = 384
 	input := dense.ViewOf(make([]float64, side*side), side, side, side)
 	output := dense.ViewOf(make([]float64, side*side), side, side, side)
-	const threeM = false
-	return lib.gemm(dense.Gemm{Alpha: 1, A: input, B: input, C: output}, threeM, threads)
+	return lib.gemm(dense.Gemm{Alpha: 1, A: input, B: input, C: output}, classical, threads)
 }
 
 // longProduct is the multiply-adds from which a host's signals would notice the wait.
 const longProduct = 1 << 24
 
-func (lib *library) gemm(g dense.Gemm, threeM bool, threads int) error {
+func (lib *library) gemm(g dense.Gemm, how method, threads int) error {
 	lib.callers <- struct{}{}
 	defer func() { <-lib.callers }()
 	runtime.LockOSThread()
@@ -99,13 +99,14 @@ func (lib *library) gemm(g dense.Gemm, threeM bool, threads int) error {
 	}
 	defer lib.threads.leave(threads, before)
 
-	// They inherit its signal mask too, and OpenMP's go on to work for the host.
+	// Threads that the library starts inherit this one's signal mask too, and OpenMP's
+	// go on to work for the host. So the gate admits the host's signals during the call.
 	var gate unsafe.Pointer
 	m, n, k := g.Dims()
 	if threads != 1 || float64(m)*float64(n)*float64(k) >= longProduct {
 		gate = guest.Gate
 	}
-	if threeM {
+	if how == threeM {
 		lib.threeM[g.C.Kind].gemm(&g, gate)
 	} else {
 		lib.plain[g.C.Kind].gemm(&g, gate)

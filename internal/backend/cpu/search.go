@@ -40,21 +40,31 @@ var loaded = struct {
 	byName map[string]*library
 }{byGemm: map[function]*library{}, byName: map[string]*library{}}
 
-func find(name string) (lib *library, err error) {
-	if lib = loaded.byName[name]; lib != nil {
+// find returns the library that Vendor is asked for, and remembers it.
+func find(name string) (*library, error) {
+	if lib, ok := loaded.byName[name]; ok {
 		return lib, nil
 	}
-	if name == "" {
-		lib, err = search(candidates(os.Getenv))
-	} else if lib, err = open(name); err != nil {
-		err = fmt.Errorf("COSMA_BLAS_LIB=%s: %w; correct the variable, or unset it to have a BLAS searched for", name, err)
+	lib, err := openOrSearch(name)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		loaded.byName[name] = lib
-	}
-	return lib, err
+	loaded.byName[name] = lib
+	return lib, nil
 }
 
+func openOrSearch(name string) (*library, error) {
+	if name == "" {
+		return search(candidates(os.Getenv))
+	}
+	lib, err := open(name)
+	if err != nil {
+		return nil, fmt.Errorf("COSMA_BLAS_LIB=%s: %w; correct the variable, or unset it to have a BLAS searched for", name, err)
+	}
+	return lib, nil
+}
+
+// search returns the first of some libraries that is a fast one.
 func search(names []string) (*library, error) {
 	var passedOver string
 	for _, name := range names {

@@ -43,7 +43,8 @@ type counts struct{ library, mirror int }
 // openBLASBuffer returns what a thread's buffer, stack and malloc arena take of
 // the limits. OpenBLAS retries for ever when it cannot map the first.
 func openBLASBuffer() int64 {
-	const bufferAndStack, arena = 136 << 20, 64 << 20
+	const bufferAndStack = 136 << 20
+	const arena = 64 << 20
 	if host.LimitsAddresses() {
 		return bufferAndStack + arena
 	}
@@ -57,7 +58,8 @@ func anySet(variables ...string) bool {
 // use takes a library's getter and setter, the latter only if the user has set
 // none of its variables.
 func (t *threadControl) use(get func() int, set func(int), variables ...string) {
-	if t.get = get; !anySet(variables...) {
+	t.get = get
+	if !anySet(variables...) {
 		t.swap = func(n int) int {
 			old := get()
 			set(n)
@@ -90,8 +92,10 @@ func (t *threadControl) effective(n int) int {
 func (t *threadControl) enter(n int) (before counts, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for err = t.provide(t.busy + n); err != nil && t.busy > 0; err = t.provide(t.busy + n) {
+	err = t.provide(t.busy + n)
+	for err != nil && t.busy > 0 {
 		t.left.Wait() // for another call's buffers
+		err = t.provide(t.busy + n)
 	}
 	if err != nil {
 		return before, err
@@ -114,6 +118,7 @@ func (t *threadControl) enter(n int) (before counts, err error) {
 	return before, nil
 }
 
+// leave ends a call on n threads, and puts back the counts that enter found.
 func (t *threadControl) leave(n int, before counts) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

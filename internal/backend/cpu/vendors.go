@@ -66,7 +66,11 @@ func oneThread() int { return 1 }
 var openBLASVariables = []string{"OPENBLAS_NUM_THREADS", "OPENBLAS_DEFAULT_NUM_THREADS", "GOTO_NUM_THREADS", "OMP_NUM_THREADS"}
 
 func (lib *library) asOpenBLAS(sym symbols) {
-	const sequential, openMP = 0, 2
+	// What openblas_get_parallel says of a build.
+	const (
+		sequential = 0
+		openMP     = 2
+	)
 	config := sym("openblas_get_config").text()
 	lib.Name = "OpenBLAS " + match(`(\d+\.\d+\.\d+)`, config)
 	lib.Kernel = sym("openblas_get_corename").text()

@@ -1,11 +1,9 @@
-// Package pipeline is the back end on a GPU. It is plain Go over [device.Device].
 package pipeline
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 	"unsafe"
 
@@ -19,51 +17,78 @@ import (
 	"github.com/gocosma/gocosma/internal/settings"
 )
 
-// Backend multiplies on a device. Each operand may lie on it, in pinned host
-// memory or in ordinary host memory, and may be larger than the device's memory.
-type Backend struct {
-	device device.Device
-	config Config
-
-	arena     arena
-	promised  int // the bytes of it that Reserve has found necessary
-	plans     *simplelru.LRU[shape, plan]
-	pipelines *simplelru.LRU[job, []task]
-	uploader  bounce
-	drainer   drainer
-
-	// The tile in progress.
-	device.FirstError
-	plan            plan
-	inputs, outputs int // boxes so far
-	pageable        [3]bool
-	splitA          dense.View // whose planes the 3M scratch holds
-}
-
 // Config sets up a Backend.
 type Config struct {
 	settings.GPU
+	// ThreeM asks for the 3M arithmetic in complex products.
 	ThreeM bool
-	// Threads copy unpinned memory, through smaller buffers if Frugal.
+	// Threads is how many threads copy pageable memory.
 	Threads int
-	Frugal  bool
+	// Frugal makes the chunks that they copy it through small.
+	Frugal bool
 	// Sharers counts the processes that compute on the device.
 	Sharers int
 }
 
+// streams returns the most streams that multiply, and the most slots of each sort.
+// With two, the next multiply fills the cores that the end of the last leaves idle.
+func (c Config) streams() int { return cmp.Or(c.Streams, 2) }
+
+// memoryLimit returns the most bytes that the settings allow the arena.
+func (c Config) memoryLimit() int { return int(cmp.Or(c.Memory, math.MaxInt64)) }
+
+// Backend multiplies on a device. Each operand may lie on it, in pinned host
+// memory or in pageable host memory, and may be larger than the device's memory.
+type Backend struct {
+	device      device.Device
+	config      Config
+	arithmetics [dense.Complex128 + 1]arithmetic // by kind
+
+	arena    arena
+	promised int // the bytes of it that Reserve has found necessary
+
+	// The caches that spare a repeated call from choosing again.
+	arrangements *simplelru.LRU[shape, arrangement]
+	commands     *simplelru.LRU[boxSpec, []command]
+
+	// The way of pageable memory.
+	pool     *parallel.Pool
+	uploader bounce
+	drainer  *drainer
+
+	tile     tile
+	handBack handBack
+	failure  device.FirstError // of the panel in progress
+}
+
+// tile is the state of the tile in progress.
+type tile struct {
+	arrangement arrangement
+	streams     int      // that multiply
+	pageable    operands // of the current panel
+	// How often a slot of A and B has been filled so far, and one of C emptied.
+	inputs, outputs int
+}
+
 // New takes over a device.
 func New(dev device.Device, config Config) *Backend {
-	const remembered = 64
 	b := &Backend{device: dev, config: config}
-	b.plans, _ = simplelru.NewLRU[shape, plan](remembered, nil) // fails only for a size below 1
-	b.pipelines, _ = simplelru.NewLRU[job, []task](remembered, nil)
+	for kind := dense.Float32; kind <= dense.Complex128; kind++ {
+		b.arithmetics[kind] = arithmeticFor(kind, config)
+	}
+	b.tile.streams = config.streams()
+
+	const remembered = 64 // NewLRU fails only for a size below 1
+	b.arrangements, _ = simplelru.NewLRU[shape, arrangement](remembered, nil)
+	b.commands, _ = simplelru.NewLRU[boxSpec, []command](remembered, nil)
+
 	chunk := largestChunk
 	if config.Frugal {
 		chunk = frugalChunk
 	}
-	pool := parallel.NewPool(config.Threads - config.Threads/8) // leave cores to the threads that wait for the device
-	b.uploader = bounce{device: dev, stream: device.Uploads, events: firstBounceEvent, pool: pool, largest: chunk}
-	b.drainer.start(bounce{device: dev, stream: device.Downloads, events: firstBounceEvent + bounceChunks, pool: pool, largest: chunk})
+	b.pool = parallel.NewPool(config.Threads - config.Threads/8) // leave cores to the threads that wait for the device
+	b.uploader = bounce{device: dev, stream: device.Uploads, firstEvent: firstUploadChunkEvent, pool: b.pool, largestChunk: chunk}
+	b.drainer = startDrainer(bounce{device: dev, stream: device.Downloads, firstEvent: firstDownloadChunkEvent, pool: b.pool, largestChunk: chunk})
 	return b
 }
 
@@ -73,44 +98,47 @@ func (b *Backend) Device() device.Device { return b.device }
 // Alloc allocates device memory, giving up the back end's own if it must.
 func (b *Backend) Alloc(bytes int) (unsafe.Pointer, error) {
 	ptr, err := b.device.Alloc(bytes)
-	if errors.Is(err, device.ErrOutOfMemory) && b.arena.size > 0 && b.Trim() == nil {
-		return b.device.Alloc(bytes)
+	if !errors.Is(err, device.ErrOutOfMemory) || b.arena.size == 0 {
+		return ptr, err
 	}
-	return ptr, err
+	if b.Trim() != nil {
+		return nil, err
+	}
+	return b.device.Alloc(bytes)
 }
 
 // Trim releases the memory that the back end keeps between tiles.
 func (b *Backend) Trim() error {
-	return errors.Join(b.freeArena(), b.uploader.release(), b.drainer.release())
+	return errors.Join(b.freeArena(), b.uploader.release(), b.drainer.bounce.release())
 }
 
 // Close releases everything, and closes the device.
 func (b *Backend) Close() error {
 	err := b.Trim()
 	b.drainer.stop()
-	b.uploader.pool.Close()
+	b.pool.Close()
 	return errors.Join(err, b.device.Close())
 }
 
-// Reserve implements backend.Backend.
+// Reserve implements [backend.Backend].
 func (b *Backend) Reserve(first *backend.Panel) error {
 	s := b.shapeOf(first)
-	for stream := range device.Stream(b.streamsFor(s)) {
-		if err := b.device.Prepare(device.FirstCompute+stream, s.kind, s.threeM); err != nil {
+	for i := range s.arithmetic.streams(b.config.streams()) {
+		if err := s.arithmetic.prepare(b.device, computeStream(i)); err != nil {
 			return err
 		}
 	}
-	p, err := b.reserve(s)
+	got, err := b.makeRoom(s)
 	if err != nil {
 		return err
 	}
-	// On a device that is all but full, tiles would be so small that a product seemed to hang.
+	// On a device that is all but full, boxes would be so small that a product seemed to hang.
 	const leastWorthwhile = 4 << 20
-	wanted, _ := b.fit(s, int(cmp.Or(b.config.Memory, math.MaxInt64)))
-	if p.box != wanted.box && b.arena.size < leastWorthwhile {
+	wanted, _ := arrange(s, b.config, b.config.memoryLimit())
+	if got.box != wanted.box && b.arena.size < leastWorthwhile {
 		return fmt.Errorf("%w: only %s is left for tiles", device.ErrOutOfMemory, mem.Format(int64(b.arena.size)))
 	}
-	b.promised = max(b.promised, p.total())
+	b.promised = max(b.promised, got.bytes())
 	return nil
 }
 
@@ -122,80 +150,73 @@ func (b *Backend) HasShrunk() bool { return b.arena.size < b.promised }
 func (b *Backend) ForgetReserved() { b.promised = 0 }
 
 func (b *Backend) shapeOf(first *backend.Panel) shape {
-	m, n, k := first.Dims()
 	return shape{
-		size:        dense.MNK{M: m, N: n, K: k},
+		size:        sizeOf(&first.Gemm),
 		kind:        first.C.Kind,
-		hostA:       !first.A.OnDevice,
-		hostB:       !first.B.OnDevice,
-		hostC:       !first.C.OnDevice,
-		threeM:      b.config.ThreeM && first.C.Kind.IsComplex(),
+		arithmetic:  b.arithmetics[first.C.Kind],
+		onHost:      operands{a: !first.A.OnDevice, b: !first.B.OnDevice, c: !first.C.OnDevice},
 		singlePanel: first.Last,
 	}
 }
 
-// Accumulate implements backend.Backend.
+// Accumulate implements [backend.Backend].
 func (b *Backend) Accumulate(p *backend.Panel) error {
-	m, n, k := p.Dims()
-	size := dense.MNK{M: m, N: n, K: k}
 	if p.First {
-		var err error
-		b.plan, err = b.reserve(b.shapeOf(p))
-		if b.inputs, b.outputs = 0, 0; err != nil {
+		if err := b.beginTile(p); err != nil {
 			return err
 		}
 	}
-	for i, v := range [...]dense.View{p.A, p.B, p.C} {
-		b.pageable[i] = !v.OnDevice && !b.device.IsPinned(v)
-	}
-	opens, closes := p.First || !b.plan.keepsC(), p.Last || !b.plan.keepsC()
-	for t := range boxes(size, b.plan.box) {
-		if b.Err() == nil {
-			b.queueBox(p.Sub(t.i, t.j, t.l, t.m, t.n, t.k), opens && t.l == 0, closes && t.l+t.k == k)
+	b.tile.pageable = operands{a: b.isPageable(p.A), b: b.isPageable(p.B), c: b.isPageable(p.C)}
+	b.handBack.begin(p)
+
+	// A tile that the device cannot keep goes up and down with every panel.
+	a := &b.tile.arrangement
+	opensC := p.First || !a.keepsC()
+	closesC := p.Last || !a.keepsC()
+	size := sizeOf(&p.Gemm)
+	for place := range partsOf(size, a.box) {
+		if b.failure.Err() != nil {
+			break
 		}
+		b.queueBox(&box{
+			place:   place,
+			given:   place.of(&p.Gemm),
+			opensC:  opensC && place.l == 0,
+			closesC: closesC && place.endsSum(size),
+		})
 	}
-	if !closes && b.plan.hostA && b.plan.hostB {
-		b.Note(b.device.Sync(device.Uploads)) // the panel is on the device, and the multiply goes on
-		if b.Err() == nil {
+
+	if !closesC && a.onHost.a && a.onHost.b {
+		// Once A and B are uploaded the caller may have them back, while the device goes on.
+		b.failure.Note(b.device.Sync(device.Uploads))
+		if b.failure.Err() == nil {
 			return nil
 		}
 	}
-	b.Note(b.settle())
-	return b.Take()
+	b.handBackRest()
+	b.failure.Note(b.settle())
+	return b.failure.Take()
 }
 
-// boxes yields the parts of a product, with k varying fastest.
-func boxes(size, box dense.MNK) iter.Seq[task] {
-	return func(yield func(task) bool) {
-		for j := 0; j < size.N; j += box.N {
-			for i := 0; i < size.M; i += box.M {
-				for l := 0; l < size.K; l += box.K {
-					if !yield(task{multiply, i, j, l, min(box.M, size.M-i), min(box.N, size.N-j), min(box.K, size.K-l)}) {
-						return
-					}
-				}
-			}
-		}
+func (b *Backend) beginTile(first *backend.Panel) error {
+	a, err := b.makeRoom(b.shapeOf(first))
+	if err != nil {
+		return err
 	}
+	b.tile = tile{arrangement: a, streams: a.arithmetic.streams(b.config.streams())}
+	return nil
 }
+
+func (b *Backend) isPageable(v dense.View) bool { return !v.OnDevice && !b.device.IsPinned(v) }
 
 // settle waits until the device is idle.
 func (b *Backend) settle() error {
-	err := cmp.Or(b.drainer.wait(), b.device.Sync(device.Downloads))
-	for s := range device.Stream(b.streams()) {
-		err = cmp.Or(err, b.device.Sync(device.FirstCompute+s))
+	var failure device.FirstError
+	failure.Note(b.drainer.wait())
+	failure.Note(b.device.Sync(device.Downloads))
+	for i := range b.tile.streams {
+		failure.Note(b.device.Sync(computeStream(i)))
 	}
-	return cmp.Or(err, b.device.Sync(device.Uploads))
-}
-
-// streams returns the number of streams that multiply. With two, the next
-// multiply fills the cores that the end of the last leaves idle. The 3M method
-// has one scratch area, and so one stream.
-func (b *Backend) streams() int { return b.streamsFor(b.plan.shape) }
-
-func (b *Backend) streamsFor(s shape) int {
-	if s.threeM {
-		return 1
-	}
-	return cmp.Or(b.config.Streams, 2)
+	failure.Note(b.device.Sync(device.Uploads))
+	return failure.Err()
 }

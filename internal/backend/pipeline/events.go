@@ -2,12 +2,22 @@ package pipeline
 
 import "github.com/gocosma/gocosma/internal/device"
 
-// The events. Those that are awaited as soon as they are recorded need only one.
+// These events are awaited as soon as they are recorded, so one of each is enough.
 const (
-	uploaded device.Event = device.FirstPipelineEvent + iota
-	computed
-	joined
-	firstBounceEvent
-	firstDrainEvent = firstBounceEvent + 2*bounceChunks
-	firstSlotEvent  = firstDrainEvent + drainQueue + 2
+	uploaded      = device.FirstPipelineEvent + iota // the uploads before a multiply
+	computed                                         // a multiply
+	barrierPassed                                    // all multiplies before a barrier
 )
+
+// These come in series.
+const (
+	firstUploadChunkEvent   = barrierPassed + 1
+	firstDownloadChunkEvent = firstUploadChunkEvent + chunks
+	firstDrainEvent         = firstDownloadChunkEvent + chunks
+	firstHandBackEvent      = firstDrainEvent + drainEvents
+	firstSlotEvent          = firstHandBackEvent + mostPendingRanges
+)
+
+// inputFree and outputFree mark the last use of a slot.
+func inputFree(slot int) device.Event  { return firstSlotEvent + device.Event(2*slot) }
+func outputFree(slot int) device.Event { return firstSlotEvent + device.Event(2*slot+1) }

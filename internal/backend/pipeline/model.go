@@ -1,130 +1,87 @@
 package pipeline
 
 import (
-	"iter"
-	"math"
-
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/device"
 )
 
-// The overheads of the model, as measured on an H100.
+// The constants of the model, as measured on an H100.
 const (
 	copyLatency  = 5e-6   // seconds
 	gemmLatency  = 10e-6  // seconds
 	pieceLatency = 100e-9 // seconds, for each column of which a copy takes only a piece
 	memoryPerBus = 40     // the rate of device memory, relative to the bus
-	duplex       = 0.8    // of the bus, for each direction while both are busy
 
-	// A bus that other guests of the machine use too.
-	crowdedRate, crowdedDuplex = 0.76, 0.6
-	// Unpinned memory goes as fast as the CPUs copy it.
-	pageableRate, pageableDuplex = 0.8, 0.6
+	// A bus that other guests of the machine use too has this share of its rate.
+	crowdedRate = 0.76
+	// So has pageable memory, which goes as fast as the CPUs copy it.
+	pageableRate = 0.8
+
+	// While both directions are busy, each has this share of its rate.
+	freeDuplex     = 0.8
+	crowdedDuplex  = 0.6
+	pageableDuplex = 0.6
 )
 
-// bestTasks returns the tasks of the recipe that the model finds fastest.
-func bestTasks(j job, dev device.Info) []task { return bestRecipe(&j, dev).tasks(nil, &j) }
-
-func bestRecipe(j *job, dev device.Info) (best recipe) {
-	var list []task
-	var line timeline
-	least := math.Inf(1)
-	for r := range recipes(j, dev) {
-		list = r.tasks(list[:0], j)
-		if time := line.score(list, j, dev); time < least {
-			best, least = r, time
-		}
-	}
-	return best
+// crowded returns a device whose bus other traffic has slowed.
+func crowded(gpu device.Info) device.Info {
+	gpu.Bus *= crowdedRate
+	return gpu
 }
 
-// recipes yields the recipes that are worth a look.
-func recipes(j *job, dev device.Info) iter.Seq[recipe] {
-	m, n, k := j.size.M, j.size.N, j.size.K
-	return func(yield func(recipe) bool) {
-		if !yield(recipe{lead: n, strip: n, panel: k, growth: 1}) {
-			return
-		}
-		for _, r := range outlines(j, dev) {
-			// Panels can change as fast as the arithmetic outlasts their upload.
-			upload := j.copyTime(m, k, false, crowded(dev))
-			if !r.wholeB {
-				upload += j.copyTime(r.lead, k, false, crowded(dev))
-			}
-			r.growth = max(0.5, min(2, j.gemmTime(m, r.lead, k, dev)/upload))
-			for r.strip = 2 * granule; r.strip < max(m, n, k); r.strip *= 2 {
-				if r.panel = r.strip; j.threeM { // whose strips must be wide, but whose start need not wait
-					r.panel = max(r.strip/4, 2*granule)
-				}
-				if !r.isTooFine(j) && !yield(r) {
-					return
-				}
-			}
-		}
-	}
+// copyTime returns the seconds in which some whole columns cross the bus.
+func (spec *boxSpec) copyTime(rows, cols int, gpu device.Info) float64 {
+	return copyLatency + spec.busTime(rows, cols, gpu)
 }
 
-// outlines lists recipes without their widths.
-func outlines(j *job, dev device.Info) (list []recipe) {
-	m, n, k := j.size.M, j.size.N, j.size.K
-	share := func(size, of32 int) int { return max(1, min(size, dense.Ceil(size*of32/32, granule)*granule)) }
-	leads, tails := []int{1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 32}, []int{1, 4, 8, 16, 24, 32}
-	if !j.upC && j.downC && j.gemmTime(m, n, k, dev) > 1.5*j.copyTime(m+n, k, false, dev) {
-		// With the bus to spare, the model cannot tell many recipes apart. Of
-		// those, a deep tail over all columns measures about 3% faster.
-		leads, tails = leads[:2], tails[3:]
-	}
-	for _, lead := range leads {
-		list = append(list, recipe{lead: share(n, lead), wholeB: true}, recipe{lead: share(n, lead)})
-	}
-	for _, tail := range tails {
-		list = append(list, recipe{lead: n, tail: share(k, tail), tall: true}, recipe{lead: n, tail: share(k, tail)})
-	}
-	return list
-}
-
-// isTooFine reports whether a recipe has more tasks than could pay.
-func (r recipe) isTooFine(j *job) bool {
-	length := j.size.N - r.lead
-	if r.tail > 0 {
-		length += j.size.M + r.lead
-	}
-	const most = 512
-	return length/r.strip > most || math.Abs(r.growth-1) < 0.1 && j.size.K/r.panel > most
-}
-
-// partTime returns the time to copy a rows×cols part of op(X), which is m×n.
-func (j *job) partTime(op dense.Op, rows, cols, m, n int, dev device.Info) float64 {
-	rows, cols = dense.Orient(op, rows, cols)
-	m, _ = dense.Orient(op, m, n)
-	return j.copyTime(rows, cols, rows < m, dev)
-}
-
-func (j *job) copyTime(rows, cols int, inPieces bool, dev device.Info) float64 {
-	time := float64(rows) * float64(cols) * float64(j.kind.Size()) / dev.Bus
-	if j.pageable {
-		time /= pageableRate
-	} else if inPieces {
+// blockTime returns the seconds in which a block of op(X) crosses the bus.
+func (spec *boxSpec) blockTime(op dense.Op, block, whole extent, gpu device.Info) float64 {
+	rows, cols := dense.Orient(op, block.rows, block.cols)
+	wholeRows, _ := dense.Orient(op, whole.rows, whole.cols)
+	time := spec.busTime(rows, cols, gpu)
+	if rows < wholeRows && !spec.pageable { // a chunk has no gaps
 		time += pieceLatency * float64(cols)
 	}
 	return copyLatency + time
 }
 
-// gemmTime counts the arithmetic, the passes over device memory, and the cores
-// that idle in the last wave of thread blocks.
-func (j *job) gemmTime(rows, cols, depth int, dev device.Info) float64 {
-	m, n, k := float64(rows), float64(cols), float64(depth)
-	idle := 0.03 * float64(dev.Cores) * 128 * 128 * 8 / float64(j.kind.Size())
-	flops, words := j.kind.Flops()*(m*n+idle)*k, 0.5*(m*k+k*n)+m*n
-	if j.threeM {
-		flops, words = 0.75*flops, words+2.5*k*n+5*m*n // the planes of A are mostly reused
+// An extent is the size of a matrix.
+type extent struct{ rows, cols int }
+
+func extentOfA(size dense.MNK) extent { return extent{rows: size.M, cols: size.K} }
+func extentOfB(size dense.MNK) extent { return extent{rows: size.K, cols: size.N} }
+func extentOfC(size dense.MNK) extent { return extent{rows: size.M, cols: size.N} }
+
+// busTime is the part of a copy's time that goes with its bytes.
+func (spec *boxSpec) busTime(rows, cols int, gpu device.Info) float64 {
+	time := float64(rows) * float64(cols) * float64(spec.kind.Size()) / gpu.Bus
+	if spec.pageable {
+		time /= pageableRate
 	}
-	return gemmLatency + flops/dev.Flops(j.kind) + words*float64(j.kind.Size())/(memoryPerBus*dev.Bus)
+	return time
 }
 
-// Estimate returns about how many seconds a device takes for a product in host memory.
-func Estimate(size dense.MNK, kind dense.Kind, dev device.Info) float64 {
-	j := job{size: size, kind: kind}
-	bus := j.copyTime(size.M+size.N, size.K, false, dev) + j.copyTime(size.M, size.N, false, dev)
-	return 5*gemmLatency + max(bus, j.gemmTime(size.M, size.N, size.K, dev))
+// effort is what a multiply asks of the device's cores and of its memory.
+type effort struct{ flops, words float64 }
+
+// effortOfGemm counts the cores that idle in the last wave of thread blocks as if they worked.
+func effortOfGemm(size dense.MNK, kind dense.Kind, gpu device.Info) effort {
+	m, n, k := float64(size.M), float64(size.N), float64(size.K)
+	idleElements := 0.03 * float64(gpu.Cores) * 128 * 128 * 8 / float64(kind.Size())
+	return effort{
+		flops: kind.Flops() * (m*n + idleElements) * k,
+		words: 0.5*(m*k+k*n) + m*n,
+	}
+}
+
+func (e effort) time(kind dense.Kind, gpu device.Info) float64 {
+	return gemmLatency + e.flops/gpu.Flops(kind) + e.words*float64(kind.Size())/(memoryPerBus*gpu.Bus)
+}
+
+// Estimate returns about how many seconds a device takes for a product in host
+// memory, in classical arithmetic.
+func Estimate(size dense.MNK, kind dense.Kind, gpu device.Info) float64 {
+	spec := boxSpec{size: size, kind: kind}
+	bus := spec.copyTime(size.M+size.N, size.K, gpu) + spec.copyTime(size.M, size.N, gpu)
+	return 5*gemmLatency + max(bus, classical{kind: kind}.time(size, gpu))
 }

@@ -6,19 +6,22 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 )
 
-// A job is a product that fits on the device, and what of it must cross the bus.
-type job struct {
-	size                   dense.MNK
-	kind                   dense.Kind
-	opA, opB               dense.Op
-	upA, upB, upC, downC   bool
-	threeM, pageable, busy bool // busy: the device has earlier work to get on with
+// A boxSpec is all that decides the recipe of a box.
+type boxSpec struct {
+	size       dense.MNK
+	kind       dense.Kind
+	arithmetic arithmetic
+	opA, opB   dense.Op
+	uploads    operands
+	downloadsC bool
+	pageable   bool // some operand is
+	busy       bool // the device has an earlier box to get on with
 }
 
-// A task is one step of a pipeline, on the m×n×k part of a job at (i, j, l).
-type task struct {
-	do               action
-	i, j, l, m, n, k int
+// A command is an action on a part of a box.
+type command struct {
+	action action
+	part   part
 }
 
 type action uint8
@@ -29,106 +32,137 @@ const (
 	uploadC
 	multiply // waits for the uploads before it
 	download // waits for the multiply before it
-	layer    // later multiplies wait for all earlier ones
+	barrier  // later multiplies wait for all earlier ones
 )
 
-// A recipe orders the work of a job so that the bus and the arithmetic overlap.
+// A recipe orders the work of a box so that the bus and the products overlap.
 //
-// While A is uploaded, panel by panel of k, the device works on the leading
+// While A is uploaded, layer by layer, the device works on the lead: the first
 // columns of C. After that, each further strip of columns needs only its own
 // part of B, and is downloaded while the next is multiplied. These copies are of
 // whole columns, which the bus carries twice as fast as short pieces of them.
 //
-// Panels finish no part of C until the last. Where that starts the downloads too
-// late, the tail of k is done on a corner of C that grows strip by strip.
+// Layers finish no part of C until the last. Where that starts the downloads too
+// late, the tail, which is the end of k, is done on a corner of C that grows strip
+// by strip. The numbers give the order in which C is finished:
+//
+//	 lead   strips          a corner      a tall corner
+//	+-----+---+---+-+     +---+---+---+   +---+---+---+
+//	|     |   |   | |     | 1 |   |   |   |   |   |   |
+//	|  1  | 2 | 3 |4|     +---+ 3 | 4 |   | 1 | 2 | 3 |
+//	|     |   |   | |     | 2 |   |   |   |   |   |   |
+//	+-----+---+---+-+     +---+---+---+   +---+---+---+
 type recipe struct {
-	lead, tail   int     // columns, and depth in k
-	strip, panel int     // the width of the strips, and of the thinnest panel
-	growth       float64 // of one panel over the last
-	wholeB       bool    // the leading columns of B go up first, not panel by panel
-	tall         bool    // the corner starts with all the rows
+	lead          int     // columns
+	tail          int     // depth in k
+	strip         int     // the width of the strips
+	thinnestLayer int     // its depth
+	growth        float64 // of one layer over the last
+	leadOfBFirst  bool    // B's part of the lead goes up at once, not layer by layer
+	tall          bool    // the corner starts with all the rows
 }
 
 // granule is a size that GEMM kernels like.
 const granule = 64
 
-// tasks appends a job's tasks to a list.
-func (r recipe) tasks(list []task, j *job) []task {
-	m, n, k := j.size.M, j.size.N, j.size.K
-	if r.wholeB && j.upB {
-		list = append(list, task{uploadB, 0, 0, 0, m, r.lead, k})
+// appendCommands appends the commands of a box to a list.
+func (r recipe) appendCommands(list []command, spec *boxSpec) []command {
+	m, n, k := spec.size.M, spec.size.N, spec.size.K
+	if r.leadOfBFirst && spec.uploads.b {
+		list = append(list, command{action: uploadB, part: part{m: m, n: r.lead, k: k}})
 	}
+
 	l := 0
-	for _, depth := range r.panels(k - r.tail) {
-		list = j.add(append(list, task{do: layer}), true, !r.wholeB, task{multiply, 0, 0, l, m, r.lead, depth})
+	for _, depth := range r.layers(k - r.tail) {
+		list = append(list, command{action: barrier})
+		layer := part{l: l, m: m, n: r.lead, k: depth}
+		list = spec.appendMultiply(list, layer, operands{a: true, b: !r.leadOfBFirst})
 		l += depth
 	}
+
 	if r.tail > 0 {
-		list = r.corner(append(list, task{do: layer}), j)
+		list = append(list, command{action: barrier})
+		list = r.appendCorner(list, spec)
 	}
-	for cols := r.lead; cols < n; cols += r.next(cols, n) {
-		list = j.add(list, false, true, task{multiply, 0, cols, 0, m, r.next(cols, n), k})
+
+	for j := r.lead; j < n; {
+		strip := part{j: j, m: m, n: r.nextStrip(j, n), k: k}
+		list = spec.appendMultiply(list, strip, operands{b: true})
+		j += strip.n
 	}
 	return list
 }
 
-// panels divides a depth. If the arithmetic is the slower, panels start thin, so
-// that it starts soon. If the bus is, they end thin, so that little is left to do.
-func (r recipe) panels(depth int) (widths []int) {
-	for width := float64(r.panel); depth > 0; width *= max(r.growth, 1/r.growth) {
-		next := int(width) / granule * granule
-		if depth < next*3/2 || next == 0 {
-			next = depth
+// layers divides a depth. If the products are the slower, layers start thin, so
+// that they start soon. If the bus is, layers end thin, so that little is left to do.
+func (r recipe) layers(left int) (depths []int) {
+	wanted := float64(r.thinnestLayer)
+	for left > 0 {
+		depth := int(wanted) / granule * granule
+		if left < depth*3/2 || depth == 0 {
+			depth = left
 		}
-		widths, depth = append(widths, next), depth-next
+		depths = append(depths, depth)
+		left -= depth
+		wanted *= max(r.growth, 1/r.growth)
 	}
 	if r.growth < 1 {
-		slices.Reverse(widths)
+		slices.Reverse(depths)
 	}
-	return widths
+	return depths
 }
 
-// corner appends the strips of the tail.
-func (r recipe) corner(list []task, j *job) []task {
-	m, n, l := j.size.M, r.lead, j.size.K-r.tail
-	rows, cols := r.next(0, m), r.next(0, n)
+// appendCorner appends the strips of the tail. Each extends the corner's shorter side.
+func (r recipe) appendCorner(list []command, spec *boxSpec) []command {
+	m, n := spec.size.M, r.lead
+	l := spec.size.K - r.tail
+	rows := r.nextStrip(0, m)
 	if r.tall {
 		rows = m
 	}
-	list = j.add(list, true, !r.wholeB, task{multiply, 0, 0, l, rows, cols, r.tail})
+	cols := r.nextStrip(0, n)
+	first := part{l: l, m: rows, n: cols, k: r.tail}
+	list = spec.appendMultiply(list, first, operands{a: true, b: !r.leadOfBFirst})
 	for rows < m || cols < n {
 		if cols == n || rows < m && rows <= cols {
-			width := r.next(rows, m)
-			list = j.add(list, true, false, task{multiply, rows, 0, l, width, cols, r.tail})
-			rows += width
+			below := part{i: rows, l: l, m: r.nextStrip(rows, m), n: cols, k: r.tail}
+			list = spec.appendMultiply(list, below, operands{a: true})
+			rows += below.m
 		} else {
-			width := r.next(cols, n)
-			list = j.add(list, false, !r.wholeB, task{multiply, 0, cols, l, rows, width, r.tail})
-			cols += width
+			beside := part{j: cols, l: l, m: rows, n: r.nextStrip(cols, n), k: r.tail}
+			list = spec.appendMultiply(list, beside, operands{b: !r.leadOfBFirst})
+			cols += beside.n
 		}
 	}
 	return list
 }
 
-// next returns the width of the strip after the given ones. The last strips
-// taper, because nothing hides the last multiply and the last download.
-func (r recipe) next(done, all int) int {
+// nextStrip returns the width of the strip that follows some of all the columns or
+// rows. The last strips taper, because nothing hides the last multiply and download.
+func (r recipe) nextStrip(done, all int) int {
 	left := all - done
-	if r.strip >= all || left <= max(r.strip/4, 2*granule)*3/2 {
+	narrowest := max(r.strip/4, 2*granule)
+	if r.strip >= all || left <= narrowest*3/2 {
 		return left
 	}
-	return min(r.strip, dense.Ceil(left/2, granule)*granule)
+	return min(r.strip, roundUp(left/2, granule))
 }
 
-// add appends a multiply, with the uploads before it and the download after.
-func (j *job) add(list []task, newA, newB bool, t task) []task {
-	for do, needed := range [...]bool{
-		uploadA: j.upA && newA, uploadB: j.upB && newB, uploadC: j.upC && t.l == 0,
-		multiply: true, download: j.downC && t.l+t.k == j.size.K,
-	} {
-		if t.do = action(do); needed {
-			list = append(list, t)
-		}
+// appendMultiply appends a multiply, with the uploads before it and the download
+// after. It is the first to use its part of the inputs that isNew names.
+func (spec *boxSpec) appendMultiply(list []command, p part, isNew operands) []command {
+	if spec.uploads.a && isNew.a {
+		list = append(list, command{action: uploadA, part: p})
+	}
+	if spec.uploads.b && isNew.b {
+		list = append(list, command{action: uploadB, part: p})
+	}
+	if spec.uploads.c && p.l == 0 {
+		list = append(list, command{action: uploadC, part: p})
+	}
+	list = append(list, command{action: multiply, part: p})
+	if spec.downloadsC && p.endsSum(spec.size) {
+		list = append(list, command{action: download, part: p})
 	}
 	return list
 }

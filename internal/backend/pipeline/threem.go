@@ -7,59 +7,110 @@ import (
 	"github.com/gocosma/gocosma/internal/device"
 )
 
-// largest3M bounds the scratch memory. At this size, splitting and merging take
-// a thirtieth of the time of the three products.
-var largest3M = dense.MNK{M: 16384, N: 8192, K: 8192}
+// threeM is the arithmetic that computes a complex product from three real ones,
+// where the classical way takes four:
+//
+//	P = Ar·Br    Q = Ai·Bi    R = (Ar+Ai)·(Br+Bi)    A·B = P−Q + i(R−P−Q)
+//
+// Its scratch holds three planes for each of A, B and C, in that order.
+type threeM struct {
+	kind dense.Kind
 
-// scratch places the real planes of A, B and C for the products within a box.
-type scratch struct {
-	tile        dense.MNK
-	b, c, total int // offsets in bytes; A's is 0
+	largestPart               dense.MNK // whose planes fit in the scratch
+	planesA, planesB, planesC unsafe.Pointer
+	splitA                    dense.View // the array that planesA was made from
 }
 
-func scratchFor(box dense.MNK, kind dense.Kind) scratch {
-	t := dense.MNK{M: min(box.M, largest3M.M), N: min(box.N, largest3M.N), K: min(box.K, largest3M.K)}
-	planes := func(rows, cols int) int { return dense.Ceil(3*rows*cols*kind.Real().Size(), alignment) * alignment }
-	s := scratch{tile: t, b: planes(t.M, t.K)}
-	s.c = s.b + planes(t.K, t.N)
-	s.total = s.c + planes(t.M, t.N)
-	return s
+// largestPartOf bounds the scratch, by having a larger multiply done in parts. At
+// this size, splitting and merging take a thirtieth of the time of the products.
+func largestPartOf(box dense.MNK) dense.MNK {
+	return dense.MNK{M: min(box.M, 16384), N: min(box.N, 8192), K: min(box.K, 8192)}
 }
 
-// gemm3M computes a complex product from three real ones, where the classical
-// way takes four: with P = Ar·Br, Q = Ai·Bi and R = (Ar+Ai)·(Br+Bi), it is
-// P−Q + i(R−P−Q).
-func (b *Backend) gemm3M(s device.Stream, g dense.Gemm) {
-	at := scratchFor(b.plan.box, b.plan.kind)
-	planesA := unsafe.Add(b.arena.ptr, b.plan.scratchAt())
-	planesB, planesC := unsafe.Add(planesA, at.b), unsafe.Add(planesA, at.c)
-	m, n, k := g.Dims()
-	for t := range boxes(dense.MNK{M: m, N: n, K: k}, at.tile) {
-		part := g.Sub(t.i, t.j, t.l, t.m, t.n, t.k)
-		if part.A != b.splitA { // strips of C have the same A
-			b.Note(b.device.Split(s, planesA, part.A, g.OpA.Conjugates()))
-			b.splitA = part.A
+// planesBytes returns the room for the three planes of an array.
+func (t *threeM) planesBytes(rows, cols int) int {
+	return roundUp(3*rows*cols*t.kind.Real().Size(), alignment)
+}
+
+func (t *threeM) scratchBytes(box dense.MNK) int {
+	p := largestPartOf(box)
+	return t.planesBytes(p.M, p.K) + t.planesBytes(p.K, p.N) + t.planesBytes(p.M, p.N)
+}
+
+// streams returns 1, since all multiplies use the same scratch.
+func (*threeM) streams(int) int { return 1 }
+
+func (t *threeM) prepare(dev device.Device, s device.Stream) error {
+	if err := dev.Prepare(s); err != nil {
+		return err
+	}
+	return dev.PreparePlanes(t.kind)
+}
+
+// time counts the planes of B and C. Those of A are mostly reused.
+func (t *threeM) time(size dense.MNK, gpu device.Info) float64 {
+	m, n, k := float64(size.M), float64(size.N), float64(size.K)
+	e := effortOfGemm(size, t.kind, gpu)
+	e.flops *= 0.75
+	e.words += 2.5 * k * n
+	e.words += 5 * m * n
+	return e.time(t.kind, gpu)
+}
+
+// thinnestLayer is less than a strip, because strips must be wide to pay for their
+// planes, and the first multiply need not wait for that much of A.
+func (*threeM) thinnestLayer(strip int) int { return max(strip/4, 2*granule) }
+
+func (t *threeM) beginBox(scratch unsafe.Pointer, largest dense.MNK) {
+	p := largestPartOf(largest)
+	t.largestPart = p
+	t.planesA = scratch
+	t.planesB = unsafe.Add(t.planesA, t.planesBytes(p.M, p.K))
+	t.planesC = unsafe.Add(t.planesB, t.planesBytes(p.K, p.N))
+	t.splitA = dense.View{}
+}
+
+func (t *threeM) queue(dev device.Device, s device.Stream, whole dense.Gemm) error {
+	var failure device.FirstError
+	size := sizeOf(&whole)
+	for p := range partsOf(size, t.largestPart) {
+		g := p.of(&whole)
+
+		// Split A and B into planes. The strips of a box have the same A.
+		if g.A != t.splitA {
+			failure.Note(dev.Split(s, t.planesA, g.A, g.OpA.Conjugates()))
+			t.splitA = g.A
 		}
-		b.Note(b.device.Split(s, planesB, part.B, g.OpB.Conjugates()))
+		failure.Note(dev.Split(s, t.planesB, g.B, g.OpB.Conjugates()))
+
+		// Add this part's terms to P, Q and R.
 		for i := range 3 {
 			product := dense.Gemm{
-				Alpha: 1, OpA: g.OpA & dense.Trans, OpB: g.OpB & dense.Trans,
-				A: plane(planesA, i, part.A), B: plane(planesB, i, part.B), C: plane(planesC, i, part.C),
+				Alpha: 1,
+				OpA:   g.OpA &^ dense.Conj,
+				OpB:   g.OpB &^ dense.Conj,
+				A:     plane(t.planesA, i, g.A),
+				B:     plane(t.planesB, i, g.B),
+				C:     plane(t.planesC, i, g.C),
 			}
-			if t.l > 0 {
+			if p.l > 0 {
 				product.Beta = 1
 			}
-			b.Note(b.device.Gemm(s, product))
+			failure.Note(dev.Gemm(s, product))
 		}
-		if t.l+t.k == k {
-			b.Note(b.device.Merge(s, g.Alpha, planesC, g.Beta, part.C))
+
+		// Once they are complete, combine them into C.
+		if p.endsSum(size) {
+			failure.Note(dev.Merge(s, whole.Alpha, t.planesC, whole.Beta, g.C))
 		}
 	}
+	return failure.Err()
 }
 
-// plane returns the i-th of three packed real arrays shaped like v.
+// plane returns the i-th of the three planes of v.
 func plane(planes unsafe.Pointer, i int, v dense.View) dense.View {
-	v.Kind, v.Stride = v.Kind.Real(), v.Rows
+	v.Kind = v.Kind.Real()
+	v.Stride = v.Rows
 	v.Ptr = unsafe.Add(planes, i*v.Bytes())
 	return v
 }

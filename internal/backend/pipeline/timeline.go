@@ -7,97 +7,115 @@ import (
 	"github.com/gocosma/gocosma/internal/device"
 )
 
-// The engines of a device, each of which waits for the one before.
+// A unit is a part of a device that works beside the others. Each takes its input
+// from the one before.
+type unit int
+
 const (
-	uploading = iota
+	uploading unit = iota
 	multiplying
 	downloading
-	engines
+	units
 )
 
-// A timeline holds the work of each engine, and is reused between predictions.
-type timeline [engines][]work
+// A timeline plays commands on the model of a device. It holds the work of each
+// unit, and is reused between predictions.
+type timeline [units][]work
 
+// work is a command as the model sees it.
 type work struct {
-	time  float64
-	after int // how many works of the engine before must be done
+	timeLeft float64
+	after    int // how many works of the unit before must be done first
 }
 
-// score predicts some tasks on the device as it is, and with a bus that other
-// traffic has slowed, so that the choice does well on both.
-func (l *timeline) score(tasks []task, j *job, dev device.Info) float64 {
-	return l.predict(tasks, j, dev, duplex) + l.predict(tasks, j, crowded(dev), crowdedDuplex)
+// score adds the times of some commands on a free bus and on a crowded one, so that
+// the best recipe does well on both.
+func (l *timeline) score(commands []command, spec *boxSpec, gpu device.Info) float64 {
+	return l.predict(commands, spec, gpu, freeDuplex) + l.predict(commands, spec, crowded(gpu), crowdedDuplex)
 }
 
-func crowded(dev device.Info) device.Info {
-	dev.Bus *= crowdedRate
-	return dev
-}
-
-// predict returns when the last of some tasks ends.
-func (l *timeline) predict(tasks []task, j *job, dev device.Info, together float64) float64 {
-	for e := range l {
-		l[e] = l[e][:0]
+// predict returns when the last of some commands ends.
+func (l *timeline) predict(commands []command, spec *boxSpec, gpu device.Info, duplex float64) float64 {
+	for u := range l {
+		l[u] = l[u][:0]
 	}
-	if j.busy {
-		l[multiplying] = append(l[multiplying], work{time: j.gemmTime(j.size.M, j.size.N, j.size.K, dev)})
+	whole := spec.size
+	if spec.busy {
+		l.add(multiplying, spec.arithmetic.time(whole, gpu)) // the box before
 	}
-	for _, t := range tasks {
-		switch t.do {
+	for _, c := range commands {
+		size := c.part.size()
+		switch c.action {
 		case uploadA:
-			l.add(uploading, j.partTime(j.opA, t.m, t.k, j.size.M, j.size.K, dev))
+			l.add(uploading, spec.blockTime(spec.opA, extentOfA(size), extentOfA(whole), gpu))
 		case uploadB:
-			l.add(uploading, j.partTime(j.opB, t.k, t.n, j.size.K, j.size.N, dev))
+			l.add(uploading, spec.blockTime(spec.opB, extentOfB(size), extentOfB(whole), gpu))
 		case uploadC:
-			l.add(uploading, j.partTime(dense.NoTrans, t.m, t.n, j.size.M, j.size.N, dev))
+			l.add(uploading, spec.blockTime(dense.NoTrans, extentOfC(size), extentOfC(whole), gpu))
 		case multiply:
-			l.add(multiplying, j.gemmTime(t.m, t.n, t.k, dev))
+			l.add(multiplying, spec.arithmetic.time(size, gpu))
 		case download:
-			l.add(downloading, j.partTime(dense.NoTrans, t.m, t.n, j.size.M, j.size.N, dev))
+			l.add(downloading, spec.blockTime(dense.NoTrans, extentOfC(size), extentOfC(whole), gpu))
 		}
 	}
-	if j.pageable {
-		return l.play(pageableDuplex)
+	if spec.pageable {
+		duplex = pageableDuplex
 	}
-	return l.play(together)
+	return l.play(duplex)
 }
 
-func (l *timeline) add(engine int, time float64) {
-	w := work{time: time}
-	if engine > 0 {
-		w.after = len(l[engine-1])
+// add gives a unit work that waits for all that the unit before it has so far.
+func (l *timeline) add(u unit, time float64) {
+	w := work{timeLeft: time}
+	if u != uploading {
+		w.after = len(l[u-1])
 	}
-	l[engine] = append(l[engine], w)
+	l[u] = append(l[u], w)
 }
 
-// play runs the engines to the end. While both copy, each goes at the given rate.
-func (l *timeline) play(together float64) (now float64) {
-	var done [engines]int
+// play goes from the end of one work to the end of the next, until none is left.
+func (l *timeline) play(duplex float64) (now float64) {
+	var done [units]int
 	for {
-		var rate [engines]float64
-		for e, works := range l {
-			if done[e] < len(works) && (e == 0 || works[done[e]].after <= done[e-1]) {
-				rate[e] = 1
+		rates := l.rates(done, duplex)
+
+		var endsFirst unit
+		elapsed := math.Inf(1)
+		for u := range units {
+			if rates[u] == 0 {
+				continue
+			}
+			untilEnd := l[u][done[u]].timeLeft / rates[u]
+			if untilEnd < elapsed {
+				endsFirst = u
+				elapsed = untilEnd
 			}
 		}
-		if rate[uploading] > 0 && rate[downloading] > 0 {
-			rate[uploading], rate[downloading] = together, together
-		}
-		first, step := -1, math.Inf(1)
-		for e, r := range rate {
-			if r > 0 && l[e][done[e]].time/r < step {
-				first, step = e, l[e][done[e]].time/r
-			}
-		}
-		if first < 0 {
+		if math.IsInf(elapsed, 1) {
 			return now
 		}
-		for e, r := range rate {
-			if r > 0 {
-				l[e][done[e]].time -= r * step
+
+		for u := range units {
+			if rates[u] > 0 {
+				l[u][done[u]].timeLeft -= rates[u] * elapsed
 			}
 		}
-		now += step
-		done[first]++
+		now += elapsed
+		done[endsFirst]++
 	}
+}
+
+// rates returns how fast each unit goes once so many works are done: 0 if it waits.
+func (l *timeline) rates(done [units]int, duplex float64) (rates [units]float64) {
+	for u := range units {
+		hasWork := done[u] < len(l[u])
+		if hasWork && (u == uploading || l[u][done[u]].after <= done[u-1]) {
+			rates[u] = 1
+		}
+	}
+	if rates[uploading] > 0 && rates[downloading] > 0 {
+		rates[uploading] = duplex
+		rates[downloading] = duplex
+	}
+	return rates
 }

@@ -126,8 +126,6 @@ func (d *gpuDevice) addPushed(change int) error {
 	return nil
 }
 
-func (d *gpuDevice) Prepare(device.Stream, dense.Kind, bool) error { return d.ask("Prepare") }
-
 // locked calls f with the machine to itself.
 func (d *gpuDevice) locked(f func() error) error {
 	d.mu.Lock()

@@ -1,0 +1,50 @@
+package pipeline
+
+import (
+	"iter"
+
+	"github.com/gocosma/gocosma/internal/dense"
+)
+
+// A part of a product is m rows from row i, n columns from column j, and k terms
+// of the sum from term l.
+type part struct {
+	i, j, l int
+	m, n, k int
+}
+
+// of returns that part of g.
+func (p part) of(g *dense.Gemm) dense.Gemm { return g.Sub(p.i, p.j, p.l, p.m, p.n, p.k) }
+
+func (p part) size() dense.MNK { return dense.MNK{M: p.m, N: p.n, K: p.k} }
+
+// endsSum reports whether the part has the last terms of a product of that size.
+func (p part) endsSum(whole dense.MNK) bool { return p.l+p.k == whole.K }
+
+func sizeOf(g *dense.Gemm) dense.MNK {
+	m, n, k := g.Dims()
+	return dense.MNK{M: m, N: n, K: k}
+}
+
+// partsOf cuts a product into parts. The terms vary fastest, and the columns slowest.
+func partsOf(whole, largest dense.MNK) iter.Seq[part] {
+	return func(yield func(part) bool) {
+		for j := 0; j < whole.N; j += largest.N {
+			for i := 0; i < whole.M; i += largest.M {
+				for l := 0; l < whole.K; l += largest.K {
+					p := part{
+						i: i, m: min(largest.M, whole.M-i),
+						j: j, n: min(largest.N, whole.N-j),
+						l: l, k: min(largest.K, whole.K-l),
+					}
+					if !yield(p) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// roundUp returns the least multiple of unit that is at least n.
+func roundUp(n, unit int) int { return dense.Ceil(n, unit) * unit }
