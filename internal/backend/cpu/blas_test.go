@@ -65,24 +65,22 @@ func Test3M(t *testing.T) {
 	blastest.Conform(t, library)
 }
 
-type faulty func(*backend.Panel)
+type receiverFunc func(from, to int)
 
-func (faulty) Reserve(*backend.Panel) error { return nil }
+func (f receiverFunc) Finished(from, to int) { f(from, to) }
 
-func (spoil faulty) Accumulate(p *backend.Panel) error {
-	spoil(p)
-	return cpu.Gonum().Accumulate(p)
-}
-
-func TestTheSuiteCatchesFaults(t *testing.T) {
-	for name, spoil := range map[string]faulty{
-		"no conjugate":   func(p *backend.Panel) { p.OpB &= dense.Trans },
-		"reads C":        func(p *backend.Panel) { p.Beta += 1e-300 },
-		"writes padding": func(p *backend.Panel) { *(*complex128)(p.C.Sub(-1, 0, 1, 1).Ptr) = 0 },
-		"writes A":       func(p *backend.Panel) { *(*complex128)(p.A.Ptr) = 9 },
-	} {
-		assert.Error(t, blastest.Check(spoil, dense.Complex128), name)
-	}
+func TestEarlyColumnsComeBackBeforeTheLastAreComputed(t *testing.T) {
+	onBoth(t, func(t *testing.T, library *cpu.BLAS) {
+		const n = 2500
+		row := make([]float64, n)
+		p := square(1)
+		p.B = dense.ViewOf(slices.Repeat([]float64{7}, n), 1, n, 1)
+		p.C = dense.ViewOf(row, 1, n, 1)
+		var lastElement []float64 // when each range came back
+		p.Receiver = receiverFunc(func(int, int) { lastElement = append(lastElement, row[n-1]) })
+		require.NoError(t, library.Accumulate(p))
+		assert.Equal(t, []float64{0, 0, 7}, lastElement)
+	})
 }
 
 func TestManyRanksAtOnce(t *testing.T) {
@@ -102,6 +100,8 @@ func TestManyRanksAtOnce(t *testing.T) {
 func TestRepeatedCallsAllocateNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, library *cpu.BLAS) {
 		p := square(130)
+		assert.Zero(t, testing.AllocsPerRun(20, func() { _ = library.Accumulate(p) }))
+		p.Receiver = receiverFunc(func(int, int) {})
 		assert.Zero(t, testing.AllocsPerRun(20, func() { _ = library.Accumulate(p) }))
 	})
 }
@@ -155,7 +155,8 @@ func TestThreadsHoldOnEveryOSThread(t *testing.T) {
 }
 
 func TestUnusableLibraries(t *testing.T) {
-	wide, unknown := fake(t, "libsci_gnu.so", "int64_t"), fake(t, "libslow.so", "int32_t")
+	wide := fake(t, "libsci_gnu.so", "int64_t")
+	unknown := fake(t, "libslow.so", "int32_t")
 	for name, want := range map[string]string{wide: "64-bit integers", "libm.so.6": "no sgemm_", "/absent.so": "No such file"} {
 		_, err := cpu.Vendor(name)
 		assert.ErrorContains(t, err, "COSMA_BLAS_LIB="+name)
@@ -184,7 +185,8 @@ func BenchmarkGemm(b *testing.B) {
 		for _, threads := range slices.Compact([]int{1, runtime.NumCPU()}) {
 			library.SetThreads(threads)
 			b.Run(library.Info().String(), func(b *testing.B) {
-				for p := square(n); b.Loop(); {
+				p := square(n)
+				for b.Loop() {
 					require.NoError(b, library.Accumulate(p))
 				}
 				b.ReportMetric(2*n*n*n*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")

@@ -18,10 +18,13 @@ func Each(t *testing.T, f func(*testing.T, device.Driver)) {
 
 // Real returns the CUDA driver. Without a GPU it skips the test, or with
 // GOCOSMA_TEST_GPU set fails it.
-func Real(t *testing.T) device.Driver {
-	if devices, err := (cuda.Driver{}).Devices(); len(devices) == 0 && os.Getenv("GOCOSMA_TEST_GPU") != "" {
+func Real(t testing.TB) device.Driver {
+	devices, err := cuda.Driver{}.Devices()
+	switch {
+	case len(devices) > 0:
+	case os.Getenv("GOCOSMA_TEST_GPU") != "":
 		t.Fatalf("there is no GPU: %v", err)
-	} else if len(devices) == 0 {
+	default:
 		t.Skipf("skipped: there is no GPU: %v", err)
 	}
 	return cuda.Driver{}

@@ -7,7 +7,7 @@ import (
 	"github.com/gocosma/gocosma/internal/device"
 )
 
-func (d *gpuDevice) PreparePlanes(dense.Kind) error { return d.ask("PreparePlanes") }
+func (d *gpuDevice) PreparePlanes(dense.Kind) error { return d.injectedFailure("PreparePlanes") }
 
 func (d *gpuDevice) Split(s device.Stream, planes unsafe.Pointer, src dense.View, conjugate bool) error {
 	dst := planesOf(planes, src)

@@ -18,6 +18,7 @@ var library = sync.OnceValue(func() *cpu.BLAS {
 	return cpu.Gonum()
 })
 
+// update computes dst = alpha·op(src) + beta·dst.
 func update(alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) {
 	c := dense.Copy{Dst: dst, Src: src, Rows: []dense.Run{{Len: dst.Rows}}, Cols: []dense.Run{{Len: dst.Cols}}, Op: op, Alpha: alpha, Beta: beta}
 	c.Part(0, 1)
@@ -29,12 +30,12 @@ func (d *gpuDevice) Copy(s device.Stream, dst, src dense.View) error {
 	err := d.submit(s, "Copy", func() {
 		update(1, dense.NoTrans, src, 0, dst)
 		if !src.OnDevice {
-			d.count.Uploaded += src.Bytes()
+			d.machine.count.Uploaded += src.Bytes()
 		} else if !dst.OnDevice {
-			d.count.Downloaded += src.Bytes()
+			d.machine.count.Downloaded += src.Bytes()
 		}
 		if pageable {
-			d.count.PageableCopies++
+			d.machine.count.PageableCopies++
 		}
 	}, dst, src)
 	if err == nil && pageable {
@@ -50,11 +51,15 @@ func (d *gpuDevice) Add(s device.Stream, alpha complex128, op dense.Op, src dens
 	return d.submit(s, "Add", func() { update(alpha, op, src, beta, dst) }, dst, src)
 }
 
-func (d *gpuDevice) Prepare(device.Stream) error { return d.ask("Prepare") }
+func (d *gpuDevice) Prepare(device.Stream) error { return d.injectedFailure("Prepare") }
 
 func (d *gpuDevice) Gemm(s device.Stream, g dense.Gemm) error {
 	return d.submit(s, "Gemm", func() {
-		g.A.OnDevice, g.B.OnDevice, g.C.OnDevice = false, false, false
+		m, n, k := g.Dims()
+		d.machine.count.MultiplyAdds += m * n * k
+		g.A.OnDevice = false
+		g.B.OnDevice = false
+		g.C.OnDevice = false
 		if err := library().Accumulate(&backend.Panel{Gemm: g, First: true, Last: true}); err != nil {
 			d.queue(s).err = err
 		}

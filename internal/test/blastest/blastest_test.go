@@ -1,0 +1,93 @@
+package blastest_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/gocosma/gocosma/internal/backend"
+	"github.com/gocosma/gocosma/internal/backend/cpu"
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/test/blastest"
+)
+
+// faulty is a back end whose Accumulate is the function.
+type faulty func(*backend.Panel) error
+
+func (faulty) Reserve(*backend.Panel) error { return nil }
+
+func (f faulty) Accumulate(p *backend.Panel) error { return f(p) }
+
+var correct = cpu.Gonum()
+
+func TestWrongProductsAreCaught(t *testing.T) {
+	for name, spoil := range map[string]func(*backend.Panel){
+		"no conjugate":   func(p *backend.Panel) { p.OpB &= dense.Trans },
+		"reads C":        func(p *backend.Panel) { p.Beta += 1e-300 },
+		"writes padding": func(p *backend.Panel) { *(*complex128)(p.C.Sub(-1, 0, 1, 1).Ptr) = 0 },
+		"writes A":       func(p *backend.Panel) { *(*complex128)(p.A.Ptr) = 9 },
+	} {
+		spoiled := func(p *backend.Panel) error {
+			spoil(p)
+			return correct.Accumulate(p)
+		}
+		assert.Error(t, blastest.Check(faulty(spoiled), dense.Complex128), name)
+	}
+}
+
+// handingBack returns a back end that multiplies correctly, and leaves it to the
+// two functions to call the receiver of any panel: before the product, and after.
+func handingBack(before, after func(*backend.Panel)) faulty {
+	return func(p *backend.Panel) error {
+		if p.Receiver == nil {
+			return correct.Accumulate(p)
+		}
+		before(p)
+		err := correct.Accumulate(&backend.Panel{Gemm: p.Gemm, First: p.First, Last: p.Last})
+		after(p)
+		return err
+	}
+}
+
+func TestWrongHandingBackIsCaught(t *testing.T) {
+	nothing := func(*backend.Panel) {}
+	all := func(p *backend.Panel) {
+		if p.Last {
+			p.Receiver.Finished(0, p.C.Cols)
+		}
+	}
+	twice := func(p *backend.Panel) {
+		all(p)
+		all(p)
+	}
+	backwards := func(p *backend.Panel) {
+		for j := p.C.Cols; j > 0; j-- {
+			p.Receiver.Finished(j-1, j)
+		}
+	}
+	onEveryPanel := func(p *backend.Panel) { p.Receiver.Finished(0, p.C.Cols) }
+	elsewhere := func(p *backend.Panel) {
+		var other sync.WaitGroup
+		other.Go(func() { all(p) })
+		other.Wait()
+	}
+	writesLater := func(p *backend.Panel) {
+		final := *(*float64)(p.C.Ptr)
+		all(p)
+		*(*float64)(p.C.Ptr) = final
+	}
+
+	assert.NoError(t, blastest.Check(handingBack(nothing, all), dense.Float64))
+	for complaint, target := range map[string]faulty{
+		"was handed back as":     handingBack(all, nothing),
+		"only 0 of 1 columns":    handingBack(nothing, nothing),
+		"column 1 of 1 was next": handingBack(nothing, twice),
+		"column 0 of 2 was next": handingBack(nothing, backwards),
+		"before the last panel":  handingBack(nothing, onEveryPanel),
+		"on another goroutine":   handingBack(nothing, elsewhere),
+		"want 12345":             handingBack(nothing, writesLater),
+	} {
+		assert.ErrorContains(t, blastest.Check(target, dense.Float64), complaint)
+	}
+}
