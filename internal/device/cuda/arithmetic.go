@@ -30,7 +30,7 @@ func (d *gpuDevice) handle(s device.Stream, views ...dense.View) (word, error) {
 	if err != nil {
 		return 0, err
 	}
-	return d.obtain(resource{handles, int(s)}, func() (word, error) {
+	return d.obtain(resource{class: handles, number: int(s)}, func() (word, error) {
 		h, err := d.blas.get(d.in, "cublasCreate_v2")
 		if err != nil {
 			return 0, err
@@ -39,7 +39,7 @@ func (d *gpuDevice) handle(s device.Stream, views ...dense.View) (word, error) {
 	})
 }
 
-func scalar(z complex128) C.scalar { return C.scalar{C.double(real(z)), C.double(imag(z))} }
+func scalar(z complex128) C.scalar { return C.scalar{re: C.double(real(z)), im: C.double(imag(z))} }
 
 func isSingle(v dense.View) C.int { return flag(v.Kind.Real() == dense.Float32) }
 

@@ -24,7 +24,7 @@ const cublasCure = "put the lib64 of a CUDA toolkit that suits the driver and th
 // chooseCublas takes the first cuBLAS that multiplies on this device. A new one
 // may load all the same where the driver or the card is too old for it.
 func (d *gpuDevice) chooseCublas() error {
-	driver, err := d.cu.get(C.scope{}, "cuDriverGetVersion") // 12040 is 12.4
+	driver, err := d.cu.get(noContext, "cuDriverGetVersion") // 12040 is 12.4
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,10 @@ func (d *gpuDevice) tryCublas(lib *dl.Lib) (err error) {
 }
 
 func explainCublas(_ *library, status int) error {
-	const allocFailed, archMismatch = 3, 8
+	const (
+		allocFailed  = 3
+		archMismatch = 8
+	)
 	switch status {
 	case allocFailed:
 		return device.ErrOutOfMemory
@@ -119,7 +122,10 @@ func precisionNotes() (notes []string) {
 
 // mathMode returns a mode of cuBLAS in which a product has its type's own precision.
 func mathMode() word {
-	const defaultMath, pedanticMath = 0, 2
+	const (
+		defaultMath  = 0
+		pedanticMath = 2
+	)
 	if precisionNotes() != nil {
 		return pedanticMath
 	}

@@ -14,12 +14,12 @@ import (
 	"github.com/gocosma/gocosma/internal/device"
 )
 
-// device implements device.Device.
+// gpuDevice implements device.Device.
 type gpuDevice struct {
-	cu, blas *library
+	cu, blas *library // the driver and cuBLAS
 	ordinal  int
-	id       word
-	in       C.scope
+	id       word    // the driver's handle of the device
+	in       C.scope // its primary context, which every call enters
 	info     device.Info
 	lent     bool // another library has worked in the context
 
@@ -59,12 +59,12 @@ func (d *gpuDevice) obtain(r resource, create func() (word, error)) (word, error
 // stream returns a stream that waits for the legacy default stream, so that a
 // program's own earlier work there is complete before ours reads its results.
 func (d *gpuDevice) stream(s device.Stream) (word, error) {
-	return d.obtain(resource{streams, int(s)}, func() (word, error) { return d.cu.get(d.in, "cuStreamCreate", 0) })
+	return d.obtain(resource{class: streams, number: int(s)}, func() (word, error) { return d.cu.get(d.in, "cuStreamCreate", 0) })
 }
 
 func (d *gpuDevice) event(e device.Event) (word, error) {
 	const disableTiming = 2
-	return d.obtain(resource{events, int(e)}, func() (word, error) { return d.cu.get(d.in, "cuEventCreate", disableTiming) })
+	return d.obtain(resource{class: events, number: int(e)}, func() (word, error) { return d.cu.get(d.in, "cuEventCreate", disableTiming) })
 }
 
 func (d *gpuDevice) Info() device.Info { return d.info }
@@ -76,7 +76,7 @@ func (d *gpuDevice) Close() (err error) {
 	if d.lent {
 		return err // MPI has streams and buffers in the context until it is finalised
 	}
-	return errors.Join(err, d.cu.call(C.scope{}, "cuDevicePrimaryCtxRelease_v2", d.id))
+	return errors.Join(err, d.cu.call(noContext, "cuDevicePrimaryCtxRelease_v2", d.id))
 }
 
 var destructors = [...]string{handles: "cublasDestroy_v2", modules: "cuModuleUnload", events: "cuEventDestroy_v2", streams: "cuStreamDestroy_v2"}
@@ -98,11 +98,11 @@ func (d *gpuDevice) destroy(c class) (err error) {
 
 func (d *gpuDevice) PushCurrent() error {
 	d.lent = true
-	return d.cu.call(C.scope{}, "cuCtxPushCurrent_v2", address(d.in.context))
+	return d.cu.call(noContext, "cuCtxPushCurrent_v2", address(d.in.context))
 }
 
 func (d *gpuDevice) PopCurrent() error {
-	_, err := d.cu.get(C.scope{}, "cuCtxPopCurrent_v2")
+	_, err := d.cu.get(noContext, "cuCtxPopCurrent_v2")
 	return err
 }
 
@@ -136,7 +136,7 @@ const (
 
 // attribute returns what CUDA knows of an address, or all ones if nothing.
 func (d *gpuDevice) attribute(p unsafe.Pointer, which word) word {
-	r := d.cu.raw(d.in, "cuPointerGetAttribute", 0, 0, which, address(p))
+	r := d.cu.raw(d.in, "cuPointerGetAttribute", outputFirst, 0, which, address(p))
 	if r.status != 0 {
 		return ^word(0)
 	}
@@ -148,8 +148,12 @@ func (d *gpuDevice) Holds(p unsafe.Pointer) bool {
 }
 
 func (d *gpuDevice) IsPinned(v dense.View) bool {
-	return d.attribute(v.Ptr, memoryType) == hostMemory &&
-		address(v.Ptr)+word(v.Span()*v.Kind.Size()) <= d.attribute(v.Ptr, rangeStart)+d.attribute(v.Ptr, rangeSize)
+	if d.attribute(v.Ptr, memoryType) != hostMemory {
+		return false
+	}
+	endOfView := address(v.Ptr) + word(v.Span()*v.Kind.Size())
+	endOfRange := d.attribute(v.Ptr, rangeStart) + d.attribute(v.Ptr, rangeSize)
+	return endOfView <= endOfRange
 }
 
 func (d *gpuDevice) Pin(p unsafe.Pointer, bytes int) error {
@@ -170,11 +174,12 @@ func flag(b bool) C.int {
 
 func (d *gpuDevice) Copy(s device.Stream, dst, src dense.View) error {
 	stream, err := d.stream(s)
+	if err != nil {
+		return err
+	}
 	size := src.Kind.Size()
 	switch {
-	case err != nil:
-		return err
-	case src.Cols == 1 || src.Stride == src.Rows && dst.Stride == src.Rows:
+	case src.Cols == 1 || src.Stride == src.Rows && dst.Stride == src.Rows: // no gaps
 		return d.cu.call(d.in, "cuMemcpyAsync", address(dst.Ptr), address(src.Ptr), word(src.Bytes()), stream)
 	case max(src.Stride, dst.Stride)*size > math.MaxInt32: // past the largest pitch
 		for j := 0; j < src.Cols && err == nil; j++ {
@@ -188,15 +193,17 @@ func (d *gpuDevice) Copy(s device.Stream, dst, src dense.View) error {
 		address(src.Ptr), C.size_t(src.Stride*size), flag(src.OnDevice), C.size_t(src.Rows*size), C.size_t(src.Cols), stream))
 }
 
-func (d *gpuDevice) pair(s device.Stream, e device.Event) (stream, event word, err error) {
-	if stream, err = d.stream(s); err == nil {
-		event, err = d.event(e)
+func (d *gpuDevice) streamAndEvent(s device.Stream, e device.Event) (stream, event word, err error) {
+	stream, err = d.stream(s)
+	if err != nil {
+		return 0, 0, err
 	}
+	event, err = d.event(e)
 	return stream, event, err
 }
 
 func (d *gpuDevice) Record(e device.Event, s device.Stream) error {
-	stream, event, err := d.pair(s, e)
+	stream, event, err := d.streamAndEvent(s, e)
 	if err != nil {
 		return err
 	}
@@ -204,7 +211,7 @@ func (d *gpuDevice) Record(e device.Event, s device.Stream) error {
 }
 
 func (d *gpuDevice) Await(s device.Stream, e device.Event) error {
-	stream, event, err := d.pair(s, e)
+	stream, event, err := d.streamAndEvent(s, e)
 	if err != nil {
 		return err
 	}
@@ -232,7 +239,7 @@ func (d *gpuDevice) IsDone(e device.Event) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	status := d.cu.raw(d.in, "cuEventQuery", -1, event).status
+	status := d.cu.raw(d.in, "cuEventQuery", noOutput, event).status
 	if status == notReady {
 		return false, nil
 	}

@@ -3,5 +3,5 @@
 // a program's own device pointers are valid here.
 package cuda
 
-// Driver is the gpu.Driver of real hardware.
+// Driver is the device.Driver of real hardware.
 type Driver struct{}

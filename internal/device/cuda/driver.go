@@ -22,7 +22,7 @@ func (Driver) Devices() ([]device.Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	count, err := cu.get(C.scope{}, "cuDeviceGetCount")
+	count, err := cu.get(noContext, "cuDeviceGetCount")
 	infos := make([]device.Info, count)
 	for i := 0; i < len(infos) && err == nil; i++ {
 		_, infos[i], err = describe(cu, i)
@@ -36,14 +36,14 @@ func (Driver) Current() (ordinal int, ok bool) {
 	if err != nil {
 		return 0, false
 	}
-	context, err := cu.get(C.scope{}, "cuCtxGetCurrent")
+	context, err := cu.get(noContext, "cuCtxGetCurrent")
 	if err != nil || context == 0 {
 		return 0, false
 	}
-	id, err := cu.get(C.scope{}, "cuCtxGetDevice")
+	id, err := cu.get(noContext, "cuCtxGetDevice")
 	for ordinal = 0; err == nil; ordinal++ {
 		var other word
-		other, err = cu.get(C.scope{}, "cuDeviceGet", word(ordinal))
+		other, err = cu.get(noContext, "cuDeviceGet", word(ordinal))
 		if err == nil && other == id {
 			return ordinal, true
 		}
@@ -66,28 +66,31 @@ const pcie3 = 13.5e9
 // describe derives a device's rates from its attributes. Timing a GEMM would
 // need a context, and would make tiles, and so rounding, vary between runs.
 func describe(cu *library, ordinal int) (word, device.Info, error) {
-	id, err := cu.get(C.scope{}, "cuDeviceGet", word(ordinal))
+	id, err := cu.get(noContext, "cuDeviceGet", word(ordinal))
 	attribute := func(which word) float64 {
-		value, failure := cu.get(C.scope{}, "cuDeviceGetAttribute", which, id)
+		value, failure := cu.get(noContext, "cuDeviceGetAttribute", which, id)
 		err = cmp.Or(err, failure)
 		return float64(value)
 	}
-	name, uuid := make([]byte, 128), make([]byte, 16)
-	err = cmp.Or(err, cu.fill(C.scope{}, "cuDeviceGetName", name, 128, id), cu.fill(C.scope{}, "cuDeviceGetUuid_v2", uuid, id))
+	name := make([]byte, 128)
+	uuid := make([]byte, 16)
+	err = cmp.Or(err, cu.fill(noContext, "cuDeviceGetName", name, word(len(name)), id), cu.fill(noContext, "cuDeviceGetUuid_v2", uuid, id))
 	info := device.Info{UUID: fmt.Sprintf("%x", uuid), Cores: int(attribute(multiprocessors)), Bus: 2 * pcie3}
 	info.Name, _, _ = strings.Cut(string(name), "\x00")
 	busID := make([]byte, 32)
-	if cu.fill(C.scope{}, "cuDeviceGetPCIBusId", busID, 32, id) == nil { // without one, it counts as near every CPU
+	if cu.fill(noContext, "cuDeviceGetPCIBusId", busID, word(len(busID)), id) == nil { // without one, it counts as near every CPU
 		info.BusID, _, _ = strings.Cut(string(busID), "\x00")
 	}
 
-	const sustained = 0.82 // of the peak, in a long GEMM
-	version, lanes := 10*attribute(majorVersion)+attribute(minorVersion), 128.0
-	if version <= 80 {
+	const sustained = 0.82                                             // of the peak, in a long GEMM
+	capability := 10*attribute(majorVersion) + attribute(minorVersion) // 90 is an H100
+	lanes := 128.0                                                     // of a multiprocessor, each of which does a multiply-add in a cycle
+	if capability <= 80 {
 		lanes = 64
 	}
 	info.Single = sustained * 2 * lanes * float64(info.Cores) * attribute(clockKHz) * 1e3
-	if info.Double = info.Single / max(1, attribute(singlePerDouble)); version == 80 || version == 90 {
+	info.Double = info.Single / max(1, attribute(singlePerDouble))
+	if capability == 80 || capability == 90 {
 		info.Double *= 2 // on tensor cores
 	}
 	return id, info, err
@@ -97,22 +100,28 @@ func describe(cu *library, ordinal int) (word, device.Info, error) {
 func (Driver) Open(ordinal int) (device.Device, error) {
 	d := &gpuDevice{ordinal: ordinal, made: map[resource]word{}}
 	var err error
-	if d.cu, err = libcuda(); err != nil {
-		return nil, err
-	}
-	if d.id, d.info, err = describe(d.cu, ordinal); err != nil {
-		return nil, err
-	}
-	context, err := d.cu.get(C.scope{}, "cuDevicePrimaryCtxRetain", d.id)
+	d.cu, err = libcuda()
 	if err != nil {
 		return nil, err
 	}
-	d.in = C.scope{pointer(context), d.cu.functions["cuCtxPushCurrent_v2"], d.cu.functions["cuCtxPopCurrent_v2"]}
+	d.id, d.info, err = describe(d.cu, ordinal)
+	if err != nil {
+		return nil, err
+	}
+	context, err := d.cu.get(noContext, "cuDevicePrimaryCtxRetain", d.id)
+	if err != nil {
+		return nil, err
+	}
+	d.in = C.scope{
+		context: pointer(context),
+		push:    d.cu.functions["cuCtxPushCurrent_v2"],
+		pop:     d.cu.functions["cuCtxPopCurrent_v2"],
+	}
 	d.info.Notes = precisionNotes()
 	if err := d.chooseCublas(); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
-	version := func(part word) word { return d.blas.raw(C.scope{}, "cublasGetProperty", 1, part).value }
+	version := func(part word) word { return d.blas.raw(noContext, "cublasGetProperty", outputSecond, part).value }
 	d.info.Name += fmt.Sprintf(", cuBLAS %d.%d", version(0), version(1))
 	if err := d.measureBus(); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -131,7 +140,8 @@ func (d *gpuDevice) measureBus() (err error) {
 	defer func() { err = errors.Join(err, host.Free()) }()
 	src := dense.View{Ptr: host.Ptr(), Rows: bytes, Cols: 1}
 	dst := src
-	if dst.Ptr, err = d.Alloc(bytes); err != nil {
+	dst.Ptr, err = d.Alloc(bytes)
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.Free(dst.Ptr)) }()
@@ -141,9 +151,10 @@ func (d *gpuDevice) measureBus() (err error) {
 	best := time.Hour
 	for range 5 {
 		start := time.Now()
-		err = cmp.Or(err, d.Copy(0, dst, src), d.Sync(0))
+		err = cmp.Or(err, d.Copy(device.Uploads, dst, src), d.Sync(device.Uploads))
 		best = min(best, time.Since(start))
 	}
-	d.info.Bus = pcie3 * math.Exp2(math.Ceil(math.Log2(bytes/best.Seconds()/pcie3)-0.2))
+	generationsPast3 := math.Log2(bytes / best.Seconds() / pcie3)
+	d.info.Bus = pcie3 * math.Exp2(math.Ceil(generationsPast3-0.2))
 	return errors.Join(err, d.Unpin(src.Ptr))
 }

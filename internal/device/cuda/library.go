@@ -36,14 +36,14 @@ var libcuda = sync.OnceValues(func() (*library, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l, l.call(C.scope{}, "cuInit", 0)
+	return l, l.call(noContext, "cuInit", 0)
 })
 
 func explainCUDA(l *library, status int) error {
 	if status == outOfMemory {
 		return device.ErrOutOfMemory
 	}
-	return fmt.Errorf("%s (CUDA error %d)", text(l.raw(C.scope{}, "cuGetErrorString", 1, word(status)).value), status)
+	return fmt.Errorf("%s (CUDA error %d)", text(l.raw(noContext, "cuGetErrorString", outputSecond, word(status)).value), status)
 }
 
 var libnccl = sync.OnceValues(func() (*library, error) {
@@ -74,6 +74,7 @@ func load(soname string, explain explainer, functions ...string) (*library, erro
 	return nil, first
 }
 
+// bind looks up the functions of an open library.
 func bind(lib *dl.Lib, explain explainer, functions ...string) (*library, error) {
 	l := &library{functions: map[string]unsafe.Pointer{}, explain: explain}
 	for _, name := range functions {
@@ -94,12 +95,27 @@ func pointer(w word) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&
 
 func text(w word) string { return C.GoString((*C.char)(pointer(w))) }
 
-func (l *library) raw(in C.scope, name string, out int, args ...word) C.result {
+// noContext is the scope of a call that leaves the thread's context alone.
+var noContext C.scope
+
+// An output says which argument of a function is the address of its result.
+type output int
+
+const (
+	noOutput     output = -1
+	outputFirst  output = 0
+	outputSecond output = 1
+)
+
+// raw calls a function of up to six words. The argument at the output's place, if
+// one is given, is replaced by the address of the result's value.
+func (l *library) raw(in C.scope, name string, out output, args ...word) C.result {
 	var x [6]word
 	copy(x[:], args)
 	return C.cuda_call(in, l.functions[name], C.int(out), x[0], x[1], x[2], x[3], x[4], x[5])
 }
 
+// check turns the status of a call into an error.
 func (l *library) check(name string, status C.int) error {
 	if status == 0 {
 		return nil
@@ -109,14 +125,14 @@ func (l *library) check(name string, status C.int) error {
 
 // call calls a function of words.
 func (l *library) call(in C.scope, name string, args ...word) error {
-	return l.check(name, l.raw(in, name, -1, args...).status)
+	return l.check(name, l.raw(in, name, noOutput, args...).status)
 }
 
 // get calls a function whose first argument is its output, and the rest words.
 func (l *library) get(in C.scope, name string, args ...word) (word, error) {
 	var x [6]word
 	copy(x[1:], args)
-	r := l.raw(in, name, 0, x[:]...)
+	r := l.raw(in, name, outputFirst, x[:]...)
 	return r.value, l.check(name, r.status)
 }
 

@@ -20,7 +20,8 @@ var (
 )
 
 func (d *gpuDevice) Export(p unsafe.Pointer) (h device.Handle, err error) {
-	if err = d.cu.fill(d.in, "cuIpcGetMemHandle", h[:], address(p)); err == nil {
+	err = d.cu.fill(d.in, "cuIpcGetMemHandle", h[:], address(p))
+	if err == nil {
 		exported.Store(h, address(p))
 	}
 	return h, err
@@ -60,7 +61,7 @@ func (d *gpuDevice) JoinRing(id device.RingID, size, rank int) (device.Ring, err
 	}
 	const name = "ncclCommInitRank"
 	r := C.nccl_init(d.in, nccl.functions[name], C.int(size), unsafe.Pointer(&id), C.int(rank))
-	return &ring{d, nccl, r.value}, nccl.check(name, r.status)
+	return &ring{device: d, nccl: nccl, comm: r.value}, nccl.check(name, r.status)
 }
 
 // ring implements device.Ring.
@@ -79,18 +80,18 @@ func (r *ring) Exchange(s device.Stream, messages []device.RingMessage) error {
 	defer runtime.UnlockOSThread()
 	err = r.nccl.call(r.device.in, "ncclGroupStart")
 	for _, m := range messages {
-		const bytes = 0 // ncclInt8
+		const ncclInt8 = 0
 		name := "ncclRecv"
 		if m.Send {
 			name = "ncclSend"
 		}
-		err = cmp.Or(err, r.nccl.call(r.device.in, name, address(m.Ptr), word(m.Bytes), bytes, word(m.Peer), r.comm, stream))
+		err = cmp.Or(err, r.nccl.call(r.device.in, name, address(m.Ptr), word(m.Bytes), ncclInt8, word(m.Peer), r.comm, stream))
 	}
 	return cmp.Or(err, r.nccl.call(r.device.in, "ncclGroupEnd"))
 }
 
 func (r *ring) Err() error {
-	state := r.nccl.raw(C.scope{}, "ncclCommGetAsyncError", 1, r.comm)
+	state := r.nccl.raw(noContext, "ncclCommGetAsyncError", outputSecond, r.comm)
 	return r.nccl.check("the NCCL communicator", cmp.Or(state.status, C.int(state.value)))
 }
 

@@ -36,23 +36,42 @@ const connectStep = "connecting the GPUs"
 
 // connector is the state of Connect.
 type connector struct {
-	*Transport
-	Endpoint
-	conn    *wire.Conn
-	nodes   []int
-	config  settings.GPU
-	offers  []offer
-	members []int
+	conn   *wire.Conn
+	nodes  []int // by rank
+	config settings.GPU
+	own    Endpoint
+
+	offers    []offer // by rank
+	members   []int   // the ranks that have a device workspace
+	transport *Transport
+}
+
+// A path is a route that may be opened.
+type path struct {
+	key      string // in COSMA_GPU_TRANSPORT
+	name     string // in reports
+	nodeOnly bool   // it does not reach other nodes
+	// open is collective, and fails on all ranks or on none.
+	open func(*connector) (route, error)
+}
+
+// paths lists the best first.
+var paths = []path{
+	{key: "ipc", name: "CUDA IPC", nodeOnly: true, open: (*connector).openIPC},
+	{key: "nccl", name: "NCCL", open: (*connector).openRing},
+	{key: "mpi", name: "GPU-aware MPI", open: (*connector).openAware},
+	{key: "staging", name: "pinned staging", open: (*connector).openStager},
 }
 
 // Connect is collective. All ranks try the same paths and agree on the first
 // that works for all: IPC within a node, and otherwise NCCL, a GPU-aware MPI or
 // staging. If the settings name a path, it is that one or an error.
 func Connect(conn *wire.Conn, nodes []int, config settings.GPU, own Endpoint) (*Transport, error) {
-	c := &connector{Endpoint: own, conn: conn, nodes: nodes, config: config}
-	c.Transport = &Transport{link: conn.Link, device: own.Device, routes: make([]route, conn.Size())}
+	t := &Transport{link: conn.Link, device: own.Device, routes: make([]route, conn.Size())}
+	c := &connector{conn: conn, nodes: nodes, config: config, own: own, transport: t}
 	var err error
-	if c.offers, err = wire.Gather(conn, connectStep, c.offer()); err != nil {
+	c.offers, err = wire.Gather(conn, connectStep, c.offer())
+	if err != nil {
 		return nil, err
 	}
 	for rank, o := range c.offers {
@@ -61,70 +80,83 @@ func Connect(conn *wire.Conn, nodes []int, config settings.GPU, own Endpoint) (*
 		}
 	}
 	if err := c.choose(); err != nil {
-		err = errors.Join(err, c.Abort())
-		return nil, errors.Join(err, c.Close())
+		err = errors.Join(err, t.Abort())
+		return nil, errors.Join(err, t.Close())
 	}
-	return c.Transport, nil
+	return t, nil
 }
 
-func (c *connector) tries(path string) bool {
-	return c.config.Transport == "auto" || c.config.Transport == path
-}
+func (c *connector) isMember() bool { return c.own.Device != nil }
+
+func (c *connector) isOnThisNode(rank int) bool { return c.nodes[rank] == c.nodes[c.conn.Rank()] }
 
 func (c *connector) offer() offer {
-	if c.Device == nil {
+	if !c.isMember() {
 		return offer{}
 	}
-	o := offer{Member: true, GPU: c.Device.Info().UUID + os.Getenv("NCCL_HOSTID")}
+	o := offer{Member: true, GPU: c.own.Device.Info().UUID + os.Getenv("NCCL_HOSTID")}
 	var err error
-	if o.Handle, err = c.Device.Export(c.Workspace); err != nil {
+	o.Handle, err = c.own.Device.Export(c.own.Workspace)
+	if err != nil {
 		o.NoIPC = err.Error()
 	}
-	if link := c.link.Info(); !link.DeviceAware {
+	link := c.transport.link.Info()
+	if !link.DeviceAware {
 		o.NoMPI = cmp.Or(link.DeviceUnaware, link.Name+" cannot carry GPU memory")
 	}
 	return o
 }
 
+// choose opens paths until all members are connected, and names the transport.
 func (c *connector) choose() error {
 	var used, refused []string
-	for _, path := range []struct {
-		key, name string
-		open      func() (route, error)
-	}{{"ipc", "CUDA IPC", c.openIPC}, {"nccl", "NCCL", c.openRing}, {"mpi", "GPU-aware MPI", c.openAware}, {"staging", "pinned staging", c.openStager}} {
-		if !c.tries(path.key) {
+	for _, p := range paths {
+		if c.config.Transport != "auto" && c.config.Transport != p.key {
 			continue
 		}
-		r, err := path.open()
+		r, err := p.open(c)
 		if c.conn.Broken() != nil {
 			return c.conn.Broken()
-		} else if err != nil {
-			refused = append(refused, fmt.Sprintf("no %s: %v", path.name, err))
+		}
+		if err != nil {
+			refused = append(refused, fmt.Sprintf("no %s: %v", p.name, err))
 			continue
 		}
-		used = append(used, path.name)
-		if c.assign(r, path.key == "ipc") {
-			if c.Name = strings.Join(used, " on a node, otherwise "); refused != nil {
-				c.Name += " (" + strings.Join(refused, "; ") + ")"
-			}
+		used = append(used, p.name)
+		c.assign(r, p)
+		if !p.nodeOnly || c.membersShareANode() {
+			c.transport.Name = describe(used, refused)
 			return nil
 		}
-		if c.config.Transport == "ipc" {
+		if c.config.Transport == p.key {
 			refused = append(refused, "the GPUs are on several nodes")
 		}
 	}
 	return fmt.Errorf("COSMA_GPU_TRANSPORT=%s cannot be used: %s", c.config.Transport, strings.Join(refused, "; "))
 }
 
-// assign gives a route to the peers that have none, and reports whether that
-// connects all members.
-func (c *connector) assign(r route, nodeOnly bool) bool {
+// describe names the paths in use, and says why better ones are not.
+func describe(used, refused []string) string {
+	name := strings.Join(used, " on a node, otherwise ")
+	if len(refused) > 0 {
+		name += " (" + strings.Join(refused, "; ") + ")"
+	}
+	return name
+}
+
+// assign gives a path's route to the peers that it reaches, and that have none yet.
+func (c *connector) assign(r route, p path) {
+	routes := c.transport.routes
 	for _, peer := range c.members {
-		if c.routes[peer] == nil && (!nodeOnly || c.nodes[peer] == c.nodes[c.link.Rank()]) {
-			c.routes[peer] = r
+		if routes[peer] == nil && (!p.nodeOnly || c.isOnThisNode(peer)) {
+			routes[peer] = r
 		}
 	}
-	return !nodeOnly || !slices.ContainsFunc(c.members, func(rank int) bool { return c.nodes[rank] != c.nodes[c.members[0]] })
+}
+
+func (c *connector) membersShareANode() bool {
+	isElsewhere := func(rank int) bool { return c.nodes[rank] != c.nodes[c.members[0]] }
+	return !slices.ContainsFunc(c.members, isElsewhere)
 }
 
 // objection returns the first reason that a member gives.
@@ -138,58 +170,76 @@ func (c *connector) objection(reason func(offer) string) error {
 }
 
 func (c *connector) openIPC() (route, error) {
+	p := &ipc{transport: c.transport, workspace: c.own.Workspace, peers: map[int]unsafe.Pointer{}}
+	c.transport.ipc = p
 	err := c.objection(func(o offer) string { return o.NoIPC })
-	c.ipc = &ipc{Transport: c.Transport, base: c.Workspace, peers: map[int]unsafe.Pointer{}}
-	for _, peer := range c.members {
-		if me := c.link.Rank(); err == nil && c.Device != nil && peer != me && c.nodes[peer] == c.nodes[me] {
-			var ptr unsafe.Pointer
-			if ptr, err = c.Device.Import(c.offers[peer].Handle); err == nil {
-				c.ipc.peers[peer] = ptr
-			}
-		}
+	if err == nil && c.isMember() {
+		err = c.importWorkspaces(p)
 	}
-	return c.ipc, c.conn.Check(connectStep, err)
+	return p, c.conn.Check(connectStep, err)
+}
+
+// importWorkspaces maps those of the node's other members.
+func (c *connector) importWorkspaces(p *ipc) error {
+	for _, peer := range c.members {
+		if peer == c.conn.Rank() || !c.isOnThisNode(peer) {
+			continue
+		}
+		ptr, err := c.own.Device.Import(c.offers[peer].Handle)
+		if err != nil {
+			return err
+		}
+		p.peers[peer] = ptr
+	}
+	return nil
 }
 
 func (c *connector) openRing() (route, error) {
-	r, gpus := &ring{device: c.Device, member: map[int]int{}}, map[string]int{}
+	r := &ring{device: c.own.Device, member: map[int]int{}}
+	rankOn := map[string]int{} // by GPU
 	for i, rank := range c.members {
-		if other, ok := gpus[c.offers[rank].GPU]; ok {
+		gpu := c.offers[rank].GPU
+		if other, ok := rankOn[gpu]; ok {
 			return nil, fmt.Errorf("ranks %d and %d share a GPU", other, rank)
 		}
-		r.member[rank], gpus[c.offers[rank].GPU] = i, rank
+		rankOn[gpu] = rank
+		r.member[rank] = i
 	}
+
+	// Every member makes an id, to find out that it has NCCL. The first one's is used.
 	var id device.RingID
 	var err error
-	if c.Device != nil {
-		id, err = c.Device.NewRingID() // on every member, to find that it has NCCL
+	if c.isMember() {
+		id, err = c.own.Device.NewRingID()
 	}
 	if err := c.conn.Check(connectStep, err); err != nil {
 		return nil, err
 	}
 	ids, err := wire.Gather(c.conn, connectStep, id)
-	if err == nil && c.Device != nil {
-		if r.Ring, err = c.Device.JoinRing(ids[c.members[0]], len(c.members), r.member[c.link.Rank()]); err == nil {
-			c.ring = r
+	if err == nil && c.isMember() {
+		r.nccl, err = c.own.Device.JoinRing(ids[c.members[0]], len(c.members), r.member[c.conn.Rank()])
+		if err == nil {
+			c.transport.ring = r
 		}
 	}
 	err = c.conn.Check(connectStep, err)
 	if err != nil {
-		err = errors.Join(err, c.Abort()) // closing it would wait for the ranks that could not join
+		err = errors.Join(err, c.transport.Abort()) // closing it would wait for the ranks that could not join
 	}
 	return r, err
 }
 
 func (c *connector) openAware() (route, error) {
 	err := c.objection(func(o offer) string { return o.NoMPI })
-	c.isAware = err == nil && c.Device != nil
-	return aware{c.Transport}, err
+	c.transport.isAware = err == nil && c.isMember()
+	return aware{transport: c.transport}, err
 }
 
 func (c *connector) openStager() (route, error) {
 	var err error
-	if c.Device != nil {
-		c.stager, err = newStager(c.Transport, min(int(c.config.Staging), 2*stagingSlots*c.Largest))
+	if c.isMember() {
+		bytes := min(int(c.config.Staging), 2*stagingSlots*c.own.Largest)
+		c.transport.stager, err = newStager(c.transport, bytes)
 	}
-	return c.stager, c.conn.Check(connectStep, err)
+	return c.transport.stager, c.conn.Check(connectStep, err)
 }

@@ -10,62 +10,85 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-// ipc lets the ranks of a node read each other's workspaces. The sender says
-// where a message lies, and the receiver copies it and says that it has.
+// ipc lets the ranks of a node read each other's workspaces. The sender sends a
+// note with the offset of a message in its workspace. The receiver copies the
+// message from there, and replies that it has.
 type ipc struct {
-	*Transport
-	base   unsafe.Pointer
-	peers  map[int]unsafe.Pointer // their workspaces, as mapped here
-	pages  []mem.Region           // of notes, each an offset on its way
-	unused []int
+	transport *Transport
+	workspace unsafe.Pointer
+	peers     map[int]unsafe.Pointer // their workspaces, as mapped here
+	pages     []mem.Region           // of notes
+	freeSlots []int                  // in those pages
 }
 
-const notesPerPage = 512
+const (
+	noteBytes    = 8
+	notesPerPage = 512
+)
+
+// The stages after posted.
+const (
+	announced = posted + 1 + iota // the note is on its way
+	copied                        // the receiver's reply is
+)
 
 func (*ipc) limit() int { return wire.MaxMessage }
 
 func (p *ipc) noteOf(x *transfer) *int64 {
-	return (*int64)(unsafe.Add(p.pages[x.slot/notesPerPage].Ptr(), x.slot%notesPerPage*8))
+	page := p.pages[x.slot/notesPerPage]
+	return (*int64)(unsafe.Add(page.Ptr(), x.slot%notesPerPage*noteBytes))
 }
 
 func (p *ipc) advance(x *transfer) (bool, error) {
-	if waiting, err := p.isWaiting(x); waiting {
+	t := p.transport
+	waiting, err := t.isWaiting(x)
+	switch {
+	case waiting:
 		return false, err
-	}
-	switch x.stage++; {
-	case x.stage == 1:
+	case x.stage == posted:
+		x.stage = announced
 		return false, p.announce(x)
-	case x.stage == 2 && !x.send:
-		p.copyNow(x, x.Ptr, true, unsafe.Add(p.peers[x.peer], *p.noteOf(x)), true)
-		return false, p.start(x, true, x.tag+replyTag, wire.Buffer{})
+	case x.stage == announced && x.direction == receiving:
+		x.stage = copied
+		source := unsafe.Add(p.peers[x.peer], *p.noteOf(x))
+		t.copyNow(x.onDevice(x.buffer.Ptr), x.onDevice(source))
+		return false, t.startReply(x)
 	}
-	p.unused = append(p.unused, x.slot)
+	p.freeSlots = append(p.freeSlots, x.slot)
 	return true, nil
 }
 
+// announce posts the note. A sender also posts the receipt of the reply.
 func (p *ipc) announce(x *transfer) error {
-	if len(p.unused) == 0 {
-		page, err := mem.Private(notesPerPage * 8)
-		if err != nil {
+	if len(p.freeSlots) == 0 {
+		if err := p.addPage(); err != nil {
 			return err
 		}
-		for i := range notesPerPage {
-			p.unused = append(p.unused, len(p.pages)*notesPerPage+i)
-		}
-		p.pages = append(p.pages, page)
 	}
-	x.slot = pop(&p.unused)
-	note := wire.Buffer{Ptr: unsafe.Pointer(p.noteOf(x)), Count: 8, Kind: dense.Byte}
-	if !x.send {
-		return p.start(x, false, x.tag, note)
+	x.slot = pop(&p.freeSlots)
+	note := wire.Buffer{Ptr: unsafe.Pointer(p.noteOf(x)), Count: noteBytes, Kind: dense.Byte}
+	if x.direction == receiving {
+		return p.transport.start(x, note)
 	}
-	*p.noteOf(x) = int64(uintptr(x.Ptr) - uintptr(p.base))
-	return cmp.Or(p.start(x, true, x.tag, note), p.start(x, false, x.tag+replyTag, wire.Buffer{}))
+	*p.noteOf(x) = int64(uintptr(x.buffer.Ptr) - uintptr(p.workspace))
+	return cmp.Or(p.transport.start(x, note), p.transport.startReply(x))
+}
+
+func (p *ipc) addPage() error {
+	page, err := mem.Private(notesPerPage * noteBytes)
+	if err != nil {
+		return err
+	}
+	for i := range notesPerPage {
+		p.freeSlots = append(p.freeSlots, len(p.pages)*notesPerPage+i)
+	}
+	p.pages = append(p.pages, page)
+	return nil
 }
 
 func (p *ipc) close() (err error) {
 	for _, ptr := range p.peers {
-		err = errors.Join(err, p.device.Unimport(ptr))
+		err = errors.Join(err, p.transport.device.Unimport(ptr))
 	}
 	for i := range p.pages {
 		err = errors.Join(err, p.pages[i].Free())

@@ -13,34 +13,47 @@ const ringGroups = int(device.FirstPipelineEvent)
 // ring moves device memory by NCCL, one group of messages for each exchange.
 // NCCL has no tags: it relies on all ranks flushing in the order of the rounds.
 type ring struct {
-	device.Ring
+	nccl    device.Ring
 	device  device.Device
-	member  map[int]int // by rank
-	group   []device.RingMessage
-	flushed int // groups so far
+	member  map[int]int          // NCCL's number of each rank
+	group   []device.RingMessage // that the next flush will queue
+	flushed int                  // groups so far
 }
+
+// grouped is the stage after posted.
+const grouped = posted + 1
 
 func (*ring) limit() int { return wire.MaxMessage }
 
-func groupEvent(n int) device.Event { return device.Event(n % ringGroups) }
+// groupDone marks the end of the n-th group.
+func groupDone(n int) device.Event { return device.Event(n % ringGroups) }
 
 func (r *ring) advance(x *transfer) (bool, error) {
-	if x.stage == 0 {
-		x.stage, x.slot = 1, r.flushed
-		r.group = append(r.group, device.RingMessage{Send: x.send, Peer: r.member[x.peer], Bytes: x.Bytes(), Ptr: x.Ptr})
+	if x.stage == posted {
+		x.stage = grouped
+		x.ticket = r.flushed
+		r.group = append(r.group, device.RingMessage{
+			Send:  x.direction == sending,
+			Peer:  r.member[x.peer],
+			Bytes: x.buffer.Bytes(),
+			Ptr:   x.buffer.Ptr,
+		})
 	}
-	if x.slot == r.flushed {
+	if x.ticket == r.flushed { // its group is still being gathered
 		return false, nil
 	}
-	done, err := r.device.IsDone(groupEvent(x.slot))
-	return done, cmp.Or(err, r.Err())
+	done, err := r.device.IsDone(groupDone(x.ticket))
+	return done, cmp.Or(err, r.nccl.Err())
 }
 
 func (r *ring) flush() error {
 	if len(r.group) == 0 {
 		return nil
 	}
-	err := cmp.Or(r.Exchange(device.RingStream, r.group), r.device.Record(groupEvent(r.flushed), device.RingStream))
-	r.group, r.flushed = r.group[:0], r.flushed+1
-	return err
+	var failure device.FirstError
+	failure.Note(r.nccl.Exchange(device.RingStream, r.group))
+	failure.Note(r.device.Record(groupDone(r.flushed), device.RingStream))
+	r.group = r.group[:0]
+	r.flushed++
+	return failure.Err()
 }

@@ -14,80 +14,98 @@ import (
 // sender take one. So a sender's slots always drain, and since receivers take
 // theirs in the order of the rounds, ranks cannot deadlock over slots.
 type stager struct {
-	*Transport
-	memory device.Pinned
-	chunk  int
-	unused [2][]int // slots for receiving, and for sending
-	// next and turn number the transfers of each direction, as they ask for a
-	// slot and as they get one, so that none overtakes another.
-	next, turn map[lane]int
+	transport *Transport
+	memory    device.Pinned
+	slotBytes int
+	freeSlots [2][]int // by direction
+	// A transfer draws a ticket in its lane, and gets a slot when that is the one
+	// being served. So none overtakes another.
+	nextTicket, serving map[lane]int
 }
 
-// A lane is the transfers that must keep their order.
+// A lane is the transfers that must keep their order: all receives, or the sends
+// to one peer with one tag.
 type lane struct {
-	send      bool
+	direction direction
 	peer, tag int
+}
+
+func laneOf(x *transfer) lane {
+	if x.direction == receiving {
+		return lane{direction: receiving}
+	}
+	return lane{direction: sending, peer: x.peer, tag: x.tag}
 }
 
 const stagingSlots = 8 // in each direction
 
-// newStager returns a stager whose chunks are the same size on all ranks.
+// newStager returns a stager whose slots are the same size on all ranks.
 func newStager(t *Transport, bytes int) (*stager, error) {
-	s := &stager{Transport: t, chunk: max(16, bytes/(2*stagingSlots)/16*16), next: map[lane]int{}, turn: map[lane]int{}}
-	for i := range 2 * stagingSlots {
-		s.unused[i%2] = append(s.unused[i%2], i)
+	const largestElement = 16
+	s := &stager{transport: t, nextTicket: map[lane]int{}, serving: map[lane]int{}}
+	s.slotBytes = max(1, bytes/(2*stagingSlots)/largestElement) * largestElement
+	for i := range stagingSlots {
+		s.freeSlots[receiving] = append(s.freeSlots[receiving], 2*i)
+		s.freeSlots[sending] = append(s.freeSlots[sending], 2*i+1)
 	}
 	var err error
-	s.memory, err = device.NewPinned(t.device, 2*stagingSlots*s.chunk)
+	s.memory, err = device.NewPinned(t.device, 2*stagingSlots*s.slotBytes)
 	return s, err
 }
 
-func (s *stager) limit() int { return min(s.chunk, wire.MaxMessage) }
+func (s *stager) limit() int { return min(s.slotBytes, wire.MaxMessage) }
 
-// The stages of a transfer.
+// The stages after posted.
 const (
-	posted = iota
-	queued // for a slot; a send also for the receiver's request
+	queued = posted + 1 + iota // for a slot; a send also for the receiver's request
 	moving
 )
 
 func (s *stager) advance(x *transfer) (bool, error) {
-	l, unused := lane{}, &s.unused[0]
-	if x.send {
-		l, unused = lane{true, x.peer, x.tag}, &s.unused[1]
-	}
+	t := s.transport
+	l := laneOf(x)
+	freeSlots := &s.freeSlots[x.direction]
 	if x.stage == posted {
-		x.stage, x.slot = queued, s.next[l]
-		if s.next[l]++; x.send {
-			return false, s.start(x, false, x.tag+replyTag, wire.Buffer{})
+		x.stage = queued
+		x.ticket = s.nextTicket[l]
+		s.nextTicket[l]++
+		if x.direction == sending {
+			return false, t.startReply(x)
 		}
 	}
-	if x.stage == queued && (x.slot != s.turn[l] || len(*unused) == 0) {
+	if x.stage == queued && (x.ticket != s.serving[l] || len(*freeSlots) == 0) {
 		return false, nil
 	}
-	if waiting, err := s.isWaiting(x); waiting {
+	waiting, err := t.isWaiting(x)
+	if waiting {
 		return false, err
 	}
 	if x.stage == queued {
-		s.turn[l]++
-		x.stage, x.slot = moving, pop(unused)
+		s.serving[l]++
+		x.stage = moving
+		x.slot = pop(freeSlots)
 		return false, s.move(x)
 	}
-	if !x.send {
-		s.copyNow(x, x.Ptr, true, s.staged(x).Ptr, false)
+	if x.direction == receiving {
+		t.copyNow(x.onDevice(x.buffer.Ptr), x.onHost(s.staged(x).Ptr))
 	}
-	*unused = append(*unused, x.slot)
+	*freeSlots = append(*freeSlots, x.slot)
 	return true, nil
 }
 
+// staged returns a transfer's slot.
 func (s *stager) staged(x *transfer) wire.Buffer {
-	return wire.Buffer{Ptr: unsafe.Add(s.memory.Ptr(), x.slot*s.chunk), Count: x.Count, Kind: x.Kind}
+	return wire.Buffer{Ptr: unsafe.Add(s.memory.Ptr(), x.slot*s.slotBytes), Count: x.buffer.Count, Kind: x.buffer.Kind}
 }
 
+// move posts a transfer's slot on the link. A sender fills it first, and a
+// receiver then asks for the data.
 func (s *stager) move(x *transfer) error {
-	if x.send {
-		s.copyNow(x, s.staged(x).Ptr, false, x.Ptr, true)
-		return s.start(x, true, x.tag, s.staged(x))
+	t := s.transport
+	slot := s.staged(x)
+	if x.direction == sending {
+		t.copyNow(x.onHost(slot.Ptr), x.onDevice(x.buffer.Ptr))
+		return t.start(x, slot)
 	}
-	return cmp.Or(s.start(x, false, x.tag, s.staged(x)), s.start(x, true, x.tag+replyTag, wire.Buffer{}))
+	return cmp.Or(t.start(x, slot), t.startReply(x))
 }

@@ -21,20 +21,23 @@ type Transport struct {
 	// Name says which paths are in use.
 	Name string
 
-	link   wire.Link
-	device device.Device
-	device.FirstError
-	routes []route // by peer
+	link    wire.Link
+	device  device.Device // nil on a rank that has no device workspace
+	failure device.FirstError
+	routes  []route // by peer
+
+	// The routes that hold something to release. Each is nil unless it was opened.
 	ipc    *ipc
 	stager *stager
 	ring   *ring
-	// isAware is set if MPI is given addresses on this rank's device.
-	isAware   bool
-	isCurrent bool // between Begin and End
 
-	active, spare []*transfer
-	open          []int // by request: the transfers that are not complete
-	unused        []wire.Request
+	isAware   bool // MPI is given addresses on this rank's device
+	isCurrent bool // Begin has made the device current
+
+	active         []*transfer // in the order posted
+	spareTransfers []*transfer
+	incomplete     []int // by request: how many of its transfers are
+	spareRequests  []wire.Request
 }
 
 // A route is one way of moving device memory.
@@ -46,47 +49,74 @@ type route interface {
 	advance(*transfer) (bool, error)
 }
 
+type direction uint8
+
+const (
+	receiving direction = iota
+	sending
+)
+
 // A transfer is a message, or a piece of one, on its way.
 type transfer struct {
-	wire.Buffer
-	send      bool
+	buffer    wire.Buffer
+	direction direction
 	peer, tag int
 	request   wire.Request
 
-	stage   int // how far its route has taken it
-	slot    int
-	pending []wire.Request // of the link
+	// These belong to its route.
+	stage   stage
+	ticket  int            // its number in the stager's lane, or that of its NCCL group
+	slot    int            // of the staging buffer, or of the IPC notes
+	pending []wire.Request // its messages on the link
 }
+
+// A stage is how far a transfer has come. Each route names those after the first.
+type stage uint8
+
+const posted stage = 0
 
 // replyTag is added to a message's tag for what goes back to its sender.
 const replyTag = 1 << 14
 
 // Send implements wire.Poster.
 func (t *Transport) Send(peer, tag int, b wire.Buffer) (wire.Request, error) {
-	return t.post(true, peer, tag, b), nil
+	return t.post(sending, peer, tag, b), nil
 }
 
 // Recv implements wire.Poster.
 func (t *Transport) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
-	return t.post(false, peer, tag, b), nil
+	return t.post(receiving, peer, tag, b), nil
 }
 
-func (t *Transport) post(send bool, peer, tag int, b wire.Buffer) wire.Request {
-	if len(t.unused) == 0 {
-		t.unused, t.open = append(t.unused, wire.Request(len(t.open))), append(t.open, 0)
-	}
-	request := pop(&t.unused)
+// post cuts a message into transfers that its route can carry.
+func (t *Transport) post(way direction, peer, tag int, b wire.Buffer) wire.Request {
+	request := t.newRequest()
 	most := t.routes[peer].limit() / b.Kind.Size()
 	for from := 0; from < b.Count; from += most {
-		if len(t.spare) == 0 {
-			t.spare = append(t.spare, new(transfer))
+		if len(t.spareTransfers) == 0 {
+			t.spareTransfers = append(t.spareTransfers, new(transfer))
 		}
-		x := pop(&t.spare)
-		*x = transfer{Buffer: b.Slice(from, min(most, b.Count-from)), send: send, peer: peer, tag: tag, request: request, pending: x.pending[:0]}
+		x := pop(&t.spareTransfers)
+		*x = transfer{
+			buffer:    b.Slice(from, min(most, b.Count-from)),
+			direction: way,
+			peer:      peer,
+			tag:       tag,
+			request:   request,
+			pending:   x.pending[:0],
+		}
 		t.active = append(t.active, x)
-		t.open[request]++
+		t.incomplete[request]++
 	}
 	return request
+}
+
+func (t *Transport) newRequest() wire.Request {
+	if len(t.spareRequests) > 0 {
+		return pop(&t.spareRequests)
+	}
+	t.incomplete = append(t.incomplete, 0)
+	return wire.Request(len(t.incomplete) - 1)
 }
 
 func pop[V any](stack *[]V) V {
@@ -97,8 +127,11 @@ func pop[V any](stack *[]V) V {
 
 // Flush implements wire.DevicePoster.
 func (t *Transport) Flush() error {
-	if err := t.Progress(); err != nil || t.ring == nil {
+	if err := t.Progress(); err != nil {
 		return err
+	}
+	if t.ring == nil {
+		return nil
 	}
 	return t.ring.flush()
 }
@@ -108,9 +141,10 @@ func (t *Transport) Progress() error {
 	var failure device.FirstError
 	t.active = slices.DeleteFunc(t.active, func(x *transfer) bool {
 		done, err := t.routes[x.peer].advance(x)
-		if failure.Note(err); done {
-			t.open[x.request]--
-			t.spare = append(t.spare, x)
+		failure.Note(err)
+		if done {
+			t.incomplete[x.request]--
+			t.spareTransfers = append(t.spareTransfers, x)
 		}
 		return done
 	})
@@ -119,15 +153,15 @@ func (t *Transport) Progress() error {
 
 // Test implements wire.Poster.
 func (t *Transport) Test(r wire.Request) (bool, error) {
-	if t.open[r] > 0 {
+	if t.incomplete[r] > 0 {
 		return false, nil
 	}
-	t.unused = append(t.unused, r)
+	t.spareRequests = append(t.spareRequests, r)
 	return true, nil
 }
 
 // Err returns the first failure of the device since the last call.
-func (t *Transport) Err() error { return t.Take() }
+func (t *Transport) Err() error { return t.failure.Take() }
 
 // Begin comes before a call's first message, and End after its last.
 // In between, a GPU-aware MPI finds the device current, as UCX requires.
@@ -135,7 +169,7 @@ func (t *Transport) Begin() {
 	if t.isAware {
 		runtime.LockOSThread()
 		err := t.device.PushCurrent()
-		t.Note(err)
+		t.failure.Note(err)
 		t.isCurrent = err == nil
 	}
 }
@@ -143,7 +177,7 @@ func (t *Transport) Begin() {
 // End leaves the thread as Begin found it.
 func (t *Transport) End() {
 	if t.isCurrent {
-		t.Note(t.device.PopCurrent())
+		t.failure.Note(t.device.PopCurrent())
 		t.isCurrent = false
 	}
 	if t.isAware {
@@ -159,7 +193,7 @@ func (t *Transport) Abort() error {
 		return nil
 	}
 	t.ring = nil
-	return r.Abort()
+	return r.nccl.Abort()
 }
 
 // Close releases the transport. All ranks close theirs before any frees its workspace.
@@ -171,15 +205,27 @@ func (t *Transport) Close() (err error) {
 		err = errors.Join(err, t.stager.memory.Release(t.device))
 	}
 	if t.ring != nil {
-		err = errors.Join(err, t.ring.Close())
+		err = errors.Join(err, t.ring.nccl.Close())
 	}
 	return err
 }
 
-// start posts a message on the link, for a transfer to await.
-func (t *Transport) start(x *transfer, send bool, tag int, b wire.Buffer) error {
+// start posts a transfer's data, or what stands for it, on the link.
+func (t *Transport) start(x *transfer, b wire.Buffer) error {
+	return t.postOnLink(x, x.direction, x.tag, b)
+}
+
+// startReply posts the empty message that goes from a transfer's receiver to its sender.
+func (t *Transport) startReply(x *transfer) error {
+	if x.direction == sending {
+		return t.postOnLink(x, receiving, x.tag+replyTag, wire.Buffer{})
+	}
+	return t.postOnLink(x, sending, x.tag+replyTag, wire.Buffer{})
+}
+
+func (t *Transport) postOnLink(x *transfer, way direction, tag int, b wire.Buffer) error {
 	post := wire.Poster.Recv
-	if send {
+	if way == sending {
 		post = wire.Poster.Send
 	}
 	request, err := post(t.link, x.peer, tag, b)
@@ -190,7 +236,8 @@ func (t *Transport) start(x *transfer, send bool, tag int, b wire.Buffer) error 
 // isWaiting reports whether any of a transfer's messages on the link is incomplete.
 func (t *Transport) isWaiting(x *transfer) (bool, error) {
 	for len(x.pending) > 0 {
-		if done, err := t.link.Test(x.pending[len(x.pending)-1]); !done {
+		done, err := t.link.Test(x.pending[len(x.pending)-1])
+		if !done {
 			return true, err
 		}
 		pop(&x.pending)
@@ -198,25 +245,20 @@ func (t *Transport) isWaiting(x *transfer) (bool, error) {
 	return false, nil
 }
 
-// copyNow copies a transfer's elements between two addresses.
-func (t *Transport) copyNow(x *transfer, dst unsafe.Pointer, dstOnDevice bool, src unsafe.Pointer, srcOnDevice bool) {
-	to := dense.View{Ptr: dst, Rows: x.Count, Cols: 1, Stride: x.Count, Kind: x.Kind, OnDevice: dstOnDevice}
-	from := to
-	from.Ptr, from.OnDevice = src, srcOnDevice
-	t.Note(t.device.Copy(device.Transfers, to, from))
-	t.Note(t.device.Sync(device.Transfers))
+// onDevice returns an array of the transfer's size at an address on a device.
+func (x *transfer) onDevice(p unsafe.Pointer) dense.View {
+	v := x.onHost(p)
+	v.OnDevice = true
+	return v
 }
 
-// aware hands device addresses to an MPI that understands them.
-type aware struct{ *Transport }
+// onHost returns an array of the transfer's size at an address on the host.
+func (x *transfer) onHost(p unsafe.Pointer) dense.View {
+	return dense.View{Ptr: p, Rows: x.buffer.Count, Cols: 1, Stride: x.buffer.Count, Kind: x.buffer.Kind}
+}
 
-func (aware) limit() int { return wire.MaxMessage }
-
-func (a aware) advance(x *transfer) (bool, error) {
-	if x.stage == 0 {
-		x.stage++
-		return false, a.start(x, x.send, x.tag, x.Buffer)
-	}
-	waiting, err := a.isWaiting(x)
-	return !waiting, err
+// copyNow copies, and waits for the copy.
+func (t *Transport) copyNow(dst, src dense.View) {
+	t.failure.Note(t.device.Copy(device.Transfers, dst, src))
+	t.failure.Note(t.device.Sync(device.Transfers))
 }
