@@ -2,7 +2,7 @@
 
 #include "calls.h"
 
-static int enter(scope in) { return in.context ? ((int (*)(void *))in.push)(in.context) : 0; }
+static int enter(scope in) { return in.context ? ((int (*)(word))in.push)(in.context) : 0; }
 
 static int leave(scope in, int status) {
     void *popped;

@@ -7,8 +7,9 @@ typedef struct { double re, im; } scalar;
 
 // The current context belongs to an OS thread, and goroutines move between
 // threads. So every call makes its context current, and then restores the one
-// that the host program had. With a null context it does neither.
-typedef struct { void *context, *push, *pop; } scope;
+// that the host program had. With a context of 0 it does neither. A context
+// is a word, because Go's runtime would object to a handle that is no address.
+typedef struct { word context; void *push, *pop; } scope;
 
 // What a function returned, and what it wrote through its output argument.
 typedef struct { int status; word value; } result;

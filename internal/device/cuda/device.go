@@ -98,7 +98,7 @@ func (d *gpuDevice) destroy(c class) (err error) {
 
 func (d *gpuDevice) PushCurrent() error {
 	d.lent = true
-	return d.cu.call(noContext, "cuCtxPushCurrent_v2", address(d.in.context))
+	return d.cu.call(noContext, "cuCtxPushCurrent_v2", d.in.context)
 }
 
 func (d *gpuDevice) PopCurrent() error {

@@ -113,7 +113,7 @@ func (Driver) Open(ordinal int) (device.Device, error) {
 		return nil, err
 	}
 	d.in = C.scope{
-		context: pointer(context),
+		context: context,
 		push:    d.cu.functions["cuCtxPushCurrent_v2"],
 		pop:     d.cu.functions["cuCtxPopCurrent_v2"],
 	}
