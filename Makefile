@@ -34,7 +34,7 @@ test: packages
 	$(GOTEST) -race $(RACE)
 
 test-gpu:
-	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./cosma ./miniapp ./capi -run GPU
+	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./gpu ./examples/gpu ./cosma ./miniapp ./capi -run GPU
 
 VENDORS ?= $(BUILD)/vendors
 

@@ -3,7 +3,6 @@ package cpu_test
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dl"
+	"github.com/gocosma/gocosma/internal/test/localtest"
 	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
@@ -49,18 +49,8 @@ func mock(t *testing.T, file string) string {
 // inOwnProcess runs the test again in a new process, since a library stays
 // loaded. It returns true in that process.
 func inOwnProcess(t *testing.T, env ...string) bool {
-	const child = "BLAS_TEST_CHILD"
-	if os.Getenv(child) != "" {
-		return true
-	}
-	self, err := os.Executable()
-	require.NoError(t, err)
-	only := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	unset := []string{"OMP_NUM_THREADS=", "OPENBLAS_NUM_THREADS=", "BLIS_NUM_THREADS=", "MKLROOT="}
-	env = append(append(unset, child+"=1"), env...)
-	out := testenv.Output(t, testenv.Command(t, env, self, "-test.v", "-test.run", only))
-	require.Contains(t, out, "--- PASS: "+t.Name())
-	return false
+	return localtest.InOwnProcess(t, append(unset, env...)...)
 }
 
 func load(t *testing.T, path string, global bool) *dl.Lib {
