@@ -39,27 +39,34 @@ func NewPool(threads int) *Pool {
 	}
 	p := &Pool{wake: make(chan struct{}, threads-1)}
 	for range threads - 1 {
-		go func() {
-			for range p.wake {
-				for last := time.Now(); time.Since(last) < linger; runtime.Gosched() {
-					if p.work() {
-						last = time.Now()
-					}
-				}
-			}
-		}()
+		go p.help()
 	}
 	return p
+}
+
+// help is the life of a thread: once woken, it works until it has found nothing for a while.
+func (p *Pool) help() {
+	for range p.wake {
+		lastWork := time.Now()
+		for time.Since(lastWork) < linger {
+			if p.work() {
+				lastWork = time.Now()
+			}
+			runtime.Gosched()
+		}
+	}
 }
 
 // work does parts until none is left, and reports whether it did any.
 func (p *Pool) work() (worked bool) {
 	for p.unclaimed.Load() > 0 {
-		if i := p.unclaimed.Add(-1); i >= 0 {
-			p.task.Part(p.count-1-int(i), p.count)
-			p.unfinished.Add(-1)
-			worked = true
+		left := int(p.unclaimed.Add(-1))
+		if left < 0 {
+			continue // another thread took the last part first
 		}
+		p.task.Part(p.count-1-left, p.count)
+		p.unfinished.Add(-1)
+		worked = true
 	}
 	return worked
 }
@@ -72,13 +79,15 @@ func (p *Pool) Run(task Task, bytes int) {
 	}
 	p.turn.Lock()
 	defer p.turn.Unlock()
-	p.task, p.count = task, bytes/bytesPerPart
+	p.task = task
+	p.count = bytes / bytesPerPart
 	p.unfinished.Store(int64(p.count))
 	p.unclaimed.Store(int64(p.count))
 	for range min(p.count-1, cap(p.wake)-len(p.wake)) {
 		p.wake <- struct{}{}
 	}
-	for p.work(); p.unfinished.Load() > 0; {
+	p.work()
+	for p.unfinished.Load() > 0 {
 		runtime.Gosched()
 	}
 }
