@@ -19,10 +19,22 @@ PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 
 # These tests run ranks and streams as goroutines, which the race detector can watch.
 RACE = $(shell go list ./cosma ./internal/wire ./internal/gpu)
+RACE += $(shell go list ./internal/parallel)
 # These run many small MPI jobs, whose waiting ranks starve beside other work.
 ALONE = $(shell go list ./capi)
 # lint has run vet.
 GOTEST = go test -vet=off
+
+# Go compiles every package again for each set of flags. With these, lint, the
+# tests and what the tests build all share one compilation:
+#   -buildmode=pie  the same for commands as for the C libraries
+#   -trimpath       the same from any directory, such as a consumer's module cache
+#   -tags=netgo     the same with and without cgo
+# Debugging information only takes time.
+SHARED = -buildmode=pie -ldflags=-w -trimpath -tags=netgo -gcflags=all=-dwarf=false
+test lint: export GOFLAGS := $(shell go env GOFLAGS) $(SHARED)
+# Compilers and linters finish sooner if they collect less garbage.
+lint: export GOGC = 400
 
 .PHONY: test test-gpu test-vendors packages lint lib install clean FORCE
 
@@ -31,7 +43,7 @@ test: packages
 	CGO_ENABLED=0 go build ./...
 	$(GOTEST) $(filter-out $(RACE) $(ALONE),$(shell go list ./...))
 	$(GOTEST) $(ALONE)
-	$(GOTEST) -race $(RACE)
+	$(GOTEST) -race -buildmode=default $(RACE)
 
 test-gpu:
 	GOCOSMA_TEST_GPU=1 go test ./internal/gpu/... ./cosma ./miniapp ./capi -run GPU
@@ -52,8 +64,8 @@ packages:
 
 lint:
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "gofmt would change:" $$files; exit 1; }
-	go vet -tags vendors ./...
-	go run honnef.co/go/tools/cmd/staticcheck@v0.7.0 -tags vendors ./...
+	go vet -tags netgo,vendors ./...
+	"$$(go tool -C .ci/tools -n staticcheck)" -tags netgo,vendors ./...
 
 LIBRARIES = $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma.so
 

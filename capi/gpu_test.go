@@ -8,9 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gocosma/gocosma/internal/test/gputest"
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 const onGPU = " COSMA_BACKEND=gpu "
+
+// gpuSite is openMPISite for a test that runs alone. These tests share the
+// builds of the mocks, and one of them fills the real GPU.
+func gpuSite(t *testing.T) site { return site{testenv.OpenMPI(t)} }
 
 func mockGPUs(t *testing.T, count int) string {
 	return " " + strings.Join(gputest.MockMachine(t, count), " ") + " "
@@ -26,7 +31,7 @@ func eachGPU(t *testing.T, f func(t *testing.T, env string)) {
 }
 
 func TestEachGroupUsesItsOwnGPU(t *testing.T) {
-	s := openMPISite(t)
+	s := gpuSite(t)
 	used := func(scenario ...string) (gpus string) {
 		j := job{ranks: 4, preload: dropIn(t), env: keepAll + showPlans + onGPU + mockGPUs(t, 4)}
 		out := s.run(t, j, append([]string{s.host(t)}, scenario...)...)
@@ -40,7 +45,7 @@ func TestEachGroupUsesItsOwnGPU(t *testing.T) {
 }
 
 func TestTheHostKeepsItsStateOnAGPU(t *testing.T) {
-	s := openMPISite(t)
+	s := gpuSite(t)
 	eachGPU(t, func(t *testing.T, env string) {
 		for _, scenario := range []string{"groups 1", "state", "late-handlers", "awaited-signals", "crossing", "fork"} {
 			j := job{ranks: 2, preload: dropIn(t), env: keepAll + onGPU + env}
@@ -51,7 +56,7 @@ func TestTheHostKeepsItsStateOnAGPU(t *testing.T) {
 }
 
 func TestAFullGPUGoesToScaLAPACK(t *testing.T) {
-	s := openMPISite(t)
+	s := gpuSite(t)
 	eachGPU(t, func(t *testing.T, env string) {
 		j := job{ranks: 2, preload: dropIn(t), env: takeAll + onGPU + env}
 		out := s.run(t, j, s.host(t), "full-gpu", "8")
@@ -63,7 +68,7 @@ func TestAFullGPUGoesToScaLAPACK(t *testing.T) {
 
 func TestAnUnusableGPUIsPassedOver(t *testing.T) {
 	const cause = "libcublas.so.13 does not work here: the driver is for CUDA 12.4"
-	s := openMPISite(t)
+	s := gpuSite(t)
 	tooNew := " MOCK_DRIVER=12040 LD_LIBRARY_PATH=" + gputest.MockDriver(t) + " CUDA_HOME=" + gputest.MockToolkit(t, 13)
 
 	out := s.run(t, job{ranks: 2, preload: dropIn(t), env: takeAll + tooNew}, s.host(t), "cube", "600")

@@ -28,12 +28,12 @@ const (
 
 // host returns testdata/host.c on stock ScaLAPACK, for the drop-in to be preloaded into.
 func (s site) host(t *testing.T) string {
-	return s.compile(t, "testdata/host.c", stock, []string{"-fopenmp"}, s.scalapack())
+	return s.compile(t, "testdata/host.c", stock, []string{"-fopenmp"}, s.scalapack(t))
 }
 
 // prefixedHost returns the same program, calling libcosma.so.
 func (s site) prefixedHost(t *testing.T) string {
-	return s.compile(t, "testdata/host.c", []string{"-DPREFIXED", "-fopenmp"}, pkgConfig(t, "cosma"), s.scalapack())
+	return s.compile(t, "testdata/host.c", []string{"-DPREFIXED", "-fopenmp"}, testenv.PkgConfig(t, "cosma"), s.scalapack(t))
 }
 
 // debianLibraries returns a directory of Debian's alternatives, such as "blas".
@@ -94,6 +94,9 @@ func TestAForkedChildGoesToScaLAPACK(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(out, fallsBack+": this process was forked"))
 		assert.Equal(t, 2, strings.Count(out, "path=engine"), "the parent goes on")
 	})
+}
+
+func TestAForkedChildWithNoScaLAPACKIsTold(t *testing.T) {
 	s := openMPISite(t)
 	out := s.run(t, job{ranks: 1}, s.prefixedHost(t), "fork")
 	assert.Contains(t, out, "cosma: PDGEMM: this process was forked")
@@ -185,6 +188,7 @@ func TestThreadsWithAGridEachDoNotCross(t *testing.T) {
 }
 
 func TestWideIntegersAreForwardedOrNamed(t *testing.T) {
+	t.Parallel()
 	const cause = "this ScaLAPACK has 64-bit integers"
 	dir := t.TempDir()
 	library := filepath.Join(dir, "libwide.so")
@@ -200,7 +204,7 @@ func TestWideIntegersAreForwardedOrNamed(t *testing.T) {
 	}
 
 	build := []string{"cc", "-DPROGRAM=cosma_pdgemm", "-o", program, "testdata/wide.c"}
-	testenv.Run(t, slices.Concat(build, pkgConfig(t, "cosma"), []string{"-Wl,--no-as-needed", library})...)
+	testenv.Run(t, slices.Concat(build, testenv.PkgConfig(t, "cosma"), []string{"-Wl,--no-as-needed", library})...)
 	out, err := testenv.Command(t, nil, program, "500").CombinedOutput()
 	assert.Error(t, err)
 	assert.Contains(t, string(out), "cosma: PDGEMM: "+cause)
@@ -220,7 +224,7 @@ func TestASlowPathSaysSo(t *testing.T) {
 	const warning = "its products run on gonum"
 	s := openMPISite(t)
 	env := onlyReferenceBLAS(t)
-	layouts := s.compile(t, "testdata/grids.c", pkgConfig(t, "cosma"))
+	layouts := s.compile(t, "testdata/grids.c", testenv.PkgConfig(t, "cosma"))
 	for name, out := range map[string]string{
 		"a threshold":  s.run(t, job{ranks: 2, preload: dropIn(t), env: env + " " + keepAll}, s.host(t), "awaited-signals"),
 		"cosma_p?gemm": s.run(t, job{ranks: 2, env: env}, s.prefixedHost(t), "awaited-signals"),

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
 const takeAll = "COSMA_DIM_THRESHOLD=0 COSMA_LOG=1"
@@ -20,7 +22,8 @@ func awkwardInput(t *testing.T, letter string) string {
 	double := map[string]string{"S": "PD", "D": "PD", "C": "PZ", "Z": "PZ"}[letter]
 	data, err := os.ReadFile("testdata/" + double + "BLAS3TST.dat")
 	require.NoError(t, err)
-	dir, input := t.TempDir(), strings.ReplaceAll(string(data), "\n"+double, "\nP"+letter)
+	dir := t.TempDir()
+	input := strings.ReplaceAll(string(data), "\n"+double, "\nP"+letter)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "P"+letter+"BLAS3TST.dat"), []byte(input), 0o644))
 	return dir
 }
@@ -37,42 +40,78 @@ func checkSummary(t *testing.T, out, letter string, passes int) {
 	assert.Empty(t, regexp.MustCompile(`.*\*\*\* ERROR.*`).FindAllString(out, 5))
 }
 
+// netlib returns the path of one of Netlib's test programs or inputs.
+func (s site) netlib(t *testing.T, name string) string {
+	found, _ := filepath.Glob("/usr/lib/*/scalapack/" + s.Flavor + "-tests")
+	if found == nil {
+		testenv.Missing(t, "Debian's scalapack-mpi-test")
+	}
+	return filepath.Join(found[0], name)
+}
+
+// netlibInput returns a directory with a copy of one of Netlib's inputs.
+func (s site) netlibInput(t *testing.T, name string) string {
+	dir := t.TempDir()
+	copyFile(t, s.netlib(t, name), dir)
+	return dir
+}
+
+// A tester is Netlib's test of the level 3 PBLAS for one type.
+type tester struct {
+	letter        string
+	awkwardPasses int // of p?gemm, on our input
+}
+
+var testers = []tester{
+	{letter: "S", awkwardPasses: 67},
+	{letter: "D", awkwardPasses: 67},
+	{letter: "C", awkwardPasses: 69},
+	{letter: "Z", awkwardPasses: 69},
+}
+
+// netlibPasses is the number of products in Netlib's own input.
+const netlibPasses = 16
+
+func (r tester) program() string { return "PBLAS/" + strings.ToLower(r.letter) + "pb3tst" }
+func (r tester) input() string   { return "PBLAS/P" + r.letter + "BLAS3TST.dat" }
+
 func TestPBLASTesters(t *testing.T) {
 	eachSite(t, func(t *testing.T, s site) {
-		for letter, awkwardPasses := range map[string]int{"S": 67, "D": 67, "C": 69, "Z": 69} {
-			tester := filepath.Join(s.testers, "PBLAS", strings.ToLower(letter)+"pb3tst")
-			netlibInput := t.TempDir()
-			copyFile(t, filepath.Join(s.testers, "PBLAS", "P"+letter+"BLAS3TST.dat"), netlibInput)
-			for name, input := range map[string]struct {
-				dir           string
-				ranks, passes int
-			}{"Netlib": {netlibInput, 4, 16}, "awkward": {awkwardInput(t, letter), 6, awkwardPasses}} {
-				t.Run(letter+"/"+name, func(t *testing.T) {
-					out := s.run(t, job{input.ranks, dropIn(t), "", input.dir}, tester)
-					checkSummary(t, out, letter, input.passes)
-
-					out = s.run(t, job{input.ranks, dropIn(t), takeAll, input.dir}, tester)
-					checkSummary(t, out, letter, input.passes)
-					requireEngine(t, out, input.passes)
-				})
+		for _, r := range testers {
+			check := func(t *testing.T, ranks int, dir string, passes int) {
+				out := s.run(t, job{ranks: ranks, preload: dropIn(t), env: takeAll, dir: dir}, s.netlib(t, r.program()))
+				checkSummary(t, out, r.letter, passes)
+				requireEngine(t, out, passes)
 			}
+			t.Run(r.letter+"/Netlib", func(t *testing.T) { check(t, 4, s.netlibInput(t, r.input()), netlibPasses) })
+			t.Run(r.letter+"/awkward", func(t *testing.T) { check(t, 6, awkwardInput(t, r.letter), r.awkwardPasses) })
 		}
 	})
 }
 
+// By default the drop-in hands on all of the testers' calls, the illegal ones too.
+// It then calls no MPI, and reads no more than the sizes and the grid.
+func TestPBLASTestersPassThrough(t *testing.T) {
+	s := openMPISite(t)
+	for _, r := range testers {
+		t.Run(r.letter, func(t *testing.T) {
+			j := job{ranks: 4, preload: dropIn(t), dir: s.netlibInput(t, r.input())}
+			checkSummary(t, s.run(t, j, s.netlib(t, r.program())), r.letter, netlibPasses)
+		})
+	}
+}
+
+// TestDrivers runs factorisations that call p?gemm. Netlib's Cholesky and QR do not.
 func TestDrivers(t *testing.T) {
+	const leastCalls = 50
+	inputs := map[string]string{"xdlu": "LU.dat", "xzlu": "LU.dat", "xdinv": "INV.dat", "xdls": "LS.dat"}
 	eachSite(t, func(t *testing.T, s site) {
-		// Netlib's Cholesky and QR never call p?gemm, so these two only show that the drop-in does no harm.
-		for _, driver := range []struct {
-			name, input string
-			leastCalls  int
-		}{{"xdlu", "LU", 50}, {"xzllt", "LLT", 0}, {"xdinv", "INV", 50}, {"xzqr", "QR", 0}, {"xdls", "LS", 50}, {"xzlu", "LU", 50}} {
-			t.Run(driver.name, func(t *testing.T) {
-				dir := t.TempDir()
-				copyFile(t, filepath.Join(s.testers, driver.input+".dat"), dir)
-				out := s.run(t, job{4, dropIn(t), takeAll, dir}, filepath.Join(s.testers, driver.name))
+		for driver, input := range inputs {
+			t.Run(driver, func(t *testing.T) {
+				j := job{ranks: 4, preload: dropIn(t), env: takeAll, dir: s.netlibInput(t, input)}
+				out := s.run(t, j, s.netlib(t, driver))
 				assert.Regexp(t, `[1-9]\d* tests completed and passed.*\s+0 tests completed and failed`, tail(out))
-				requireEngine(t, out, driver.leastCalls)
+				requireEngine(t, out, leastCalls)
 			})
 		}
 	})

@@ -15,18 +15,22 @@ const products = "testdata/products.c"
 
 var stock = []string{"-DSTOCK", "-rdynamic"}
 
+// This tests the tests: none of our code runs in it.
+func TestTheCheckerAcceptsScaLAPACKsResultsAndNoOthers(t *testing.T) {
+	s := openMPISite(t)
+	plain := s.compile(t, products, stock, s.scalapack(t))
+	assert.NotContains(t, s.run(t, job{ranks: 16}, plain, "layouts"), "FAILED")
+	for _, mistake := range []string{"nan", "1"} {
+		assert.Contains(t, s.fail(t, job{ranks: 4}, plain, "small", mistake), "FAILED")
+	}
+}
+
 func TestProducts(t *testing.T) {
 	eachSite(t, func(t *testing.T, s site) {
-		plain := s.compile(t, products, stock, s.scalapack())
-		linked := s.compile(t, products, []string{"-rdynamic"}, pkgConfig(t, "cosma_pxgemm"), s.scalapack())
-		prefixed := s.compile(t, products, []string{"-DPREFIXED"}, pkgConfig(t, "cosma"), s.scalapack())
+		plain := s.compile(t, products, stock, s.scalapack(t))
+		linked := s.compile(t, products, []string{"-rdynamic"}, testenv.PkgConfig(t, "cosma_pxgemm"), s.scalapack(t))
+		prefixed := s.compile(t, products, []string{"-DPREFIXED"}, testenv.PkgConfig(t, "cosma"), s.scalapack(t))
 
-		t.Run("the checker accepts ScaLAPACK's results and no others", func(t *testing.T) {
-			assert.NotContains(t, s.run(t, job{ranks: 16}, plain, "layouts"), "FAILED")
-			for _, mistake := range []string{"nan", "1"} {
-				assert.Contains(t, s.fail(t, job{ranks: 4}, plain, "small", mistake), "FAILED")
-			}
-		})
 		t.Run("linked ahead", func(t *testing.T) {
 			requireEngine(t, s.run(t, job{ranks: 16, env: takeAll}, linked, "layouts"), 66)
 			requireEngine(t, s.run(t, job{ranks: 4, env: takeAll}, linked, "repetition"), 160)
@@ -67,7 +71,8 @@ func testFallbacks(t *testing.T, s site, plain string) {
 		`COSMA_MPI_LIB names`:        {preload: dropIn(t), env: "COSMA_DIM_THRESHOLD=0 COSMA_MPI_LIB=libother.so"},
 		`cannot load the engine`:     {preload: alone, env: "COSMA_DIM_THRESHOLD=0"},
 	} {
-		j.ranks, j.env = 4, j.env+" COSMA_LOG=1"
+		j.ranks = 4
+		j.env += " COSMA_LOG=1"
 		out := s.run(t, j, plain, "small")
 		assert.Regexp(t, "PZGEMM goes to ScaLAPACK: .*("+want+")", out)
 		assert.Contains(t, out, "path=fallback")
@@ -85,12 +90,12 @@ func TestStaticScaLAPACK(t *testing.T) {
 			testenv.Run(t, s.Compiler(t, "mpicc"), "-c", "-DMEMBER="+member, "-o", object, "testdata/blacs.c")
 			testenv.Run(t, "ar", "rs", archive[0], object)
 		}
-		program := s.compile(t, products, pkgConfig(t, "cosma_pxgemm"), archive)
+		program := s.compile(t, products, testenv.PkgConfig(t, "cosma_pxgemm"), archive)
 		requireEngine(t, s.run(t, job{ranks: 4, env: "COSMA_LOG=1"}, program, "small"), 1)
 		assert.Contains(t, s.fail(t, job{ranks: 4}, program, "outside"), "PDGEMM: parameter number 12 had an illegal value")
 		assert.Contains(t, s.fail(t, job{ranks: 4, env: "COSMA_BACKEND=abacus"}, program, "small"), `cosma: PZGEMM: COSMA_BACKEND="abacus"`)
 
-		prefixed := s.compile(t, products, []string{"-DPREFIXED"}, pkgConfig(t, "cosma"), archive)
+		prefixed := s.compile(t, products, []string{"-DPREFIXED"}, testenv.PkgConfig(t, "cosma"), archive)
 		requireEngine(t, s.run(t, job{ranks: 4, env: "COSMA_LOG=1"}, prefixed, "small"), 1)
 	})
 }
@@ -99,15 +104,15 @@ func TestScaLAPACKLoadedByAnInterpreter(t *testing.T) {
 	eachSite(t, func(t *testing.T, s site) {
 		interpreter := filepath.Join(t.TempDir(), "interpreter")
 		testenv.Run(t, "cc", "-o", interpreter, "testdata/interpreter.c", "-ldl")
-		module := s.compile(t, products, stock, []string{"-shared", "-fPIC"}, s.scalapack())
-		assert.Contains(t, s.run(t, job{4, dropIn(t), "COSMA_LOG=1", ""}, interpreter, module, "small"), "path=scalapack")
-		requireEngine(t, s.run(t, job{4, dropIn(t), takeAll, ""}, interpreter, module, "small"), 1)
+		module := s.compile(t, products, stock, []string{"-shared", "-fPIC"}, s.scalapack(t))
+		assert.Contains(t, s.run(t, job{ranks: 4, preload: dropIn(t), env: "COSMA_LOG=1"}, interpreter, module, "small"), "path=scalapack")
+		requireEngine(t, s.run(t, job{ranks: 4, preload: dropIn(t), env: takeAll}, interpreter, module, "small"), 1)
 	})
 }
 
 func TestTheMiniappReplaysALoggedCall(t *testing.T) {
 	eachSite(t, func(t *testing.T, s site) {
-		log := s.run(t, job{4, dropIn(t), "COSMA_LOG=1", ""}, s.compile(t, products, stock, s.scalapack()), "small")
+		log := s.run(t, job{ranks: 4, preload: dropIn(t), env: "COSMA_LOG=1"}, s.compile(t, products, stock, s.scalapack(t)), "small")
 		assert.Regexp(t, `cosma: PZGEMM path=scalapack ms=\S+ a=\(2,3\) b=\(4,5\) c=\(6,7\) replay: `, log)
 		_, flags, _ := strings.Cut(log, "replay: ")
 		flags, _, _ = strings.Cut(flags, "\n")
@@ -119,7 +124,7 @@ func TestTheMiniappReplaysALoggedCall(t *testing.T) {
 
 func TestMultiplyUsingLayout(t *testing.T) {
 	eachSite(t, func(t *testing.T, s site) {
-		program := s.compile(t, "testdata/grids.c", pkgConfig(t, "cosma"))
+		program := s.compile(t, "testdata/grids.c", testenv.PkgConfig(t, "cosma"))
 		assert.Equal(t, 4, strings.Count(s.run(t, job{ranks: 4}, program), "0 wrong"))
 		for mistake, want := range map[string]string{
 			"missing": `rank 1: layout of B: block \(0, 0\) is this rank's`,

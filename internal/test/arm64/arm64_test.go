@@ -3,7 +3,6 @@ package arm64
 import (
 	"debug/elf"
 	"encoding/json"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,42 +14,38 @@ import (
 	"github.com/gocosma/gocosma/internal/test/testenv"
 )
 
-const (
-	root     = "../../.."
-	compiler = "aarch64-linux-gnu-gcc"
-)
+const compiler = "aarch64-linux-gnu-gcc"
 
-// crossEnv makes the go command build for Arm, without debugging information,
-// which only takes time.
-var crossEnv = []string{
-	"GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=1", "CC=" + compiler, "CGO_CFLAGS=-O2",
-	"GOFLAGS=-buildvcs=false -gcflags=all=-dwarf=false",
+// crossEnv makes the go command build for Arm.
+func crossEnv(t *testing.T) []string {
+	// Only our own code is under test, so no time goes into optimising the rest.
+	flags := testenv.GoFlags(t, "-buildvcs=false",
+		"'-gcflags=all=-dwarf=false -N -l'",
+		"-gcflags=github.com/gocosma/gocosma/...=-dwarf=false")
+	return []string{"GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=1", "CC=" + compiler, "CGO_CFLAGS=-O2", "GOGC=400", flags}
 }
 
-// watchSources makes go test repeat this test when any source changes. Its cache
-// knows the directories that a test reads, but not those that a child builds.
-func watchSources(t *testing.T) {
-	err := filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && entry.Name() == ".git" {
-			return fs.SkipDir
-		}
-		return err
-	})
-	require.NoError(t, err)
-}
-
-// build compiles every package, and puts the miniapp and the C libraries into a directory.
+// build compiles the product, and puts the miniapp and the C libraries into a directory.
 func build(t *testing.T, dir string) {
-	cross := func(argv ...string) {
-		cmd := testenv.Command(t, crossEnv, argv...)
-		cmd.Dir = root
-		testenv.Output(t, cmd)
+	env := crossEnv(t)
+	cross := func(argv ...string) string {
+		cmd := testenv.Command(t, env, argv...)
+		cmd.Dir = testenv.Root(t)
+		cmd.Stderr = t.Output()
+		out, err := cmd.Output()
+		require.NoError(t, err, "%s", out)
+		return string(out)
 	}
+	// Packages that import testing serve only tests, and no test is built for Arm.
+	const unlessForTests = `{{$forTests := false}}{{range .Deps}}{{if eq . "testing"}}{{$forTests = true}}{{end}}{{end}}` +
+		`{{if not $forTests}}{{.ImportPath}}{{end}}`
+	packages := strings.Fields(cross(testenv.Program(t, "go"), "list", "-f", unlessForTests, "./..."))
+
 	// The libraries need position-independent code. If the commands have it too,
 	// each package is compiled once, which halves the time.
-	goBuild := []string{testenv.Program(t, "go"), "build", "-buildmode=pie", "-ldflags=-s -buildmode=exe"}
-	cross(append(goBuild, "./...")...)
-	cross(append(goBuild, "-o", dir, "./miniapp")...)
+	goBuild := []string{"go", "build", "-buildmode=pie", "-ldflags=-s -buildmode=exe"}
+	cross(slices.Concat(goBuild, packages)...)
+	cross(slices.Concat(goBuild, []string{"-o", dir, "./miniapp"})...)
 	cross(testenv.Program(t, "make"), "lib", "CC="+compiler, "BUILD="+dir)
 }
 
@@ -75,7 +70,7 @@ type report struct {
 func TestArm(t *testing.T) {
 	testenv.Program(t, compiler)
 	qemu := []string{testenv.Program(t, "qemu-aarch64"), "-L", sysroot(t)}
-	watchSources(t)
+	testenv.WatchSources(t)
 	dir := t.TempDir()
 	build(t, dir)
 

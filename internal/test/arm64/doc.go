@@ -1,3 +1,3 @@
-// Package arm64 has only a test. It builds everything for linux/arm64 with
+// Package arm64 has only a test. It builds the product for linux/arm64 with
 // cgo, and runs checked products under qemu-user.
 package arm64

@@ -19,10 +19,15 @@ const (
 
 // publish commits the working tree to a new repository, and returns its URL.
 func publish(t *testing.T) string {
-	root, err := filepath.Abs("../../..")
-	require.NoError(t, err)
-	repository, git := t.TempDir(), testenv.Program(t, "git")
-	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_DIR=" + repository, "GIT_WORK_TREE=" + root, "GIT_INDEX_FILE=" + repository + "/index"}
+	testenv.WatchSources(t)
+	repository := t.TempDir()
+	git := testenv.Program(t, "git")
+	env := []string{
+		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"GIT_DIR=" + repository,
+		"GIT_WORK_TREE=" + testenv.Root(t),
+		"GIT_INDEX_FILE=" + repository + "/index",
+	}
 	for _, arguments := range []string{"init", "add --all", "-c user.name=test -c user.email=test@localhost commit -m test", "tag " + version} {
 		testenv.Output(t, testenv.Command(t, env, append([]string{git}, strings.Fields(arguments)...)...))
 	}
@@ -50,13 +55,17 @@ func use(t *testing.T, env ...string) {
 
 func TestFromGitAndFromAZip(t *testing.T) {
 	if testing.Short() {
-		t.Skip("builds the module from scratch")
+		t.Skip("builds the module again")
 	}
 	// Other modules come from what this machine has downloaded to build ours.
 	testenv.Run(t, "go", "list", "-deps", module+"/miniapp", module+"/examples/gonum")
 	downloads := "file://" + strings.TrimSpace(testenv.Run(t, "go", "env", "GOMODCACHE")) + "/cache/download"
-	cache, proxy := t.TempDir(), t.TempDir()
-	offline := []string{"GOMODCACHE=" + cache, "GOFLAGS=-modcacherw", "GOSUMDB=off", "GOWORK=off", "GOTOOLCHAIN=local", "GIT_ALLOW_PROTOCOL=file"}
+	cache := t.TempDir()
+	proxy := t.TempDir()
+	// Without -trimpath, each new module cache would have gonum compiled again.
+	// The programs are linked as users get them, even where make test asks for PIE.
+	flags := testenv.GoFlags(t, "-modcacherw", "-trimpath", "-ldflags=-buildmode=exe")
+	offline := []string{"GOMODCACHE=" + cache, flags, "GOSUMDB=off", "GOWORK=off", "GOTOOLCHAIN=local", "GIT_ALLOW_PROTOCOL=file"}
 
 	t.Run("git", func(t *testing.T) {
 		use(t, append(offline, "GOPROXY="+downloads, "GONOPROXY="+module,

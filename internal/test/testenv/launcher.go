@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -22,32 +23,43 @@ type Launcher struct {
 	// programs and packages: "openmpi" or "mpich".
 	Flavor string
 
-	bin  string // the directory of the MPI's programs
-	argv func(ranks string) []string
+	bin   string // the directory of the MPI's programs
+	argv  func(ranks string) []string
+	spins bool // its waiting ranks keep their cores, unless they are made to yield
 }
 
-// local lets both MPIs run as root, on shared memory, with more ranks than cores.
-var local = []string{
-	"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-	"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,ofi,openib,uct,usnic", "OMPI_MCA_osc=^ucx",
-	"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_odls_base_sigkill_timeout=0",
-	"UCX_TLS=self,sm",
+// LocalMPI returns the variables that let both MPIs run as root, on shared
+// memory, with more ranks than cores. A [Launcher] sets them itself.
+func LocalMPI() []string {
+	return []string{
+		"OMPI_ALLOW_RUN_AS_ROOT=1",
+		"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+		"OMPI_MCA_pml=ob1",
+		"OMPI_MCA_btl=^tcp,ofi,openib,uct,usnic",
+		"OMPI_MCA_osc=^ucx",
+		"UCX_TLS=self,sm",
+		"OMPI_MCA_mpi_yield_when_idle=1",
+		"OMPI_MCA_odls_base_sigkill_timeout=0", // a failed job ends without a pause
+		"HWLOC_PLUGINS_PATH=" + os.DevNull,     // or each rank loads X11, OpenCL and an XML parser
+	}
 }
 
 // OpenMPI returns Open MPI's mpirun.
 func OpenMPI(t testing.TB) Launcher {
 	t.Helper()
 	mpirun := launcherOf(t, "Open MPI", "Open MPI|OpenRTE", "mpirun", "mpirun.openmpi")
-	return Launcher{"OpenMPI", "openmpi", filepath.Dir(mpirun), func(ranks string) []string {
+	argv := func(ranks string) []string {
 		return []string{mpirun, "--oversubscribe", "--bind-to", "none", "-n", ranks}
-	}}
+	}
+	return Launcher{Name: "OpenMPI", Flavor: "openmpi", bin: filepath.Dir(mpirun), argv: argv}
 }
 
 // MPICH returns MPICH's mpiexec.
 func MPICH(t testing.TB) Launcher {
 	t.Helper()
 	mpiexec := launcherOf(t, "MPICH", "HYDRA", "mpiexec", "mpiexec.mpich")
-	return Launcher{"MPICH", "mpich", filepath.Dir(mpiexec), func(ranks string) []string { return []string{mpiexec, "-n", ranks} }}
+	argv := func(ranks string) []string { return []string{mpiexec, "-n", ranks} }
+	return Launcher{Name: "MPICH", Flavor: "mpich", bin: filepath.Dir(mpiexec), argv: argv, spins: true}
 }
 
 // launcherOf returns the first of the programs whose version text matches.
@@ -55,7 +67,8 @@ func launcherOf(t testing.TB, mpi, version string, programs ...string) string {
 	t.Helper()
 	needCgo(t)
 	for _, program := range programs {
-		if out, _ := exec.Command(program, "--version").Output(); regexp.MustCompile(version).Match(out) {
+		out, _ := exec.Command(program, "--version").Output()
+		if regexp.MustCompile(version).Match(out) {
 			return Program(t, program)
 		}
 	}
@@ -65,7 +78,8 @@ func launcherOf(t testing.TB, mpi, version string, programs ...string) string {
 
 func needCgo(t testing.TB) {
 	t.Helper()
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "0"}) {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "0"}) {
 		Missing(t, "cgo, to load MPI")
 	}
 }
@@ -83,18 +97,23 @@ func Slurm(t testing.TB, mpiFlag string) Launcher {
 	}
 	slurm := slurmPrefix(t)
 	l := mpi(t)
-	return Launcher{"srun-" + mpiFlag, l.Flavor, l.bin, func(ranks string) []string {
+	l.Name = "srun-" + mpiFlag
+	l.argv = func(ranks string) []string {
 		return slices.Concat(slurm, []string{"srun", "--mpi=" + mpiFlag, "-n", ranks})
-	}}
+	}
+	return l
 }
 
 // InAllocation returns l as it runs in the shell of a Slurm allocation.
 func (l Launcher) InAllocation(t testing.TB) Launcher {
 	t.Helper()
 	slurm := slurmPrefix(t)
-	return Launcher{l.Name + "-in-salloc", l.Flavor, l.bin, func(ranks string) []string {
+	allocated := l
+	allocated.Name += "-in-salloc"
+	allocated.argv = func(ranks string) []string {
 		return slices.Concat(slurm, []string{"salloc", "--quiet", "-n", ranks}, l.argv(ranks))
-	}}
+	}
+	return allocated
 }
 
 func slurmPrefix(t testing.TB) []string {
@@ -111,7 +130,13 @@ func slurmPrefix(t testing.TB) []string {
 // Command returns a [Command] that runs argv on some ranks. The launcher has
 // the extra variables too, and passes them on.
 func (l Launcher) Command(t testing.TB, ranks int, env []string, argv ...string) *exec.Cmd {
-	return Command(t, slices.Concat(local, env), slices.Concat(l.argv(strconv.Itoa(ranks)), argv)...)
+	env = append(LocalMPI(), env...)
+	if l.spins && ranks > runtime.NumCPU() {
+		env = append(env, preloadYield(t, env))
+	}
+	cmd := Command(t, env, slices.Concat(l.argv(strconv.Itoa(ranks)), argv)...)
+	cmd.SysProcAttr = ownAutogroup()
+	return cmd
 }
 
 // These tell a launched process which test to run, and where to leave a file
@@ -160,11 +185,22 @@ func EachMPI(t *testing.T, f func(t *testing.T, launcher func(testing.TB) Launch
 // Compiler returns the path of a wrapper, such as mpicc, of the launcher's MPI.
 func (l Launcher) Compiler(t testing.TB, name string) string {
 	t.Helper()
-	for _, path := range []string{name + "." + l.Flavor, name} {
-		if path = filepath.Join(l.bin, path); exec.Command(path, "--version").Run() == nil {
+	for _, file := range []string{name + "." + l.Flavor, name} {
+		path := filepath.Join(l.bin, file)
+		if exec.Command(path, "--version").Run() == nil {
 			return path
 		}
 	}
 	Missing(t, name+" of "+l.Flavor)
 	return ""
+}
+
+// ScaLAPACK returns the linker's flag for Debian's ScaLAPACK on the launcher's MPI.
+func (l Launcher) ScaLAPACK(t testing.TB) string {
+	t.Helper()
+	found, _ := filepath.Glob("/usr/lib/*/libscalapack-" + l.Flavor + ".so")
+	if found == nil {
+		Missing(t, "Debian's ScaLAPACK for "+l.Flavor)
+	}
+	return "-lscalapack-" + l.Flavor
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -115,25 +114,4 @@ func Dir(t testing.TB, name string) string {
 	dir := filepath.Join(self+".files", name)
 	require.NoError(t, os.MkdirAll(dir, 0o755))
 	return dir
-}
-
-var (
-	building sync.Mutex
-	built    = map[string]string{}
-)
-
-// Build compiles a command, once per test binary, and returns its path. The
-// package is an import path, or a directory relative to the test's.
-func Build(t testing.TB, pkg string) string {
-	t.Helper()
-	building.Lock()
-	defer building.Unlock()
-	if built[pkg] == "" {
-		abs, err := filepath.Abs(pkg)
-		require.NoError(t, err)
-		binary := filepath.Join(Dir(t, strconv.Itoa(len(built))), path.Base(abs))
-		Run(t, Program(t, "go"), "build", "-o", binary, pkg)
-		built[pkg] = binary
-	}
-	return built[pkg]
 }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package testenv
+
+import "syscall"
+
+func ownAutogroup() *syscall.SysProcAttr { return nil }
