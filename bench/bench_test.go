@@ -31,8 +31,8 @@ func TestMain(m *testing.M) {
 // command returns bench with some arguments, and the file of its results.
 func command(t *testing.T, arguments string, more ...string) (*exec.Cmd, string) {
 	path := filepath.Join(t.TempDir(), "results.json")
-	env := []string{"BENCH_TEST_AS_COMMAND=1", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"}
-	argv := append(append([]string{os.Args[0], "--json", path}, strings.Fields(arguments)...), more...)
+	env := append(testenv.LocalMPI(), "BENCH_TEST_AS_COMMAND=1")
+	argv := slices.Concat([]string{os.Args[0], "--json", path}, strings.Fields(arguments), more)
 	return testenv.Command(t, env, argv...), path
 }
 
@@ -66,7 +66,8 @@ func TestQuickSuiteWithScaLAPACK(t *testing.T) {
 	for _, flavor := range []string{"openmpi", "mpich"} {
 		t.Run(flavor, func(t *testing.T) {
 			cmd, path := command(t, "--suite quick --time 0s", mpiLauncher(t, flavor))
-			output, rows := testenv.Output(t, cmd), read(t, path)
+			output := testenv.Output(t, cmd)
+			rows := read(t, path)
 			if strings.Contains(output, "no ScaLAPACK") {
 				testenv.Missing(t, "ScaLAPACK for "+flavor)
 			}
@@ -107,7 +108,8 @@ func TestPeersThatAreProgramsOrAbsent(t *testing.T) {
 	miniapp := script(t, `test "$* $OPENBLAS_NUM_THREADS" = "-m 64 -n 64 -k 64 -t double -r 3 1" && echo "COSMA TIMES [ms] = 4 6 50 "`)
 	cmd, path := command(t, "--shapes 64 --ranks 1 --layouts native,block-cyclic --time 0s --scalapack /nowhere/lib.so --cosma-pxgemm /nowhere/pxgemm",
 		"--cosma", miniapp, mpiLauncher(t, "openmpi"))
-	output, rows := testenv.Output(t, cmd), read(t, path)
+	output := testenv.Output(t, cmd)
+	rows := read(t, path)
 	assert.Subset(t, outcomes(t, rows), map[string]job.Status{
 		"cosma native": job.Unchecked, "cosma block-cyclic": job.Absent, "scalapack block-cyclic": job.Absent,
 	})
@@ -152,7 +154,8 @@ func TestAnInterruptedSweepKeepsItsRows(t *testing.T) {
 	require.NoError(t, cmd.Start())
 	var last string
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
-		if last = lines.Text(); strings.HasPrefix(last, "[2/2") {
+		last = lines.Text()
+		if strings.HasPrefix(last, "[2/2") {
 			require.NoError(t, cmd.Process.Signal(os.Interrupt))
 		}
 	}
@@ -164,7 +167,8 @@ func TestAnInterruptedSweepKeepsItsRows(t *testing.T) {
 
 func TestWeakScalingAndReplotting(t *testing.T) {
 	cmd, path := command(t, "--launcher none --backends gonum --shapes 32 --ranks 8,1 --scaling weak --variants no-overlap+gpu-cap=1,pageable --time 0s")
-	measured, rows := testenv.Output(t, cmd), read(t, path)
+	measured := testenv.Output(t, cmd)
+	rows := read(t, path)
 	require.Len(t, rows, 6)
 	assert.Equal(t, job.Shape{M: 64, N: 64, K: 64}, rows[3].Shape)
 	assert.Equal(t, rows[4].Median/rows[1].Median, rows[4].OverFewestRanks)

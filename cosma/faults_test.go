@@ -281,7 +281,8 @@ func TestARankThatLeavesOrIsCancelledEndsTheWait(t *testing.T) {
 		require.NoError(t, err)
 		defer ctx.Close()
 		for err == nil {
-			if err = ctx.Trim(); ctx.Rank() == 0 {
+			err = ctx.Trim()
+			if ctx.Rank() == 0 {
 				cancel()
 			}
 		}

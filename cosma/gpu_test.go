@@ -32,8 +32,13 @@ func simulated(gpus int) *sim.Machine { return &sim.Machine{GPUs: gpus, Memory: 
 // deviceCase returns a random case with some or all of its operands on the GPU.
 func deviceCase(seed uint64, ranks int) cases.Case {
 	c := cases.Random(seed, ranks)
-	c.Memory, c.A.OnDevice, c.B.OnDevice, c.C.OnDevice = 0, seed%5 != 1, seed%5 != 2, seed%5 != 3
-	if c.C.RowMajor, c.C.Op = false, dense.NoTrans; c.C.Layout != nil {
+	c.Memory = 0
+	c.A.OnDevice = seed%5 != 1
+	c.B.OnDevice = seed%5 != 2
+	c.C.OnDevice = seed%5 != 3
+	c.C.RowMajor = false
+	c.C.Op = dense.NoTrans
+	if c.C.Layout != nil {
 		c.C = cases.Operand{Layout: layout.BlockCyclic{Rows: c.M, Cols: c.N, BlockRows: 5, BlockCols: 8, GridRows: 1 + int(seed%2)*(ranks/2)/2, GridCols: (ranks + 1) / 2}, OnDevice: c.C.OnDevice}
 	}
 	if c.Move && c.A.OnDevice != c.C.OnDevice {

@@ -38,11 +38,11 @@ func TestComplexProductOn64Ranks(t *testing.T) {
 		name, mpi string
 		find      func(testing.TB) testenv.Launcher
 	}{
-		{"mpirun", "Open MPI", testenv.OpenMPI},
-		{"mpiexec", "MPICH", testenv.MPICH},
-		{"srun pmix", "Open MPI", func(t testing.TB) testenv.Launcher { return testenv.Slurm(t, "pmix") }},
-		{"srun pmi2", "MPICH", func(t testing.TB) testenv.Launcher { return testenv.Slurm(t, "pmi2") }},
-		{"mpirun in an allocation", "Open MPI", func(t testing.TB) testenv.Launcher { return testenv.OpenMPI(t).InAllocation(t) }},
+		{name: "mpirun", mpi: "Open MPI", find: testenv.OpenMPI},
+		{name: "mpiexec", mpi: "MPICH", find: testenv.MPICH},
+		{name: "srun pmix", mpi: "Open MPI", find: func(t testing.TB) testenv.Launcher { return testenv.Slurm(t, "pmix") }},
+		{name: "srun pmi2", mpi: "MPICH", find: func(t testing.TB) testenv.Launcher { return testenv.Slurm(t, "pmi2") }},
+		{name: "mpirun in an allocation", mpi: "Open MPI", find: func(t testing.TB) testenv.Launcher { return testenv.OpenMPI(t).InAllocation(t) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := launch(t, c.find(t), 64, "-m 746 -n 746 -k 746 --type=zdouble --test --json", "COSMA_TIMEOUT=90s").correct()
@@ -86,7 +86,8 @@ func TestDoctorUnderALauncher(t *testing.T) {
 }
 
 func TestWrongLauncher(t *testing.T) {
-	openMPI, mpich := "COSMA_MPI_LIB="+diagnose(t, testenv.OpenMPI(t)).MPIPath, "COSMA_MPI_LIB="+diagnose(t, testenv.MPICH(t)).MPIPath
+	openMPI := "COSMA_MPI_LIB=" + diagnose(t, testenv.OpenMPI(t)).MPIPath
+	mpich := "COSMA_MPI_LIB=" + diagnose(t, testenv.MPICH(t)).MPIPath
 	for name, test := range map[string]func(*testing.T){
 		"Open MPI under mpiexec": func(t *testing.T) {
 			assert.Empty(t, launch(t, testenv.MPICH(t), 3, "", openMPI).fails("mpiexec", "Open MPI", "COSMA_MPI_LIB").stdout)
@@ -107,7 +108,8 @@ func TestWrongLauncher(t *testing.T) {
 }
 
 func TestFilesOverMPI(t *testing.T) {
-	flags, dir := files("--a @i4-big-fortran.npy --b @c16.npy --transpose TN --block_c 1 -p 2,2 --test --json --out "), t.TempDir()
+	dir := t.TempDir()
+	flags := files("--a @i4-big-fortran.npy --b @c16.npy --transpose TN --block_c 1 -p 2,2 --test --json --out ")
 	alone(t, flags+dir+"/goroutines.npy --ranks 4").correct()
 	launch(t, testenv.OpenMPI(t), 4, flags+dir+"/mpi.npy").correct()
 	testenv.Run(t, "cmp", dir+"/goroutines.npy", dir+"/mpi.npy")

@@ -46,10 +46,11 @@ type outcome struct {
 func finish(t *testing.T, cmd *exec.Cmd) outcome {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+	err := cmd.Run()
+	if !errors.As(err, new(*exec.ExitError)) {
 		require.NoError(t, err)
 	}
-	return outcome{t, stdout.String(), stderr.String(), cmd.ProcessState}
+	return outcome{T: t, stdout: stdout.String(), stderr: stderr.String(), state: cmd.ProcessState}
 }
 
 func argv(t *testing.T, flags string) []string {
@@ -191,7 +192,7 @@ func TestAWrongResultFails(t *testing.T) {
 
 func TestATimeOutEndsGoroutineRanks(t *testing.T) {
 	if runtime.NumCPU() < 2 {
-		t.Skip("on one CPU the other rank queues behind the stuck one, inside the BLAS")
+		testenv.Missing(t, "two CPUs: on one, the other rank queues behind the stuck one inside the BLAS")
 	}
 	t.Parallel()
 	alone(t, smallProduct+" --ranks 2", append(faulty(t, "hang", ""), "COSMA_TIMEOUT=2s")...).fails("timed out")

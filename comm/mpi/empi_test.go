@@ -10,7 +10,8 @@ import (
 )
 
 func TestTheExampleWithTheRealEmpi(t *testing.T) {
-	mpirun, example := testenv.OpenMPI(t), filepath.Join(t.TempDir(), "empi")
+	mpirun := testenv.OpenMPI(t)
+	example := filepath.Join(t.TempDir(), "empi")
 	if testenv.Command(t, nil, "pkg-config", "--exists", "ompi").Run() != nil {
 		testenv.Missing(t, "Open MPI's headers and pkg-config, to build empi")
 	}

@@ -31,12 +31,12 @@ func TestOneBinaryUnderEveryLauncher(t *testing.T) {
 		launcher launcherFunc
 		want     string
 	}{
-		"mpirun":            {testenv.OpenMPI, `"Open MPI's mpirun" on Open MPI`},
-		"mpiexec":           {testenv.MPICH, `"MPICH's mpiexec" on MPICH`},
-		"srun pmix":         {srun("pmix"), `"srun --mpi=pmix" on Open MPI`},
-		"srun pmi2":         {srun("pmi2"), `"srun --mpi=pmi2" on MPICH`},
-		"mpirun in salloc":  {inAllocation(testenv.OpenMPI), `"Open MPI's mpirun" on Open MPI`},
-		"mpiexec in salloc": {inAllocation(testenv.MPICH), `"MPICH's mpiexec" on MPICH`},
+		"mpirun":            {launcher: testenv.OpenMPI, want: `"Open MPI's mpirun" on Open MPI`},
+		"mpiexec":           {launcher: testenv.MPICH, want: `"MPICH's mpiexec" on MPICH`},
+		"srun pmix":         {launcher: srun("pmix"), want: `"srun --mpi=pmix" on Open MPI`},
+		"srun pmi2":         {launcher: srun("pmi2"), want: `"srun --mpi=pmi2" on MPICH`},
+		"mpirun in salloc":  {launcher: inAllocation(testenv.OpenMPI), want: `"Open MPI's mpirun" on Open MPI`},
+		"mpiexec in salloc": {launcher: inAllocation(testenv.MPICH), want: `"MPICH's mpiexec" on MPICH`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -77,10 +77,10 @@ func TestTheWrongLauncherStopsTheJob(t *testing.T) {
 		launcher, library launcherFunc
 		want              string
 	}{
-		"Open MPI under mpiexec": {testenv.MPICH, testenv.OpenMPI, `MPICH's mpiexec started 2 ranks, but Open MPI .*libmpi.so.40\) sees 1: .*mpirun`},
-		"MPICH under mpirun":     {testenv.OpenMPI, testenv.MPICH, `Open MPI's mpirun started 2 ranks, but MPICH .* sees 1: .*mpiexec`},
-		"MPICH under pmix":       {srun("pmix"), testenv.MPICH, `srun --mpi=pmix started 2 ranks, but MPICH .* sees 1: .*--mpi=pmi2`},
-		"srun without PMI":       {srun("none"), testenv.MPICH, `srun started 2 ranks, but MPICH .* sees 1: use srun --mpi=pmix`},
+		"Open MPI under mpiexec": {launcher: testenv.MPICH, library: testenv.OpenMPI, want: `MPICH's mpiexec started 2 ranks, but Open MPI .*libmpi.so.40\) sees 1: .*mpirun`},
+		"MPICH under mpirun":     {launcher: testenv.OpenMPI, library: testenv.MPICH, want: `Open MPI's mpirun started 2 ranks, but MPICH .* sees 1: .*mpiexec`},
+		"MPICH under pmix":       {launcher: srun("pmix"), library: testenv.MPICH, want: `srun --mpi=pmix started 2 ranks, but MPICH .* sees 1: .*--mpi=pmi2`},
+		"srun without PMI":       {launcher: srun("none"), library: testenv.MPICH, want: `srun started 2 ranks, but MPICH .* sees 1: use srun --mpi=pmix`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -125,7 +125,8 @@ func TestAPreloadedProfilerSeesTheCalls(t *testing.T) {
 
 func TestAHostWithItsOwnMPI(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, launcher launcherFunc) {
-		l, host := launcher(t), filepath.Join(t.TempDir(), "host")
+		l := launcher(t)
+		host := filepath.Join(t.TempDir(), "host")
 		testenv.Output(t, testenv.Command(t, []string{"CC=" + l.Compiler(t, "mpicc")}, "go", "build", "-o", host, "./testdata/host"))
 		out := testenv.Output(t, l.Command(t, 3, []string{"COSMA_MPI_LIB=" + filepath.Base(libraryOf(t, l))}, host))
 		for line, ranks := range map[string]int{
@@ -159,7 +160,8 @@ func TestTwoLoadedMPIsAreNamed(t *testing.T) {
 }
 
 func TestUnderTheStrictCgoChecker(t *testing.T) {
-	l, strict := testenv.OpenMPI(t), filepath.Join(t.TempDir(), "hello")
+	l := testenv.OpenMPI(t)
+	strict := filepath.Join(t.TempDir(), "hello")
 	testenv.Output(t, testenv.Command(t, []string{"GOEXPERIMENT=cgocheck2"}, "go", "build", "-o", strict, "./testdata/hello"))
 	assert.Contains(t, testenv.Output(t, l.Command(t, 2, nil, strict)), "ranks [0 1]")
 }

@@ -109,7 +109,10 @@ func testMessages(t *testing.T, world *mpi.Comm) {
 			assert.True(t, slices.Equal(want, in), "%d of %v", count, kind)
 		}
 	}
-	assert.Zero(t, testing.AllocsPerRun(20, func() { ring(dense.Float64, 8); conn.Idle(time.Microsecond, time.Microsecond) }))
+	assert.Zero(t, testing.AllocsPerRun(20, func() {
+		ring(dense.Float64, 8)
+		conn.Idle(time.Microsecond, time.Microsecond)
+	}))
 	require.NoError(t, err)
 
 	_, err = conn.Send(99, tag, wire.Buffer{})
@@ -118,7 +121,7 @@ func testMessages(t *testing.T, world *mpi.Comm) {
 
 // MPICH has 2048 communicators, so a leak would end this.
 func testManyLinks(t *testing.T, world *mpi.Comm) {
-	self, err := mpi.FromEmpi(members{world.Rank(), []int{world.Rank()}})
+	self, err := mpi.FromEmpi(members{own: world.Rank(), ranks: []int{world.Rank()}})
 	require.NoError(t, err)
 	defer self.Free()
 	var running sync.WaitGroup
@@ -131,7 +134,8 @@ func testManyLinks(t *testing.T, world *mpi.Comm) {
 			assert.NoError(t, err)
 			assert.NoError(t, link.Close())
 		})
-		if link.Idle(0, 0); runtime.NumGoroutine() > 100 {
+		link.Idle(0, 0)
+		if runtime.NumGoroutine() > 100 {
 			running.Wait()
 		}
 	}
@@ -155,7 +159,7 @@ func testSubset(t *testing.T, world *mpi.Comm) {
 	if world.Rank() == 1 {
 		return
 	}
-	subset, err := mpi.FromEmpi(members{world.Rank(), []int{2, 0}})
+	subset, err := mpi.FromEmpi(members{own: world.Rank(), ranks: []int{2, 0}})
 	require.NoError(t, err)
 	conn := connect(t, subset)
 	require.NoError(t, subset.Free())

@@ -38,7 +38,8 @@ func measure(t *testing.T, c job.Case, setUp func(*trial)) (series []job.Series)
 		}
 		trial := &trial{worker: &worker{world: world, conn: conn}, Case: c}
 		setUp(trial)
-		if err = trial.finish(); world.Rank() == 0 {
+		err = trial.finish()
+		if world.Rank() == 0 {
 			series = trial.reply().Series
 		}
 		return errors.Join(err, conn.Close())
