@@ -9,6 +9,9 @@
 // are laid out for its product. [Gemm] multiplies matrices where they already
 // lie, in any layout.
 //
+// A call is checked, described, planned, compiled and run, each by a package of
+// its own. To follow one, start at docs/architecture.md.
+//
 // # Collective calls
 //
 // A call that is said to be collective must be made by all ranks of the
