@@ -18,15 +18,15 @@ import (
 func Gemm[T layout.Scalar](multiply func(dense.Gemm) error, tA, tB blas.Transpose, alpha T, a, b layout.Array[T], beta T, c layout.Array[T]) error {
 	left, err := operandOf(a, tA)
 	if err != nil {
-		return fmt.Errorf("A: %w", err)
+		return fmt.Errorf("matrix A: %w", err)
 	}
 	right, err := operandOf(b, tB)
 	if err != nil {
-		return fmt.Errorf("B: %w", err)
+		return fmt.Errorf("matrix B: %w", err)
 	}
 	result, err := operandOf(c, blas.NoTrans)
 	if err != nil {
-		return fmt.Errorf("C: %w", err)
+		return fmt.Errorf("matrix C: %w", err)
 	}
 	if err := checkSizes(left, right, result); err != nil {
 		return err
@@ -40,10 +40,10 @@ func Gemm[T layout.Scalar](multiply func(dense.Gemm) error, tA, tB blas.Transpos
 		return nil
 	}
 	if result.stored.Overlaps(left.stored) {
-		return errors.New("C overlaps A: the result needs memory of its own")
+		return errors.New("matrix C overlaps A: the result needs memory of its own")
 	}
 	if result.stored.Overlaps(right.stored) {
-		return errors.New("C overlaps B: the result needs memory of its own")
+		return errors.New("matrix C overlaps B: the result needs memory of its own")
 	}
 
 	// A row-major C is stored as its transpose, and Cᵀ = op(B)ᵀ·op(A)ᵀ.

@@ -32,12 +32,9 @@ func Check(b backend.Backend, kind dense.Kind) error {
 		dense.Complex128: run[complex128],
 	}[kind]
 	random := rand.New(rand.NewPCG(1, uint64(kind)))
-	for _, hasReceiver := range []bool{false, true} {
-		for _, p := range products(kind) {
-			p.hasReceiver = hasReceiver
-			if err := run(b, p, random); err != nil {
-				return fmt.Errorf("%v %+v: %w", kind, p, err)
-			}
+	for _, p := range products(kind) {
+		if err := run(b, p, random); err != nil {
+			return fmt.Errorf("%v %+v: %w", kind, p, err)
 		}
 	}
 	return nil
@@ -83,7 +80,14 @@ func products(kind dense.Kind) []product {
 		}
 	}
 	// Even the CPU hands this one back in several ranges.
-	return append(all, product{m: 3, n: 2100, panels: []int{2, 3}, padding: 1, opB: dense.Trans, alpha: alpha, beta: beta})
+	wide := product{m: 3, n: 2100, panels: []int{2, 3}, padding: 1, alpha: alpha, beta: beta}
+	for i, p := range append(forAllOps, wide) {
+		p.opA = ops[i%len(ops)]
+		p.opB = ops[(i+1)%len(ops)]
+		p.hasReceiver = true
+		all = append(all, p)
+	}
+	return all
 }
 
 func run[T dense.Scalar](target backend.Backend, p product, random *rand.Rand) error {
