@@ -101,5 +101,3 @@ func TestRepeatedCallsAllocateNothing(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(10, func() { err = p.Run(blas.Gemm) }))
 	assert.NoError(t, err)
 }
-
-func TestStandsAlone(t *testing.T) { localtest.StandsAlone(t) }

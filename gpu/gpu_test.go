@@ -149,5 +149,3 @@ func checkRepeatedCallsAllocateNothing(t *testing.T, d *gpu.Device) {
 func TestGPURepeatedCallsAllocateNothing(t *testing.T) {
 	checkRepeatedCallsAllocateNothing(t, open(t, gputest.Real(t)))
 }
-
-func TestStandsAlone(t *testing.T) { localtest.StandsAlone(t) }

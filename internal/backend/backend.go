@@ -47,8 +47,7 @@ type Receiver interface {
 type Backend interface {
 	// Reserve obtains all that tiles with this first panel will need, so that
 	// they cannot fail for lack of memory once work has begun. The panel's views
-	// have sizes, but no addresses. The CPU's needs are the same for all, so it
-	// takes nil too.
+	// have sizes, but no addresses. The CPU's needs are the same for all.
 	Reserve(first *Panel) error
 
 	// Accumulate adds a panel to its tile, and returns once the panel's A and

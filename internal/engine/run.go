@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/engine/run"
 	"github.com/gocosma/gocosma/internal/machine"
@@ -24,7 +25,7 @@ func (e *Engine) Reserve(p *Prepared) error {
 		return nil
 	}
 	// A CPU needs the same for every product, so ranks that are idle in this one reserve too.
-	err := e.rank.Conn.Check(reserveStep, p.backend.Reserve(nil))
+	err := e.rank.Conn.Check(reserveStep, p.backend.Reserve(new(backend.Panel)))
 	e.cpuReserved = err == nil
 	return err
 }

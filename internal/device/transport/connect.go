@@ -46,13 +46,13 @@ type connector struct {
 	transport *Transport
 }
 
-// A path is a route that may be opened.
+// A path is a carrier that may be opened.
 type path struct {
 	key      string // in COSMA_GPU_TRANSPORT
 	name     string // in reports
 	nodeOnly bool   // it does not reach other nodes
 	// open is collective, and fails on all ranks or on none.
-	open func(*connector) (route, error)
+	open func(*connector) (carrier, error)
 }
 
 // paths lists the best first.
@@ -67,7 +67,7 @@ var paths = []path{
 // that works for all: IPC within a node, and otherwise NCCL, a GPU-aware MPI or
 // staging. If the settings name a path, it is that one or an error.
 func Connect(conn *wire.Conn, nodes []int, config settings.GPU, own Endpoint) (*Transport, error) {
-	t := &Transport{link: conn.Link, device: own.Device, routes: make([]route, conn.Size())}
+	t := &Transport{link: conn.Link, device: own.Device, carriers: make([]carrier, conn.Size())}
 	c := &connector{conn: conn, nodes: nodes, config: config, own: own, transport: t}
 	var err error
 	c.offers, err = wire.Gather(conn, connectStep, c.offer())
@@ -144,12 +144,12 @@ func describe(used, refused []string) string {
 	return name
 }
 
-// assign gives a path's route to the peers that it reaches, and that have none yet.
-func (c *connector) assign(r route, p path) {
-	routes := c.transport.routes
+// assign gives a path's carrier to the peers that it reaches, and that have none yet.
+func (c *connector) assign(r carrier, p path) {
+	carriers := c.transport.carriers
 	for _, peer := range c.members {
-		if routes[peer] == nil && (!p.nodeOnly || c.isOnThisNode(peer)) {
-			routes[peer] = r
+		if carriers[peer] == nil && (!p.nodeOnly || c.isOnThisNode(peer)) {
+			carriers[peer] = r
 		}
 	}
 }
@@ -169,7 +169,7 @@ func (c *connector) objection(reason func(offer) string) error {
 	return nil
 }
 
-func (c *connector) openIPC() (route, error) {
+func (c *connector) openIPC() (carrier, error) {
 	p := &ipc{transport: c.transport, workspace: c.own.Workspace, peers: map[int]unsafe.Pointer{}}
 	c.transport.ipc = p
 	err := c.objection(func(o offer) string { return o.NoIPC })
@@ -194,7 +194,7 @@ func (c *connector) importWorkspaces(p *ipc) error {
 	return nil
 }
 
-func (c *connector) openRing() (route, error) {
+func (c *connector) openRing() (carrier, error) {
 	r := &ring{device: c.own.Device, member: map[int]int{}}
 	rankOn := map[string]int{} // by GPU
 	for i, rank := range c.members {
@@ -229,13 +229,13 @@ func (c *connector) openRing() (route, error) {
 	return r, err
 }
 
-func (c *connector) openAware() (route, error) {
+func (c *connector) openAware() (carrier, error) {
 	err := c.objection(func(o offer) string { return o.NoMPI })
 	c.transport.isAware = err == nil && c.isMember()
 	return aware{transport: c.transport}, err
 }
 
-func (c *connector) openStager() (route, error) {
+func (c *connector) openStager() (carrier, error) {
 	var err error
 	if c.isMember() {
 		bytes := min(int(c.config.Staging), 2*stagingSlots*c.own.Largest)

@@ -21,12 +21,12 @@ type Transport struct {
 	// Name says which paths are in use.
 	Name string
 
-	link    wire.Link
-	device  device.Device // nil on a rank that has no device workspace
-	failure device.FirstError
-	routes  []route // by peer
+	link     wire.Link
+	device   device.Device // nil on a rank that has no device workspace
+	failure  device.FirstError
+	carriers []carrier // by peer
 
-	// The routes that hold something to release. Each is nil unless it was opened.
+	// The carriers that hold something to release. Each is nil unless it was opened.
 	ipc    *ipc
 	stager *stager
 	ring   *ring
@@ -40,8 +40,8 @@ type Transport struct {
 	spareRequests  []wire.Request
 }
 
-// A route is one way of moving device memory.
-type route interface {
+// A carrier is one way of moving device memory.
+type carrier interface {
 	// limit returns the most bytes in one transfer.
 	limit() int
 	// advance takes a transfer as far as it can go without waiting, and reports
@@ -63,14 +63,14 @@ type transfer struct {
 	peer, tag int
 	request   wire.Request
 
-	// These belong to its route.
+	// These belong to its carrier.
 	stage   stage
 	ticket  int            // its number in the stager's lane, or that of its NCCL group
 	slot    int            // of the staging buffer, or of the IPC notes
 	pending []wire.Request // its messages on the link
 }
 
-// A stage is how far a transfer has come. Each route names those after the first.
+// A stage is how far a transfer has come. Each carrier names those after the first.
 type stage uint8
 
 const posted stage = 0
@@ -88,10 +88,10 @@ func (t *Transport) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
 	return t.post(receiving, peer, tag, b), nil
 }
 
-// post cuts a message into transfers that its route can carry.
+// post cuts a message into transfers that its carrier can carry.
 func (t *Transport) post(way direction, peer, tag int, b wire.Buffer) wire.Request {
 	request := t.newRequest()
-	most := t.routes[peer].limit() / b.Kind.Size()
+	most := t.carriers[peer].limit() / b.Kind.Size()
 	for from := 0; from < b.Count; from += most {
 		if len(t.spareTransfers) == 0 {
 			t.spareTransfers = append(t.spareTransfers, new(transfer))
@@ -140,7 +140,7 @@ func (t *Transport) Flush() error {
 func (t *Transport) Progress() error {
 	var failure device.FirstError
 	t.active = slices.DeleteFunc(t.active, func(x *transfer) bool {
-		done, err := t.routes[x.peer].advance(x)
+		done, err := t.carriers[x.peer].advance(x)
 		failure.Note(err)
 		if done {
 			t.incomplete[x.request]--

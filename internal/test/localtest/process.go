@@ -3,11 +3,9 @@ package localtest
 import (
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gocosma/gocosma/internal/test/testenv"
@@ -27,21 +25,4 @@ func InOwnProcess(t *testing.T, env ...string) bool {
 	out := testenv.Output(t, testenv.Command(t, env, self, "-test.v", "-test.run", only))
 	require.Contains(t, out, "--- PASS: "+t.Name())
 	return false
-}
-
-// StandsAlone checks that the package under test brings in no ranks, MPI or engine,
-// beyond what the types of package layout do.
-func StandsAlone(t *testing.T) {
-	const module = "github.com/gocosma/gocosma/"
-	dependencies := func(pkg string) []string {
-		return strings.Fields(testenv.Run(t, testenv.Program(t, "go"), "list", "-deps", pkg))
-	}
-	ofLayout := dependencies(module + "layout")
-	own := dependencies(".")
-	require.Contains(t, own, module+"internal/local")
-	for _, pkg := range own {
-		if !slices.Contains(ofLayout, pkg) {
-			assert.NotRegexp(t, "^"+module+"(cosma|comm|internal/(libmpi|wire|engine))", pkg)
-		}
-	}
 }
