@@ -72,11 +72,11 @@ LIBRARIES = $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma
 lib: $(LIBRARIES)
 
 # Go knows what is out of date, except for headers in another directory, whose
-# checksum therefore goes into the flags. The engine gets no signals, so its
-# goroutines are not preempted by them.
+# checksum therefore goes into a flag that only this package gets, and ignores.
+# The engine gets no signals, so its goroutines are not preempted by them.
 $(BUILD)/libgocosma.so: FORCE
-	CGO_ENABLED=1 CGO_CPPFLAGS="$$CGO_CPPFLAGS -DHEADERS=$$(cat capi/cosma.h capi/front/*.h | cksum | tr -d ' ')" \
-	go build -buildmode=c-shared -o $@ \
+	CGO_ENABLED=1 go build -buildmode=c-shared -o $@ \
+		-gcflags="-D=headers-$$(cat capi/cosma.h capi/front/*.h | cksum | tr -d ' ')" \
 		-ldflags='-X runtime.godebugDefault=asyncpreemptoff=1 -extldflags "-Wl,-soname,libgocosma.so,--version-script=$(CURDIR)/capi/engine/exports.map"' ./capi/engine
 	@rm -f $(BUILD)/libgocosma.h
 
