@@ -25,6 +25,7 @@ func runCase(t *testing.T, c cases.Case, ranks int, options ...cosma.Option) {
 }
 
 func TestRandomCasesOnGoroutines(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(600) {
 		ranks := []int{1, 2, 3, 4, 6, 7, 8, 12}[seed%8]
 		if seed%200 == 0 {
@@ -46,6 +47,7 @@ func onMPI(t *testing.T, launcher func(testing.TB) testenv.Launcher, ranks int, 
 }
 
 func TestRandomCasesOnMPI(t *testing.T) {
+	t.Parallel()
 	testenv.EachMPI(t, func(t *testing.T, launcher func(testing.TB) testenv.Launcher) {
 		for _, ranks := range []int{2, 6} {
 			t.Run(fmt.Sprint(ranks), func(t *testing.T) {
