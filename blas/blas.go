@@ -11,7 +11,8 @@
 //   - COSMA_BLAS_LIB names the library, in place of the search.
 //   - COSMA_BACKEND=gonum keeps to gonum, and COSMA_BACKEND=cpu makes the lack of
 //     a vendor's library an error.
-//   - COSMA_3M=ON computes complex products from three real ones.
+//   - COSMA_3M=ON computes complex products from three real ones. They fail if
+//     the library has no such routine, as gonum has not.
 //
 // A product uses all of the process's CPUs, unless OMP_NUM_THREADS or the library's
 // own variable gives the library a count. If the program uses the same library, it

@@ -49,6 +49,7 @@ func Redistribute[T layout.Scalar](ctx *Context, alpha T, a *Matrix[T], beta T, 
 }
 
 // execute takes a call through its stages: check, describe, plan, compile and run.
+// Just before the run, the back ends reserve the memory that they will need.
 func (c *Context) execute(asked call.Call) (err error) {
 	if err := c.enter(); err != nil {
 		return err
@@ -74,7 +75,7 @@ func (c *Context) execute(asked call.Call) (err error) {
 	return err
 }
 
-// prepare is all the stages but the last. None of them touches a matrix.
+// prepare is the stages up to compiling. None of them touches an element.
 func (c *Context) prepare(asked call.Call) (prepared *engine.Prepared, data matrix.Data, err error) {
 	checked, err := c.checker.Check(asked)
 	if err != nil {

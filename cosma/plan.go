@@ -74,8 +74,8 @@ func newPlan[T layout.Scalar](ctx *Context, size dense.MNK, options []PlanOption
 	}
 	p := &Plan[T]{
 		ctx:     ctx,
-		product: plan.Product{Size: size, Kind: dense.KindOf[T](), Steps: chosen.steps, OnDevice: chosen.onDevice},
-		request: plan.Request{Steps: chosen.steps},
+		product: plan.Product{Size: size, Kind: dense.KindOf[T](), Prefix: chosen.steps, OnDevice: chosen.onDevice},
+		request: plan.Request{Prefix: chosen.steps},
 	}
 	for _, argument := range p.arguments() {
 		p.request.Key = p.request.Key.Text(argument)
@@ -90,7 +90,7 @@ func (p *Plan[T]) arguments() []string {
 		fmt.Sprint("n=", p.product.Size.N),
 		fmt.Sprint("k=", p.product.Size.K),
 		"type=" + p.product.Kind.String(),
-		"steps=" + p.product.Steps,
+		"steps=" + p.product.Prefix,
 		fmt.Sprint("device=", p.product.OnDevice),
 	}
 }
@@ -186,7 +186,8 @@ func (p *Plan[T]) Report() Report {
 
 // Schedule lists what a rank does in the product that [Plan.Report] describes: its
 // copies, messages, waits and multiplies. It is local, and any rank may ask about
-// any other. The text is for people, and may change from release to release.
+// any other. If C is row-major or transposed, it is the schedule of Cᵀ = Bᵀ·Aᵀ, and
+// says so. The text is for people, and may change from release to release.
 func (p *Plan[T]) Schedule(rank int) (string, error) {
 	if p == nil || p.planned == nil {
 		return "", errNoPlan

@@ -38,3 +38,18 @@ func TestAPrintedScheduleIsWhatRuns(t *testing.T) {
 	_, err := new(cosma.Plan[float64]).Schedule(0)
 	assert.ErrorContains(t, err, "there is no plan")
 }
+
+func TestAScheduleSaysWhenItSwapsTheInputs(t *testing.T) {
+	eachRank(t, 1, onCPU, func(ctx *cosma.Context) {
+		_, a, b, c := native[float64](t, ctx, 3, 3, 3)
+		schedule := func(result *cosma.Matrix[float64]) string {
+			plan, err := cosma.PlanFor(ctx, a, b, result)
+			require.NoError(t, err)
+			text, err := plan.Schedule(0)
+			require.NoError(t, err)
+			return text
+		}
+		assert.Contains(t, schedule(c.T()), "the A below is the caller's B")
+		assert.NotContains(t, schedule(c), "the caller's B")
+	})
+}

@@ -75,7 +75,7 @@ func OnRank[T layout.Scalar](ctx *Context, root int, whole layout.Array[T]) *Mat
 		own = append(own, whole)
 	}
 	ballot := wire.Ballot{
-		Step:     "OnRank",
+		Activity: "OnRank",
 		Err:      ctx.checkRank(root),
 		Args:     digest.Hash(root),
 		Describe: func() []string { return []string{fmt.Sprint("root=", root)} },

@@ -41,13 +41,13 @@ func Alloc[T layout.Scalar](d *Device, n int) ([]T, error) {
 // it keeps its values, may still be used, and is collected like any other.
 // Freeing it again is an error. Freeing nil does nothing.
 func Free[T layout.Scalar](d *Device, data []T) error {
+	if data == nil {
+		return nil
+	}
 	if err := d.enter(); err != nil {
 		return err
 	}
 	defer d.leave()
-	if data == nil {
-		return nil
-	}
 	return d.free(unsafe.Pointer(unsafe.SliceData(data)))
 }
 

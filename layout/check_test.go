@@ -1,6 +1,7 @@
 package layout_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,6 +35,7 @@ func TestBadLayoutsAreNamed(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	assert.NoError(t, cyclic(func(*layout.BlockCyclic) {}))
+	assert.NoError(t, layout.Check(layout.BlockCyclic{BlockRows: 1, BlockCols: 1, GridRows: 1, GridCols: 1, Ranks: []int{9}}, math.MaxInt))
 	assert.NoError(t, grid(layout.RowSlabs(3, 2, 0, 1)))
 }
 

@@ -84,7 +84,7 @@ func (l BlockCyclic) checkRankList(ranks int) error {
 	if err := checkRanks("Ranks", l.Ranks, ranks); err != nil {
 		return err
 	}
-	seen := make([]bool, ranks)
+	seen := make(map[int]bool, positions)
 	for i, rank := range l.Ranks {
 		if seen[rank] {
 			earlier := slices.Index(l.Ranks, rank)

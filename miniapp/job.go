@@ -63,7 +63,7 @@ func (j *job) run(flagErr error) error {
 }
 
 // agree fails on all ranks if one has an error, or if their facts differ.
-func (j *job) agree(step string, err error, facts []string) error {
+func (j *job) agree(activity string, err error, facts []string) error {
 	describe := func() (shown []string) {
 		for _, fact := range facts {
 			shown = append(shown, quote.Path(fact))
@@ -71,7 +71,7 @@ func (j *job) agree(step string, err error, facts []string) error {
 		return shown
 	}
 	args := digest.Hash(0).Text(strings.Join(facts, "\n"))
-	return j.conn.Agree(wire.Ballot{Step: step, Err: err, Args: args, Describe: describe})
+	return j.conn.Agree(wire.Ballot{Activity: activity, Err: err, Args: args, Describe: describe})
 }
 
 // solve computes the product that the command line describes, and prints its report.
@@ -147,6 +147,7 @@ func (j *job) planOnPaper(p *problem, r *report) error {
 	r.Nodes = j.options.ranks
 	r.addStrategy(s)
 	if j.options.given("schedule") {
+		r.Notes = append(r.Notes, "with --ranks, the schedule is that of CPUs with COSMA_SHARED_MEMORY=OFF")
 		onPaper := func(rank int) (string, error) { return j.scheduleOnPaper(s, p.kind, rank) }
 		if err := j.addSchedule(r, onPaper); err != nil {
 			return err

@@ -212,7 +212,7 @@ func (p *product[T]) timeOne() (time.Duration, error) {
 		return 0, err
 	}
 	slowest := int64(time.Since(start))
-	err := p.job.conn.Agree(wire.Ballot{Step: "stopping the clock"}, wire.Max(&slowest))
+	err := p.job.conn.Agree(wire.Ballot{Activity: "stopping the clock"}, wire.Max(&slowest))
 	return time.Duration(slowest), err
 }
 

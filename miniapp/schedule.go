@@ -33,7 +33,7 @@ func (j *job) scheduleOnPaper(s strategy.Strategy, kind dense.Kind, rank int) (s
 	}
 	m := machine.OnPaper(j.options.ranks)
 	conditions := plan.Conditions{Machine: &m, Limit: m.Limit(cmp.Or(j.options.memory, j.env.Memory)), Overlap: j.env.Overlap}
-	native, err := plan.NewNative(plan.Product{Size: dense.MNK{M: s.M, N: s.N, K: s.K}, Kind: kind, Steps: j.options.steps}, conditions)
+	native, err := plan.NewNative(plan.Product{Size: dense.MNK{M: s.M, N: s.N, K: s.K}, Kind: kind, Prefix: j.options.steps}, conditions)
 	if err != nil {
 		return "", err
 	}

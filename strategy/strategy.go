@@ -77,7 +77,7 @@ func New(p Problem) (Strategy, error) {
 		Ranks:        p.Ranks,
 		ElementSize:  cmp.Or(p.ElementSize, 8),
 		Memory:       p.Memory,
-		Steps:        p.Steps,
+		Prefix:       p.Steps,
 		Nodes:        p.Nodes,
 		SharedMemory: p.SharedMemory,
 	})

@@ -151,7 +151,7 @@ func newCachedContext(mpiComm libmpi.Comm, members []int, full bool) (*cachedCon
 		c.hasGPUs = len(info.GPUs) > 0
 		c.lacksBLAS = strings.Contains(info.BLAS, "gonum")
 	}
-	err = conn.Agree(wire.Ballot{Step: "setting up a context"}, wire.Any(&full), wire.Any(&c.lacksBLAS))
+	err = conn.Agree(wire.Ballot{Activity: "setting up a context"}, wire.Any(&full), wire.Any(&c.lacksBLAS))
 	c.kept = !full
 	return c, errors.Join(err, conn.Close())
 }

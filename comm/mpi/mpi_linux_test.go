@@ -97,7 +97,7 @@ func testMessages(t *testing.T, world *mpi.Comm) {
 		}
 		conn.PostRecv(&batch, previous, tag, wire.Buffer{Ptr: unsafe.Pointer(&in[0]), Count: count, Kind: kind})
 		if err == nil {
-			err = conn.Wait(&batch, wire.Step{})
+			err = conn.Wait(&batch, wire.Activity{})
 		}
 	}
 	for kind := dense.Byte; kind <= dense.Complex128; kind++ {

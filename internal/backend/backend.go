@@ -4,7 +4,8 @@ package backend
 
 import "github.com/gocosma/gocosma/internal/dense"
 
-// Panel is one term of the sum that makes a tile of C. The panels of a tile
+// Panel is a panel of A times a panel of B: one term of the sum that makes a tile of C.
+// The panels of a tile
 // come in order and name the same C. The first has the tile's Beta, and the
 // others have Beta = 1.
 type Panel struct {
@@ -19,6 +20,7 @@ type Panel struct {
 func (p *Panel) HandsBack() bool { return p.Last && p.Receiver != nil }
 
 // Receiver takes the finished columns of a tile while the back end works on the rest.
+// The engine gives none: it delivers whole tiles.
 //
 // Finished is called only within the Accumulate of the tile's last panel, on the
 // goroutine that called it. The ranges are not empty, the first starts at column

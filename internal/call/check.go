@@ -36,12 +36,15 @@ func NewChecker(conn *wire.Conn, backends *resource.Backends, matrices *matrix.R
 // Checked is a call that all ranks have agreed on.
 type Checked struct {
 	call Call
-	// isSquare is set if A and B are the same part of one matrix on all ranks, as in AᴴA.
-	isSquare bool
+	// sameInputs is set if A and B are the same part of one matrix on all ranks, as in AᴴA.
+	sameInputs bool
 }
 
 // Check is collective. It returns an error on all ranks if any has an objection,
 // or if they differ in their arguments.
+//
+// Its reduction also carries what ranks must learn of each other at every call. So it
+// tells the matrices their order and ID, and the back ends if a GPU has lost memory.
 func (c *Checker) Check(call Call) (Checked, error) {
 	c.call = call
 	c.operands = c.call.appendOperands(c.operands[:0])
@@ -64,7 +67,7 @@ func (c *Checker) Check(call Call) (Checked, error) {
 	if err := c.identify(unanimous); err != nil {
 		return Checked{}, err
 	}
-	return Checked{call: call, isSquare: !found.notSquare}, nil
+	return Checked{call: call, sameInputs: !found.inputsDiffer}, nil
 }
 
 func (c *Checker) inputs() []operand { return c.operands[:len(c.operands)-1] }
@@ -119,8 +122,8 @@ func (c *Call) checkSizes() error {
 	return nil
 }
 
-// isSquare reports whether A and B are the same part of one matrix on this rank.
-func (c *Call) isSquare() bool {
+// hasSameInputs reports whether A and B are the same part of one matrix on this rank.
+func (c *Call) hasSameInputs() bool {
 	a, b := c.A.Operand, c.B.Operand
 	a.Op = b.Op
 	return c.A.Storage == c.B.Storage && a == b
@@ -131,17 +134,17 @@ type findings struct {
 	// These are equal if all ranks know their matrices by the same IDs.
 	lowestIDs, highestIDs int64
 	// Each of the rest is set if it holds on some rank.
-	notSquare, gpuHasShrunk bool
-	columnMajor, rowMajor   [maxOperands]bool
+	inputsDiffer, gpuHasShrunk bool
+	columnMajor, rowMajor      [maxOperands]bool
 }
 
 // vote is the reduction that opens a call.
 func (c *Checker) vote(objection error) (found findings, err error) {
-	ballot := wire.Ballot{Step: c.call.Name, Err: objection, Describe: c.arguments}
+	ballot := wire.Ballot{Activity: c.call.Name, Err: objection, Describe: c.arguments}
 	if objection == nil {
 		ballot.Args = c.call.digest(c.operands)
 		ids := c.digestIDs()
-		found = findings{lowestIDs: ids, highestIDs: ids, notSquare: !c.call.isSquare(), gpuHasShrunk: c.backends.HasShrunk()}
+		found = findings{lowestIDs: ids, highestIDs: ids, inputsDiffer: !c.call.hasSameInputs(), gpuHasShrunk: c.backends.HasShrunk()}
 		for i, o := range c.operands {
 			found.columnMajor[i] = o.view.Storage.Order == matrix.ColumnMajor
 			found.rowMajor[i] = o.view.Storage.Order == matrix.RowMajor
@@ -149,7 +152,7 @@ func (c *Checker) vote(objection error) (found findings, err error) {
 	}
 	err = c.conn.Agree(ballot,
 		wire.Min(&found.lowestIDs), wire.Max(&found.highestIDs),
-		wire.Any(&found.notSquare), wire.Any(&found.gpuHasShrunk),
+		wire.Any(&found.inputsDiffer), wire.Any(&found.gpuHasShrunk),
 		wire.Any(&found.columnMajor[0]), wire.Any(&found.rowMajor[0]),
 		wire.Any(&found.columnMajor[1]), wire.Any(&found.rowMajor[1]),
 		wire.Any(&found.columnMajor[2]), wire.Any(&found.rowMajor[2]),

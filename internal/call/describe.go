@@ -18,7 +18,7 @@ import (
 func Describe(checked Checked) (plan.Task, matrix.Data, error) {
 	c := checked.call
 	isProduct := c.Operation == plan.Multiply
-	task := plan.Task{Operation: c.Operation, Kind: c.Kind, Square: checked.isSquare, Request: c.Request}
+	task := plan.Task{Operation: c.Operation, Kind: c.Kind, SameInputs: checked.sameInputs, Request: c.Request}
 	data := matrix.Data{Alpha: c.Alpha, Beta: c.Beta}
 
 	op := c.Result.AsStored().Op

@@ -10,16 +10,22 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-// Two matrices of one layout look alike, so ranks also compare their IDs.
+// This file catches ranks that pass different matrices of the same layout for one
+// operand, which would silently give a wrong result. Each matrix has an ID, and the
+// ranks compare those.
 //
-// Ranks wrap arrays on their own and in any order, so those that first meet in a
-// call are taken for one matrix, and get their ID there. If all ranks pass x, then
-// y, and then rank 1 passes y where the others pass x, its 2 differs from their 1:
-// an error.
+// The library numbers its own matrices as it allocates them. Wrap is local, so the
+// ranks' arrays get their number in the first call in which they meet:
 //
-// But a rank may also pass an array that no call has used, where the others pass x.
-// That shows that the ranks count their arrays differently, so from then on any
-// wrapped arrays may go together.
+//	call   rank 0 passes   rank 1 passes   outcome
+//	1      x, new          x, new          x is matrix 1
+//	2      y, new          y, new          y is matrix 2
+//	3      x (1)           y (2)           an error
+//	4      x (1)           z, new          allowed
+//
+// In call 4 rank 1 has wrapped its array anew, as a program may. The numbers then no
+// longer say which arrays belong together, so from then on the check is off for the
+// context's wrapped matrices.
 
 // proposeIDs returns the ID that each operand has, or will have if it is new on all ranks.
 func (c *Checker) proposeIDs() (ids [maxOperands]matrix.ID) {
@@ -77,25 +83,25 @@ type idPoll struct {
 	proposed        int64 // the lowest of all ranks' proposals
 	// These say whether some rank passes a matrix of the library's, a wrapped one
 	// that has been used, and a wrapped one that has not.
-	allocated, used, unused bool
+	allocated, seen, unseen bool
 }
 
 // pollID is collective.
 func (c *Checker) pollID(s *matrix.Storage, proposed matrix.ID) (idPoll, error) {
 	poll := idPoll{lowest: math.MaxInt64, proposed: proposed.Number}
 	switch {
-	case !hasSay(s):
+	case !hasSay(s): // it only proposes
 	case s.ID.Number == 0:
-		poll.unused = true
+		poll.unseen = true
 	default:
 		poll.allocated = !s.ID.IsWrapped
-		poll.used = s.ID.IsWrapped
+		poll.seen = s.ID.IsWrapped
 		poll.lowest = s.ID.Number
 		poll.highest = s.ID.Number
 	}
-	err := c.conn.Agree(wire.Ballot{Step: c.call.Name},
+	err := c.conn.Agree(wire.Ballot{Activity: c.call.Name},
 		wire.Min(&poll.lowest), wire.Max(&poll.highest), wire.Min(&poll.proposed),
-		wire.Any(&poll.allocated), wire.Any(&poll.used), wire.Any(&poll.unused),
+		wire.Any(&poll.allocated), wire.Any(&poll.seen), wire.Any(&poll.unseen),
 	)
 	return poll, err
 }
@@ -113,12 +119,12 @@ func (c *Checker) reconcile(o operand, proposed matrix.ID) (matrix.ID, error) {
 	if poll.highest == 0 {
 		return matrix.ID{Number: poll.proposed, IsWrapped: true}, nil
 	}
-	if poll.used && poll.unused {
+	if poll.seen && poll.unseen {
 		c.pairsFreely = true
 	}
 	agreed := poll.lowest == poll.highest || c.pairsFreely
 	if poll.allocated {
-		agreed = poll.lowest == poll.highest && !poll.used && !poll.unused
+		agreed = poll.lowest == poll.highest && !poll.seen && !poll.unseen
 	}
 	if !agreed {
 		return proposed, c.blame(o)

@@ -1,7 +1,8 @@
 package dense
 
 // MNK holds one number for each dimension of a product, in which A is m×k, B is
-// k×n and C is m×n: its sizes, or the parts that each is split into.
+// k×n and C is m×n: its sizes, the parts that each is split into, or the place of
+// one such part, from 0.
 type MNK struct{ M, N, K int }
 
 // Unsplit leaves every dimension in one part.

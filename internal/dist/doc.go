@@ -1,7 +1,8 @@
 // Package dist describes who owns what of a matrix, in one form for all layouts.
 //
 // An [Axis] deals the rows, or the columns, to coordinates. A row coordinate and
-// a column coordinate make a [Cell]: one array, held by one rank. Six rows, dealt
+// a column coordinate make a [Cell]: one array, held by one rank or replicated on
+// several. Six rows, dealt
 // in blocks of two to two coordinates:
 //
 //	row          0 1 2 3 4 5

@@ -6,7 +6,8 @@ import (
 	"github.com/gocosma/gocosma/internal/digest"
 )
 
-// A rule deals the indices of an axis to its coordinates.
+// A rule deals the indices of an axis to its coordinates. One that can make many
+// small blocks must also be counted in PlanningBytes, in package partition.
 type rule interface {
 	// locate finds index i.
 	locate(i int) Place

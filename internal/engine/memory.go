@@ -28,8 +28,8 @@ type need struct {
 	grows, overCap bool
 }
 
-// poll combines the figures of all ranks' schedules, given the bytes of this rank's operands.
-func (e *Engine) poll(s *schedule.Schedule, operands int64, objection error) (need, error) {
+// combineNeeds combines the figures of all ranks' schedules, given the bytes of this rank's operands.
+func (e *Engine) combineNeeds(s *schedule.Schedule, operands int64, objection error) (need, error) {
 	limit := e.rank.Limit()
 	buffers := e.workspace.hostBytes(s.Workspace)
 	grown := e.workspace.grownFor(s.Workspace)
@@ -43,7 +43,7 @@ func (e *Engine) poll(s *schedule.Schedule, operands int64, objection error) (ne
 		n.counted += operands
 		n.overCap = operands+e.workspace.hostBytes(grown) > limit.Room.Most
 	}
-	err := e.rank.Conn.Agree(wire.Ballot{Step: "planning", Err: objection},
+	err := e.rank.Conn.Agree(wire.Ballot{Activity: "planning", Err: objection},
 		wire.Max(&n.totals.Memory), wire.Max(&n.counted),
 		wire.Sum(&n.totals.Sent), wire.Sum(&n.totals.SentBetweenNodes),
 		wire.Any(&n.grows), wire.Any(&n.overCap),

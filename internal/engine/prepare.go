@@ -70,7 +70,7 @@ func (e *Engine) planAndCompile(task plan.Task) (*Prepared, error) {
 	least := int64(math.MaxInt64)
 	for {
 		s := compile.Schedule(p, e.rank.Number)
-		need, err := e.poll(s, operands, noBackend)
+		need, err := e.combineNeeds(s, operands, noBackend)
 		if err == nil {
 			err = e.measureIfLarge(&limit, need)
 		}

@@ -53,7 +53,7 @@ func (w *workspace) resize(sizes machine.Sizes, reads func() []mem.Span) error {
 		changes[space] = sizes[space] != allocation.Size
 	}
 	largestOnGPU := int64(sizes[machine.Device])
-	err := w.rank.Conn.Agree(wire.Ballot{Step: resource.AllocateStep},
+	err := w.rank.Conn.Agree(wire.Ballot{Activity: resource.AllocateActivity},
 		wire.Any(&changes[machine.Private]), wire.Any(&changes[machine.Shared]), wire.Any(&changes[machine.Device]),
 		wire.Max(&largestOnGPU),
 	)
@@ -79,7 +79,7 @@ func (w *workspace) replace(space machine.Space, size int, reads func() []mem.Sp
 		err = w.disconnect()
 	}
 	err = errors.Join(err, w.allocator.Free(&w.memory[space]))
-	if err := w.rank.Conn.Check(resource.AllocateStep, err); err != nil {
+	if err := w.rank.Conn.Check(resource.AllocateActivity, err); err != nil {
 		return err
 	}
 	w.memory[space], err = w.allocator.Allocate(space, size, reads)

@@ -112,7 +112,7 @@ func swap[T dense.Scalar](t *testing.T, world Comm, data []T) {
 	var batch wire.Batch
 	conn.PostSend(&batch, 1-world.Rank, wire.FirstTag, all.Slice(0, n))
 	conn.PostRecv(&batch, 1-world.Rank, wire.FirstTag, all.Slice(n, n))
-	require.NoError(t, conn.Wait(&batch, wire.Step{}))
+	require.NoError(t, conn.Wait(&batch, wire.Activity{}))
 	assert.Equal(t, slices.Concat(data, data, []T{0}), memory)
 	require.NoError(t, conn.Close())
 	require.NoError(t, region.Free())

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/dist"
@@ -9,21 +10,21 @@ import (
 
 // Distribution checks a user's layout against a number of ranks, and translates it
 // into the form that the planner knows. No later stage sees the layout itself.
-func Distribution(l layout.Layout, ranks int) (d *dist.Distribution, err error) {
+func Distribution(l layout.Layout, ranks int) (*dist.Distribution, error) {
 	if err := layout.Check(l, ranks); err != nil {
 		return nil, err
 	}
 	switch l := l.(type) {
 	case layout.BlockCyclic:
-		d = blockCyclic(l)
+		return blockCyclic(l), nil
 	case *layout.BlockCyclic:
-		d = blockCyclic(*l)
+		return blockCyclic(*l), nil
 	case layout.Grid:
-		d = grid(l)
+		return grid(l), nil
 	case *layout.Grid:
-		d = grid(*l)
+		return grid(*l), nil
 	}
-	return d, nil
+	return nil, fmt.Errorf("a %T has no translation into a distribution", l)
 }
 
 func blockCyclic(l layout.BlockCyclic) *dist.Distribution {

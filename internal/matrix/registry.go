@@ -67,7 +67,7 @@ func (r *Registry) allocate(kind dense.Kind, whole dist.Operand, served []int) (
 	if d.IsShared {
 		space = machine.Shared
 	}
-	if err := conn.Check(resource.AllocateStep, noRoom); err != nil {
+	if err := conn.Check(resource.AllocateActivity, noRoom); err != nil {
 		return View{}, err
 	}
 
@@ -97,7 +97,7 @@ func (r *Registry) allocate(kind dense.Kind, whole dist.Operand, served []int) (
 	s.sortByAddress()
 	r.allocated[s] = true
 	if whole.OnDevice {
-		if err := conn.Check(resource.AllocateStep, r.clearOnGPU(s)); err != nil {
+		if err := conn.Check(resource.AllocateActivity, r.clearOnGPU(s)); err != nil {
 			return View{}, errors.Join(err, r.Free(s))
 		}
 	}

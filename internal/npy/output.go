@@ -17,7 +17,7 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-const step = "writing the result"
+const activity = "writing the result"
 
 // Output is a file that all ranks write, and that appears whole or not at all.
 //
@@ -94,7 +94,7 @@ func (o *Output) check(err error) error {
 	if err != nil {
 		err = o.f.fail("write", err)
 	}
-	return o.conn.Check(step, err)
+	return o.conn.Check(activity, err)
 }
 
 // share tells all ranks of rank 0's draft, and opens its unnamed file if all can.
@@ -107,7 +107,7 @@ func (o *Output) share(mode draftMode) error {
 	if err != nil {
 		return err
 	}
-	drafts, err := wire.Gather(o.conn, step, own)
+	drafts, err := wire.Gather(o.conn, activity, own)
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (o *Output) share(mode draftMode) error {
 		o.f.file = openUnnamed(root.Unnamed)
 	}
 	anyWithout := o.f.file == nil
-	err = o.conn.Agree(wire.Ballot{Step: step}, wire.Any(&anyWithout))
+	err = o.conn.Agree(wire.Ballot{Activity: activity}, wire.Any(&anyWithout))
 	o.unnamed = !anyWithout
 	return err
 }

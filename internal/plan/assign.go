@@ -39,8 +39,8 @@ type division struct {
 	idleReason string
 }
 
-// product is what the plan of a product keeps, to refit its steps and sum itself up.
-type product struct {
+// sizing is what the plan of a product keeps, to refit its steps and sum itself up.
+type sizing struct {
 	brick      tiling.Brick
 	leastSteps dense.MNK
 	words      [dist.Names]float64 // as in an estimate
@@ -59,13 +59,13 @@ func (p *Plan) assignBricks(c Conditions) error {
 		e = newEstimate(t, &chosen.assignment, p.Topology, w.speed)
 		e.words = nativeWords(t.Size(), chosen.assignment.Grid)
 	} else {
-		even, err := divideEvenly(c, w, grid.Problem{Size: t.Size(), ElementSize: t.Kind.Size(), Steps: t.steps()})
+		even, err := divideEvenly(c, w, grid.Problem{Size: t.Size(), ElementSize: t.Kind.Size(), Prefix: t.prefix()})
 		if err != nil {
 			return err
 		}
 		chosen = even
 		e = newEstimate(t, &even.assignment, p.Topology, w.speed)
-		if t.Request.Steps == "" {
+		if t.Request.Prefix == "" {
 			chosen, e = p.fastest(even, e, w)
 		}
 	}
@@ -73,10 +73,10 @@ func (p *Plan) assignBricks(c Conditions) error {
 	p.Assignment = chosen.assignment
 	p.OnGPU = c.OnGPU
 	p.Overlap = c.Overlap
-	p.product = product{brick: e.brick, leastSteps: chosen.steps, words: e.words, workers: chosen.workers, idleReason: chosen.idleReason}
-	p.product.brick.Width = tiling.CPUWidth
+	p.sizing = sizing{brick: e.brick, leastSteps: chosen.steps, words: e.words, workers: chosen.workers, idleReason: chosen.idleReason}
+	p.sizing.brick.Width = tiling.CPUWidth
 	if c.OnGPU {
-		p.product.brick.Width = tiling.GPUWidth
+		p.sizing.brick.Width = tiling.GPUWidth
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func divideEvenly(c Conditions, w workers, problem grid.Problem) (division, erro
 	problem.SharedMemory = c.Machine.Topology.Sharing
 	found, err := grid.Divide(problem)
 	if err != nil {
-		if c.OnGPU && problem.Steps != "" && len(w.ranks) < c.Machine.Ranks() {
+		if c.OnGPU && problem.Prefix != "" && len(w.ranks) < c.Machine.Ranks() {
 			err = fmt.Errorf("%w (one rank works for each GPU, unless COSMA_GPU_ALL_RANKS is ON)", err)
 		}
 		return division{}, err

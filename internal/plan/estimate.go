@@ -84,13 +84,13 @@ func (r *Route) traffic() (t traffic) {
 	isOnNode := map[faceOnNode]bool{} // a team's buffer is filled once for all its members
 	for i, worker := range r.assignment.Ranks {
 		brick := r.assignment.Grid.Position(i)
-		rows, cols := r.Dims(brick, firstRound)
+		rows, cols := r.Dims(brick, FirstStep)
 		size := float64(rows) * float64(cols)
 		if r.Name == dist.C {
 			size *= float64(r.Operand.Dist.Copies())
 		}
 		var own float64
-		for _, p := range r.HeldPieces(HeldFace{Face: brick, Cells: cellsOf[worker]}, firstRound) {
+		for _, p := range r.HeldPieces(HeldFace{Face: brick, Cells: cellsOf[worker]}, FirstStep) {
 			own += float64(p.Rows.Size) * float64(p.Cols.Size)
 		}
 		t.words += size - own

@@ -35,11 +35,11 @@ func newPartitions(t *Task, a *Assignment, steps dense.MNK) (all partitions) {
 	return all
 }
 
-// Faces divides an operand among the bricks and their rounds.
+// Faces divides an operand among the bricks and their steps.
 //
 // A face is the part of the operand that a brick uses. It goes by the name of any
-// such brick. In each round the brick uses a panel of it or, for C, a tile. A
-// round is named by its place among the steps.
+// such brick. In each step the brick uses a panel of it or, for C, a tile. Bricks
+// and steps are both named by their place along m, n and k.
 //
 // Rows and columns are here those of the operand as it is stored, before its Op.
 type Faces struct {
@@ -48,8 +48,8 @@ type Faces struct {
 	partitions partitions
 }
 
-// firstRound has the largest panel or tile of a face.
-var firstRound dense.MNK
+// FirstStep has the largest panel or tile of a face.
+var FirstStep dense.MNK
 
 func newFaces(o dist.Operand, s shape, all partitions) Faces {
 	f := Faces{Operand: o, partitions: all}
@@ -62,22 +62,22 @@ func (f *Faces) sets(e edge, face dense.MNK) []partition.IndexSet {
 	return f.partitions[e.dim].Sets[face.Of(e.dim)]
 }
 
-// indices returns the rows and columns of a face in a round.
-func (f *Faces) indices(face, round dense.MNK) (rows, cols *partition.IndexSet) {
-	rows = &f.sets(f.rows, face)[round.Of(f.rows.dim)]
-	cols = &f.sets(f.cols, face)[round.Of(f.cols.dim)]
+// indices returns the rows and columns of a face in a step.
+func (f *Faces) indices(face, step dense.MNK) (rows, cols *partition.IndexSet) {
+	rows = &f.sets(f.rows, face)[step.Of(f.rows.dim)]
+	cols = &f.sets(f.cols, face)[step.Of(f.cols.dim)]
 	return rows, cols
 }
 
-// Dims returns the size of a face's panel or tile in a round.
-func (f *Faces) Dims(face, round dense.MNK) (rows, cols int) {
-	rowSet, colSet := f.indices(face, round)
+// Dims returns the size of a face's panel or tile in a step.
+func (f *Faces) Dims(face, step dense.MNK) (rows, cols int) {
+	rowSet, colSet := f.indices(face, step)
 	return rowSet.Size, colSet.Size
 }
 
-// IsEmpty reports whether a face has nothing in a round.
-func (f *Faces) IsEmpty(face, round dense.MNK) bool {
-	rows, cols := f.Dims(face, round)
+// IsEmpty reports whether a face has nothing in a step.
+func (f *Faces) IsEmpty(face, step dense.MNK) bool {
+	rows, cols := f.Dims(face, step)
 	return rows == 0 || cols == 0
 }
 
@@ -93,9 +93,9 @@ func newPiece(rows, cols *partition.Subset, allRows, allCols int) Piece {
 	return Piece{Cell: dist.Cell{Row: rows.Coord, Col: cols.Coord}, Rows: rows, Cols: cols, AllRows: allRows, AllCols: allCols}
 }
 
-// Pieces returns all the pieces of a face in a round, in row-major order.
-func (f *Faces) Pieces(face, round dense.MNK) (pieces []Piece) {
-	rows, cols := f.indices(face, round)
+// Pieces returns all the pieces of a face in a step, in row-major order.
+func (f *Faces) Pieces(face, step dense.MNK) (pieces []Piece) {
+	rows, cols := f.indices(face, step)
 	down := rows.Subsets[f.rows.side]
 	along := cols.Subsets[f.cols.side]
 	for i := range down {
@@ -106,19 +106,19 @@ func (f *Faces) Pieces(face, round dense.MNK) (pieces []Piece) {
 	return pieces
 }
 
-// FirstPiece returns the first of [Faces.Pieces], in a round that has any.
-func (f *Faces) FirstPiece(face, round dense.MNK) Piece {
-	rows, cols := f.indices(face, round)
+// FirstPiece returns the first of [Faces.Pieces], in a step that has any.
+func (f *Faces) FirstPiece(face, step dense.MNK) Piece {
+	rows, cols := f.indices(face, step)
 	return newPiece(&rows.Subsets[f.rows.side][0], &cols.Subsets[f.cols.side][0], rows.Size, cols.Size)
 }
 
-// countPieces returns how many pieces a face has in its first round.
+// countPieces returns how many pieces a face has in its first step.
 func (f *Faces) countPieces(face dense.MNK) int {
-	rows, cols := f.indices(face, firstRound)
+	rows, cols := f.indices(face, FirstStep)
 	return len(rows.Subsets[f.rows.side]) * len(cols.Subsets[f.cols.side])
 }
 
-// isMixed reports whether the first round of some face has several coordinates along an edge.
+// isMixed reports whether the first step of some face has several coordinates along an edge.
 func (f *Faces) isMixed(e edge) bool {
 	return slices.ContainsFunc(f.partitions[e.dim].Sets, func(sets []partition.IndexSet) bool {
 		return len(sets[0].Subsets[e.side]) > 1
@@ -149,9 +149,9 @@ func (f *Faces) HeldBy(rank int) (held []HeldFace) {
 	return held
 }
 
-// HeldPieces returns the pieces that a rank's cells have of a face in a round.
-func (f *Faces) HeldPieces(h HeldFace, round dense.MNK) (pieces []Piece) {
-	rows, cols := f.indices(h.Face, round)
+// HeldPieces returns the pieces that a rank's cells have of a face in a step.
+func (f *Faces) HeldPieces(h HeldFace, step dense.MNK) (pieces []Piece) {
+	rows, cols := f.indices(h.Face, step)
 	for _, cell := range h.Cells {
 		down, hasRows := rows.Find(f.rows.side, cell.Row)
 		along, hasCols := cols.Find(f.cols.side, cell.Col)

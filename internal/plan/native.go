@@ -13,9 +13,9 @@ import (
 
 // Product is a product whose layouts are left to the planner.
 type Product struct {
-	Size  dense.MNK
-	Kind  dense.Kind
-	Steps string
+	Size   dense.MNK
+	Kind   dense.Kind
+	Prefix string // as in a Request
 	// OnDevice puts the matrices in GPU memory.
 	OnDevice bool
 }
@@ -57,7 +57,7 @@ func NewNative(product Product, c Conditions) (Native, error) {
 
 	divideIn := func(perRank int64) (division, error) {
 		perWorker := min(perRank, math.MaxInt64/int64(ranksPerWorker)) * int64(ranksPerWorker)
-		return divideEvenly(c, w, grid.Problem{Size: product.Size, ElementSize: product.Kind.Size(), Steps: product.Steps, Memory: perWorker})
+		return divideEvenly(c, w, grid.Problem{Size: product.Size, ElementSize: product.Kind.Size(), Prefix: product.Prefix, Memory: perWorker})
 	}
 	even, err := divideIn(room.Fair)
 	if errors.Is(err, mem.ErrExhausted) && room.Most > room.Fair {

@@ -32,19 +32,22 @@ type Conditions struct {
 type Plan struct {
 	Task     Task
 	Topology machine.Topology
-	// Steps counts the rounds along each dimension. In a product, those along m
-	// and n are the tiles of a brick, and those along k the panels of a tile.
+	// Steps counts the steps along each dimension. In a product, those along m and n
+	// make the tiles of a brick, and those along k the panels of a tile. Each round
+	// takes one step: Steps.Position(round).
 	Steps dense.MNK
 
 	// Only a product has these.
 	Assignment Assignment
 	OnGPU      bool
 	Overlap    bool
-	product    product
+	sizing     sizing
 
 	budget  float64 // the bytes that a rank's buffers were meant to fit in
 	buffers float64 // the bytes that they are expected to take
 }
+
+var noBudget = math.Inf(1)
 
 // New plans a task.
 func New(t Task, c Conditions) (*Plan, error) {
@@ -56,7 +59,7 @@ func New(t Task, c Conditions) (*Plan, error) {
 	}
 	p.budget = bufferBudget(&t, c.Limit)
 	if t.IsNative() {
-		p.fitSteps(math.Inf(1)) // they were fitted when the layouts were chosen
+		p.fitSteps(noBudget) // the steps were fitted to the limit when the layouts were chosen
 	} else {
 		p.fitSteps(p.budget)
 	}
@@ -78,8 +81,8 @@ func bufferBudget(t *Task, limit machine.Limit) float64 {
 func (p *Plan) fitSteps(budget float64) {
 	switch p.Task.Operation {
 	case Multiply:
-		p.Steps = p.product.brick.Fit(p.product.leastSteps, budget)
-		p.buffers = p.product.brick.Buffers(p.Steps)
+		p.Steps = p.sizing.brick.Fit(p.sizing.leastSteps, budget)
+		p.buffers = p.sizing.brick.Buffers(p.Steps)
 	case Redistribute:
 		p.buffers = min(budget, worthARound)
 		p.Steps = p.Task.movingSteps(int(max(0, p.buffers)))

@@ -24,7 +24,8 @@ type Route struct {
 	topology   machine.Topology
 }
 
-// Routes returns the route of each operand of a product.
+// Routes works out the route of each operand of a product. They are large, so a
+// plan does not keep them.
 func (p *Plan) Routes() [dist.Names]*Route {
 	return newRoutes(&p.Task, &p.Assignment, p.Topology, newPartitions(&p.Task, &p.Assignment, p.Steps))
 }

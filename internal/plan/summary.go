@@ -20,11 +20,11 @@ type Summary struct {
 func (p *Plan) Summary() Summary {
 	s := Summary{Size: p.Task.Size(), Grid: p.Assignment.Grid, Steps: p.Steps}
 	// Every column of tiles fetches A again, and every row of tiles B.
-	words := p.product.words
+	words := p.sizing.words
 	all := words[dist.A]*float64(p.Steps.N) + words[dist.B]*float64(p.Steps.M) + words[dist.C]
 	s.Words = all / float64(s.Grid.Volume())
-	s.LowerBound = grid.LowerBound(s.Size, p.product.workers)
-	s.IdleReason = idleReason(s.Grid.Volume(), p.product.workers, len(p.Topology.NodeOf), p.product.idleReason)
+	s.LowerBound = grid.LowerBound(s.Size, p.sizing.workers)
+	s.IdleReason = idleReason(s.Grid.Volume(), p.sizing.workers, len(p.Topology.NodeOf), p.sizing.idleReason)
 	if p.Task.Transposed {
 		s.Size = s.Size.Transposed()
 		s.Grid = s.Grid.Transposed()

@@ -40,8 +40,8 @@ type Task struct {
 	Kind      dense.Kind
 	// Those that the operation does not touch are left zero.
 	A, B, C dist.Operand
-	// Square is set if A and B are the same memory, as in AᴴA.
-	Square bool
+	// SameInputs is set if A and B are the same memory, as in AᴴA.
+	SameInputs bool
 	// Transposed is set if this is Cᵀ = Bᵀ·Aᵀ for what the caller asked.
 	Transposed bool
 	Request    Request
@@ -51,8 +51,8 @@ type Task struct {
 type Request struct {
 	// Key digests the rest.
 	Key digest.Hash
-	// Steps is a prefix that the plan must start with, in the caller's terms.
-	Steps string
+	// Prefix is the splits that the plan must start with, such as "pm2,sk4", in the caller's terms.
+	Prefix string
 	// Native is the Plan's own layouts, if it has made any.
 	Native Native
 }
@@ -79,19 +79,19 @@ func (t *Task) OnDevice() bool { return t.A.OnDevice || t.B.OnDevice || t.C.OnDe
 
 // Key digests the task.
 func (t *Task) Key() digest.Hash {
-	key := t.Request.Key.Ints(int(t.Operation), int(t.Kind)).Bool(t.Transposed).Bool(t.Square)
+	key := t.Request.Key.Ints(int(t.Operation), int(t.Kind)).Bool(t.Transposed).Bool(t.SameInputs)
 	for _, name := range t.Operation.Operands() {
 		key = key.Int(int(t.Operand(name).Key()))
 	}
 	return key
 }
 
-// steps returns the steps that were asked for, in terms of this task.
-func (t *Task) steps() string {
+// prefix returns the steps that were asked for, in terms of this task.
+func (t *Task) prefix() string {
 	if t.Transposed {
-		return grid.TransposeNotation(t.Request.Steps)
+		return grid.TransposeNotation(t.Request.Prefix)
 	}
-	return t.Request.Steps
+	return t.Request.Prefix
 }
 
 // HostBytes returns how many bytes of the operands each rank holds on the host.
@@ -99,7 +99,7 @@ func (t *Task) HostBytes() (byRank map[int]int64) {
 	byRank = map[int]int64{}
 	for _, name := range t.Operation.Operands() {
 		o := t.Operand(name)
-		if o.OnDevice || name == dist.B && t.Square {
+		if o.OnDevice || name == dist.B && t.SameInputs {
 			continue
 		}
 		for cell, owner := range o.Dist.All() {

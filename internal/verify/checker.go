@@ -9,7 +9,7 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-const step = "the check of the result"
+const activity = "the check of the result"
 
 // window is the most entries of a vector that are held at once.
 const window = 1 << 16
@@ -68,7 +68,7 @@ func newChecker(conn *wire.Conn, p Product) (*checker, error) {
 	length := min(window, max(p.M, p.N, p.K))
 	var err error
 	c.region, err = mem.Private(len(vectors) * length * int(unsafe.Sizeof(sum{})))
-	err = conn.Check(step, err)
+	err = conn.Check(activity, err)
 	if err != nil {
 		_ = c.region.Free() // the first error says more
 		return nil, err
@@ -219,5 +219,5 @@ func (c *checker) transfer(post func(to *wire.Batch, peer, tag int, b wire.Buffe
 	reals := v.len() * int(unsafe.Sizeof(sum{})) / dense.Float64.Size()
 	buffer := wire.Buffer{Ptr: unsafe.Pointer(&v.entries[0]), Count: reals, Kind: dense.Float64}
 	post(&batch, peer, wire.FirstTag, buffer)
-	_ = c.conn.Wait(&batch, wire.Step{Name: step}) // Broken keeps the error
+	_ = c.conn.Wait(&batch, wire.Activity{Name: activity}) // Broken keeps the error
 }

@@ -13,8 +13,8 @@ import (
 
 // Ballot is one rank's part in an agreement.
 type Ballot struct {
-	// Step names the call. It must be the same on all ranks.
-	Step string
+	// Activity names the call. It must be the same on all ranks.
+	Activity string
 	// Err is this rank's failure, if any.
 	Err error
 	// Args digests what must be the same on all ranks, and Describe, if not
@@ -24,12 +24,12 @@ type Ballot struct {
 }
 
 // Agree is a barrier at which the ranks compare their ballots. If a rank has
-// failed, or ranks differ in step or arguments, all get an error that says which.
+// failed, or ranks differ in activity or arguments, all get an error that says which.
 //
 // The same message carries the reductions, whose variables then hold the result
 // of all ranks. After an error they are unchanged.
 func (c *Conn) Agree(b Ballot, reductions ...Reduction) error {
-	args := uint64(b.Args.Text(b.Step))
+	args := uint64(b.Args.Text(b.Activity))
 	own := vote{
 		tally:       tallyOf(reductions),
 		firstFailed: int64(c.Size()),
@@ -39,26 +39,26 @@ func (c *Conn) Agree(b Ballot, reductions ...Reduction) error {
 	if b.Err != nil {
 		own.firstFailed = int64(c.Rank())
 	}
-	total, err := c.reduce(Step{Name: b.Step}, own)
+	total, err := c.reduce(Activity{Name: b.Activity}, own)
 	switch {
 	case err != nil:
 		return err
 	case total.firstFailed < int64(c.Size()):
-		return c.shareFailure(b.Step, b.Err, int(total.firstFailed))
+		return c.shareFailure(b.Activity, b.Err, int(total.firstFailed))
 	case total.lowestArgs != total.highestArgs:
 		var described []string
 		if b.Describe != nil {
 			described = b.Describe()
 		}
-		return c.explain(b.Step, described)
+		return c.explain(b.Activity, described)
 	}
 	total.tally.storeIn(reductions)
 	return nil
 }
 
 // AgreeOn is [Conn.Agree] for arguments that are given as name=value.
-func (c *Conn) AgreeOn(step string, err error, args ...string) error {
-	ballot := Ballot{Step: step, Err: err, Describe: func() []string { return args }}
+func (c *Conn) AgreeOn(activity string, err error, args ...string) error {
+	ballot := Ballot{Activity: activity, Err: err, Describe: func() []string { return args }}
 	for _, arg := range args {
 		ballot.Args = ballot.Args.Text(arg)
 	}
@@ -66,13 +66,13 @@ func (c *Conn) AgreeOn(step string, err error, args ...string) error {
 }
 
 // Check is a barrier that turns an error on any rank into an error on all.
-func (c *Conn) Check(step string, err error) error {
-	return c.Agree(Ballot{Step: step, Err: err})
+func (c *Conn) Check(activity string, err error) error {
+	return c.Agree(Ballot{Activity: activity, Err: err})
 }
 
 // shareFailure returns the error of the given rank, on all ranks. It begins with
 // that rank's number, unless all ranks have failed in the same way.
-func (c *Conn) shareFailure(step string, own error, rank int) error {
+func (c *Conn) shareFailure(activity string, own error, rank int) error {
 	type failure struct {
 		Text     []byte // since JSON would alter a string with a path that is not UTF-8
 		NoMemory bool
@@ -81,7 +81,7 @@ func (c *Conn) shareFailure(step string, own error, rank int) error {
 	if own != nil {
 		mine = failure{Text: []byte(own.Error()), NoMemory: errors.Is(own, mem.ErrExhausted)}
 	}
-	all, err := Gather(c, step, mine)
+	all, err := Gather(c, activity, mine)
 	if err != nil {
 		return err
 	}
@@ -102,8 +102,8 @@ func (c *Conn) shareFailure(step string, own error, rank int) error {
 }
 
 // explain names the first rank that differs from rank 0, and in what.
-func (c *Conn) explain(step string, args []string) error {
-	all, err := Gather(c, step, append([]string{step}, args...))
+func (c *Conn) explain(activity string, args []string) error {
+	all, err := Gather(c, activity, append([]string{activity}, args...))
 	if err != nil {
 		return err
 	}
@@ -115,10 +115,10 @@ func (c *Conn) explain(step string, args []string) error {
 		}
 		if !slices.Equal(other, root) {
 			return fmt.Errorf("ranks disagree in %s: rank %d has %s, but rank 0 has %s",
-				step, rank, without(other, root), without(root, other))
+				activity, rank, without(other, root), without(root, other))
 		}
 	}
-	return fmt.Errorf("ranks disagree on the arguments of %s", step)
+	return fmt.Errorf("ranks disagree on the arguments of %s", activity)
 }
 
 // without joins the entries of list that others lacks.

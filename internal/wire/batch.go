@@ -82,15 +82,17 @@ const (
 )
 
 // Wait completes a batch and empties it.
-func (c *Conn) Wait(b *Batch, step Step) error { return c.wait(b, step, c.Timeout, c.Patience) }
+func (c *Conn) Wait(b *Batch, activity Activity) error {
+	return c.wait(b, activity, c.Timeout, c.Patience)
+}
 
 // waitForRelay is Wait for a rank that may itself be waiting for another. It is
 // more patient, so that the rank which knows who is late speaks first.
-func (c *Conn) waitForRelay(b *Batch, step Step) error {
-	return c.wait(b, step, c.Timeout*3/2, c.Patience*3/2)
+func (c *Conn) waitForRelay(b *Batch, activity Activity) error {
+	return c.wait(b, activity, c.Timeout*3/2, c.Patience*3/2)
 }
 
-func (c *Conn) wait(b *Batch, step Step, timeout, patience time.Duration) error {
+func (c *Conn) wait(b *Batch, activity Activity, timeout, patience time.Duration) error {
 	// The clock starts again with each message of the batch.
 	var since time.Time
 	timedMessage := -1 // none yet
@@ -109,9 +111,9 @@ func (c *Conn) wait(b *Batch, step Step, timeout, patience time.Duration) error 
 		peer := b.pending[b.done].peer
 		switch {
 		case timeout > 0 && waited > timeout:
-			c.breakOn(fmt.Errorf("timed out after %v waiting for rank %d in %v (COSMA_TIMEOUT)", timeout, peer, step))
+			c.breakOn(fmt.Errorf("timed out after %v waiting for rank %d in %v (COSMA_TIMEOUT)", timeout, peer, activity))
 		case waited > patience:
-			c.log.Warn(fmt.Sprintf("still waiting for rank %d in %v", peer, step), "waited", waited.Round(time.Second))
+			c.log.Warn(fmt.Sprintf("still waiting for rank %d in %v", peer, activity), "waited", waited.Round(time.Second))
 			patience *= 2
 		}
 

@@ -32,7 +32,7 @@ func bytesOf(b []byte) Buffer {
 type vote struct {
 	tally       tally
 	firstFailed int64 // the lowest rank with an error, or the number of ranks
-	// The ranks have the same step and arguments if these two hashes are equal.
+	// The ranks have the same activity and arguments if these two hashes are equal.
 	lowestArgs, highestArgs uint64
 }
 
@@ -50,7 +50,7 @@ func (v *vote) buffer() Buffer {
 }
 
 // reduce returns the merger of all ranks' votes.
-func (c *Conn) reduce(step Step, own vote) (vote, error) {
+func (c *Conn) reduce(activity Activity, own vote) (vote, error) {
 	if c.broken != nil {
 		return own, c.broken
 	}
@@ -64,7 +64,7 @@ func (c *Conn) reduce(step Step, own vote) (vote, error) {
 	for i := range count {
 		c.PostRecv(&c.batch, first+i, tagUp, received[i].buffer())
 	}
-	err := c.Wait(&c.batch, step)
+	err := c.Wait(&c.batch, activity)
 	if err == nil {
 		c.hearFailure() // a rank may have voted, and since given up on this one
 	}
@@ -80,7 +80,7 @@ func (c *Conn) reduce(step Step, own vote) (vote, error) {
 		c.PostSend(&c.batch, c.parent(), tagUp, total.buffer())
 		total = &received[0] // since the old total is in flight
 		c.PostRecv(&c.batch, c.parent(), tagDown, total.buffer())
-		err = c.waitForRelay(&c.batch, step)
+		err = c.waitForRelay(&c.batch, activity)
 		if err != nil {
 			return own, err
 		}
@@ -90,33 +90,33 @@ func (c *Conn) reduce(step Step, own vote) (vote, error) {
 	for i := range count {
 		c.PostSend(&c.batch, first+i, tagDown, total.buffer())
 	}
-	err = c.Wait(&c.batch, step)
+	err = c.Wait(&c.batch, activity)
 	return *total, err
 }
 
 // gatherAtRoot returns, on rank 0, a record of every rank: its number, the length
 // of its data, and the data.
-func (c *Conn) gatherAtRoot(step string, data []byte) []byte {
+func (c *Conn) gatherAtRoot(activity string, data []byte) []byte {
 	records := binary.AppendUvarint(nil, uint64(c.Rank()))
 	records = binary.AppendUvarint(records, uint64(len(data)))
 	records = append(records, data...)
 	first, count := c.children()
 	for i := range count {
-		records = append(records, c.recvBytes(step, first+i, tagUp)...)
+		records = append(records, c.recvBytes(activity, first+i, tagUp)...)
 	}
 	if c.Rank() > 0 {
-		c.sendBytes(step, rankRange{first: c.parent(), count: 1}, tagUp, records)
+		c.sendBytes(activity, rankRange{first: c.parent(), count: 1}, tagUp, records)
 	}
 	return records
 }
 
 // broadcast returns the data of rank 0.
-func (c *Conn) broadcast(step string, data []byte) []byte {
+func (c *Conn) broadcast(activity string, data []byte) []byte {
 	if c.Rank() > 0 {
-		data = c.recvBytes(step, c.parent(), tagDown)
+		data = c.recvBytes(activity, c.parent(), tagDown)
 	}
 	first, count := c.children()
-	c.sendBytes(step, rankRange{first: first, count: count}, tagDown, data)
+	c.sendBytes(activity, rankRange{first: first, count: count}, tagDown, data)
 	return data
 }
 
@@ -141,8 +141,8 @@ type rankRange struct{ first, count int }
 const lengthSize = 8
 
 // sendBytes sends two messages to each of some ranks: the length of data, and data.
-func (c *Conn) sendBytes(step string, to rankRange, tag int, data []byte) {
-	c.withRegion(step, lengthSize+len(data), func(b []byte) {
+func (c *Conn) sendBytes(activity string, to rankRange, tag int, data []byte) {
+	c.withRegion(activity, lengthSize+len(data), func(b []byte) {
 		length, body := b[:lengthSize], b[lengthSize:]
 		binary.LittleEndian.PutUint64(length, uint64(len(data)))
 		copy(body, data)
@@ -154,18 +154,18 @@ func (c *Conn) sendBytes(step string, to rankRange, tag int, data []byte) {
 }
 
 // recvBytes returns the data of a peer's sendBytes, or nil if the connection broke.
-func (c *Conn) recvBytes(step string, peer, tag int) []byte {
+func (c *Conn) recvBytes(activity string, peer, tag int) []byte {
 	post := func(b []byte) { c.PostRecv(&c.batch, peer, tag, bytesOf(b)) }
-	length := c.withRegion(step, lengthSize, post)
+	length := c.withRegion(activity, lengthSize, post)
 	if length == nil {
 		return nil
 	}
-	return c.withRegion(step, int(binary.LittleEndian.Uint64(length)), post)
+	return c.withRegion(activity, int(binary.LittleEndian.Uint64(length)), post)
 }
 
 // withRegion lends post a buffer for its messages, awaits them, and returns a
 // copy of the buffer, or nil if the connection broke.
-func (c *Conn) withRegion(step string, size int, post func([]byte)) []byte {
+func (c *Conn) withRegion(activity string, size int, post func([]byte)) []byte {
 	if c.broken != nil {
 		return nil
 	}
@@ -174,7 +174,7 @@ func (c *Conn) withRegion(step string, size int, post func([]byte)) []byte {
 		return nil
 	}
 	post(region.Bytes())
-	err = c.Wait(&c.batch, Step{Name: step})
+	err = c.Wait(&c.batch, Activity{Name: activity})
 	if err != nil {
 		return nil // without freeing the region, which may be in flight
 	}

@@ -17,13 +17,13 @@ const (
 	FirstTag
 )
 
-// Step says what a rank is doing, for the message about a long wait.
-type Step struct {
+// Activity says what a rank is doing, for the message about a long wait.
+type Activity struct {
 	Name  string
-	Round int // from 1; 0 if the step has no rounds
+	Round int // from 1; 0 if the activity has no rounds
 }
 
-func (s Step) String() string {
+func (s Activity) String() string {
 	if s.Round == 0 {
 		return s.Name
 	}

@@ -37,7 +37,7 @@ func TestCollectivesOnADeepTree(t *testing.T) {
 		total := r
 		some := r == 77
 		none := false
-		err := c.Agree(wire.Ballot{Step: "sum"},
+		err := c.Agree(wire.Ballot{Activity: "sum"},
 			wire.Any(&none), wire.Max(&highest), wire.Min(&lowest), wire.Sum(&total), wire.Any(&some))
 		assert.NoError(t, err)
 		assert.EqualValues(t, ranks-1, highest)

@@ -17,7 +17,8 @@
 //
 // Both go in a new package beside comm/mpi. No file changes here, in the engine
 // or in cosma, which know a transport only by its [Info]. The commands choose their
-// ranks in miniapp/main.go and bench/main.go, if they are to offer the new one.
+// ranks in miniapp/main.go and bench/main.go, if they are to offer the new one. The
+// miniapp also ends a failed MPI job in fail.go, and examines MPI in doctor.go.
 //
 // There are two to read. comm/link.go and comm/run.go connect goroutines, and
 // internal/libmpi/link.go and comm/mpi/mpi.go connect processes.

@@ -10,21 +10,21 @@ import (
 // Gather returns every rank's value, in rank order, by way of JSON. Ranks must
 // be known to be in the same call, by an Agree before it. Goroutine ranks share
 // the result, so none may change it.
-func Gather[V any](c *Conn, step string, own V) ([]V, error) {
-	return Summarize(c, step, own, func(values []V) []V { return values })
+func Gather[V any](c *Conn, activity string, own V) ([]V, error) {
+	return Summarize(c, activity, own, func(values []V) []V { return values })
 }
 
 // Summarize is like [Gather], but returns what a function makes of the values. Among
 // goroutine ranks only one calls it, since thousands would each do the same work.
-func Summarize[V, D any](c *Conn, step string, own V, summarize func([]V) D) (result D, err error) {
+func Summarize[V, D any](c *Conn, activity string, own V, summarize func([]V) D) (result D, err error) {
 	data, err := json.Marshal(own)
 	if c.breakOn(err) {
 		return result, c.broken
 	}
-	records := c.gatherAtRoot(step, data)
+	records := c.gatherAtRoot(activity, data)
 	inProcess := c.Info().InProcess
 	if !inProcess {
-		records = c.broadcast(step, records)
+		records = c.broadcast(activity, records)
 	}
 	hasRecords := c.Rank() == 0 || !inProcess
 	if c.broken == nil && hasRecords {
@@ -38,21 +38,21 @@ func Summarize[V, D any](c *Conn, step string, own V, summarize func([]V) D) (re
 		result = summarize(values)
 	}
 	if inProcess {
-		return handOut(c, step, result)
+		return handOut(c, activity, result)
 	}
 	return result, c.broken
 }
 
 // Once returns the value of a function that gives the same on all ranks. Among
 // many goroutine ranks only one calls it, and they share the value. It is collective.
-func Once[V any](c *Conn, step string, compute func() V) (value V, err error) {
+func Once[V any](c *Conn, activity string, compute func() V) (value V, err error) {
 	if c.Size() <= fanIn || !c.Info().InProcess {
 		return compute(), nil
 	}
 	if c.Rank() == 0 {
 		value = compute()
 	}
-	return handOut(c, step, value)
+	return handOut(c, activity, value)
 }
 
 // onOffer holds the values that the roots of goroutine ranks are handing out, by number.
@@ -63,7 +63,7 @@ var (
 
 // handOut gives all goroutine ranks the value of rank 0. That rank puts it in
 // onOffer and sends only its number, by which the others look it up.
-func handOut[D any](c *Conn, step string, value D) (D, error) {
+func handOut[D any](c *Conn, activity string, value D) (D, error) {
 	var number int64
 	if c.Rank() == 0 {
 		number = lastOffer.Add(1)
@@ -71,13 +71,13 @@ func handOut[D any](c *Conn, step string, value D) (D, error) {
 		defer onOffer.Delete(number)
 	}
 	fromRoot := []Reduction{Max(&number)} // the others have 0
-	total, err := c.reduce(Step{Name: step}, vote{tally: tallyOf(fromRoot)})
+	total, err := c.reduce(Activity{Name: activity}, vote{tally: tallyOf(fromRoot)})
 	if err != nil {
 		return value, err
 	}
 	total.tally.storeIn(fromRoot)
 	offered, found := onOffer.Load(number)
-	_, err = c.reduce(Step{Name: step}, vote{}) // rank 0 keeps it on offer until all have it
+	_, err = c.reduce(Activity{Name: activity}, vote{}) // rank 0 keeps it on offer until all have it
 	if err == nil && !found {
 		c.breakOn(errors.New("rank 0 has left"))
 	}

@@ -130,7 +130,7 @@ func (w *worker) time(f func() error, solo bool) (float64, error) {
 		}
 	}
 	slowest := int64(elapsed)
-	err = w.conn.Agree(wire.Ballot{Step: "time", Err: err}, wire.Max(&slowest))
+	err = w.conn.Agree(wire.Ballot{Activity: "time", Err: err}, wire.Max(&slowest))
 	return milliseconds(time.Duration(slowest)), err
 }
 

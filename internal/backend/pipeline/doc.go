@@ -36,5 +36,6 @@
 //
 //   - one new file, like classical.go and threem.go;
 //   - one case in arithmeticFor, the only place where one is chosen;
-//   - its kernels on the Device, like [device.PlaneKernels], in packages cuda and sim.
+//   - its kernels on the Device, like [device.PlaneKernels], in packages cuda and sim;
+//   - its switch. A field of settings.GPU reaches [Config] by itself.
 package pipeline

@@ -32,7 +32,7 @@ type offer struct {
 	NoIPC, NoMPI string
 }
 
-const connectStep = "connecting the GPUs"
+const connectActivity = "connecting the GPUs"
 
 // connector is the state of Connect.
 type connector struct {
@@ -70,7 +70,7 @@ func Connect(conn *wire.Conn, nodes []int, config settings.GPU, own Endpoint) (*
 	t := &Transport{link: conn.Link, device: own.Device, carriers: make([]carrier, conn.Size())}
 	c := &connector{conn: conn, nodes: nodes, config: config, own: own, transport: t}
 	var err error
-	c.offers, err = wire.Gather(conn, connectStep, c.offer())
+	c.offers, err = wire.Gather(conn, connectActivity, c.offer())
 	if err != nil {
 		return nil, err
 	}
@@ -169,14 +169,16 @@ func (c *connector) objection(reason func(offer) string) error {
 	return nil
 }
 
+func (c *connector) hold(h holder) { c.transport.holders = append(c.transport.holders, h) }
+
 func (c *connector) openIPC() (carrier, error) {
 	p := &ipc{transport: c.transport, workspace: c.own.Workspace, peers: map[int]unsafe.Pointer{}}
-	c.transport.ipc = p
+	c.hold(p)
 	err := c.objection(func(o offer) string { return o.NoIPC })
 	if err == nil && c.isMember() {
 		err = c.importWorkspaces(p)
 	}
-	return p, c.conn.Check(connectStep, err)
+	return p, c.conn.Check(connectActivity, err)
 }
 
 // importWorkspaces maps those of the node's other members.
@@ -212,17 +214,17 @@ func (c *connector) openRing() (carrier, error) {
 	if c.isMember() {
 		id, err = c.own.Device.NewRingID()
 	}
-	if err := c.conn.Check(connectStep, err); err != nil {
+	if err := c.conn.Check(connectActivity, err); err != nil {
 		return nil, err
 	}
-	ids, err := wire.Gather(c.conn, connectStep, id)
+	ids, err := wire.Gather(c.conn, connectActivity, id)
 	if err == nil && c.isMember() {
 		r.nccl, err = c.own.Device.JoinRing(ids[c.members[0]], len(c.members), r.member[c.conn.Rank()])
 		if err == nil {
-			c.transport.ring = r
+			c.hold(r)
 		}
 	}
-	err = c.conn.Check(connectStep, err)
+	err = c.conn.Check(connectActivity, err)
 	if err != nil {
 		err = errors.Join(err, c.transport.Abort()) // closing it would wait for the ranks that could not join
 	}
@@ -236,10 +238,14 @@ func (c *connector) openAware() (carrier, error) {
 }
 
 func (c *connector) openStager() (carrier, error) {
+	var s *stager
 	var err error
 	if c.isMember() {
 		bytes := min(int(c.config.Staging), 2*stagingSlots*c.own.Largest)
-		c.transport.stager, err = newStager(c.transport, bytes)
+		s, err = newStager(c.transport, bytes)
+		if err == nil {
+			c.hold(s)
+		}
 	}
-	return c.transport.stager, c.conn.Check(connectStep, err)
+	return s, c.conn.Check(connectActivity, err)
 }

@@ -86,6 +86,9 @@ func (p *ipc) addPage() error {
 	return nil
 }
 
+func (*ipc) flush() error { return nil }
+func (*ipc) abort() error { return nil }
+
 func (p *ipc) close() (err error) {
 	for _, ptr := range p.peers {
 		err = errors.Join(err, p.transport.device.Unimport(ptr))

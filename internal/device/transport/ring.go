@@ -13,6 +13,8 @@ const ringGroups = int(device.FirstPipelineEvent)
 // ring moves device memory by NCCL, one group of messages for each exchange.
 // NCCL has no tags: it relies on all ranks flushing in the order of the rounds.
 type ring struct {
+	isAborted bool
+
 	nccl    device.Ring
 	device  device.Device
 	member  map[int]int          // NCCL's number of each rank
@@ -47,6 +49,9 @@ func (r *ring) advance(x *transfer) (bool, error) {
 }
 
 func (r *ring) flush() error {
+	if r.isAborted {
+		return nil
+	}
 	if len(r.group) == 0 {
 		return nil
 	}
@@ -56,4 +61,19 @@ func (r *ring) flush() error {
 	r.group = r.group[:0]
 	r.flushed++
 	return failure.Err()
+}
+
+func (r *ring) abort() error {
+	if r.isAborted {
+		return nil
+	}
+	r.isAborted = true
+	return r.nccl.Abort()
+}
+
+func (r *ring) close() error {
+	if r.isAborted {
+		return nil
+	}
+	return r.nccl.Close()
 }

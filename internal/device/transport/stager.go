@@ -109,3 +109,7 @@ func (s *stager) move(x *transfer) error {
 	}
 	return cmp.Or(t.start(x, slot), t.startReply(x))
 }
+
+func (*stager) flush() error   { return nil }
+func (*stager) abort() error   { return nil }
+func (s *stager) close() error { return s.memory.Release(s.transport.device) }

@@ -25,11 +25,7 @@ type Transport struct {
 	device   device.Device // nil on a rank that has no device workspace
 	failure  device.FirstError
 	carriers []carrier // by peer
-
-	// The carriers that hold something to release. Each is nil unless it was opened.
-	ipc    *ipc
-	stager *stager
-	ring   *ring
+	holders  []holder
 
 	isAware   bool // MPI is given addresses on this rank's device
 	isCurrent bool // Begin has made the device current
@@ -47,6 +43,25 @@ type carrier interface {
 	// advance takes a transfer as far as it can go without waiting, and reports
 	// whether it is complete. Transfers are advanced in the order posted.
 	advance(*transfer) (bool, error)
+}
+
+// A holder is a carrier that has queued work or resources of its own. The function
+// that opens one adds it to the transport's holders, as soon as it has any.
+type holder interface {
+	// flush starts the transfers that it has been gathering.
+	flush() error
+	// abort cancels its transfers, which will never complete.
+	abort() error
+	// close releases what it holds.
+	close() error
+}
+
+// eachHolder calls a method of all holders.
+func (t *Transport) eachHolder(method func(holder) error) (err error) {
+	for _, h := range t.holders {
+		err = errors.Join(err, method(h))
+	}
+	return err
 }
 
 type direction uint8
@@ -130,10 +145,7 @@ func (t *Transport) Flush() error {
 	if err := t.Progress(); err != nil {
 		return err
 	}
-	if t.ring == nil {
-		return nil
-	}
-	return t.ring.flush()
+	return t.eachHolder(holder.flush)
 }
 
 // Progress implements wire.DevicePoster.
@@ -187,28 +199,10 @@ func (t *Transport) End() {
 
 // Abort cancels NCCL's messages, once the connection is broken. They would
 // otherwise hold up the device for ever, and with it every call that frees its memory.
-func (t *Transport) Abort() error {
-	r := t.ring
-	if r == nil {
-		return nil
-	}
-	t.ring = nil
-	return r.nccl.Abort()
-}
+func (t *Transport) Abort() error { return t.eachHolder(holder.abort) }
 
 // Close releases the transport. All ranks close theirs before any frees its workspace.
-func (t *Transport) Close() (err error) {
-	if t.ipc != nil {
-		err = t.ipc.close()
-	}
-	if t.stager != nil {
-		err = errors.Join(err, t.stager.memory.Release(t.device))
-	}
-	if t.ring != nil {
-		err = errors.Join(err, t.ring.nccl.Close())
-	}
-	return err
-}
+func (t *Transport) Close() error { return t.eachHolder(holder.close) }
 
 // start posts a transfer's data, or what stands for it, on the link.
 func (t *Transport) start(x *transfer, b wire.Buffer) error {

@@ -15,7 +15,7 @@ import (
 
 // Schedule returns what a rank does to carry out a plan.
 func Schedule(p *plan.Plan, rank int) *schedule.Schedule {
-	s := &schedule.Schedule{Kind: p.Task.Kind}
+	s := &schedule.Schedule{Kind: p.Task.Kind, Transposed: p.Task.Transposed}
 	for _, name := range p.Task.Operation.Operands() {
 		if p.Task.Operand(name).OnDevice {
 			s.Extent(schedule.Cells(name)).Space = machine.Device

@@ -18,10 +18,11 @@ type deliverer struct {
 	tiles []exchange
 }
 
-func newDeliverer(o *operand) *deliverer {
+// workOutDeliveries finds the copies and messages of all tiles. It emits none of them yet.
+func workOutDeliveries(o *operand) *deliverer {
 	d := &deliverer{operand: o, tiles: make([]exchange, o.steps.M*o.steps.N)}
-	// A worker that computes in place delivers nothing. It must own its whole face
-	// for that, so no distant worker of a face that this rank holds does so.
+	// A worker that computes in place delivers nothing. If this rank owns a part of
+	// a face, no distant worker can be computing that face in place.
 	computesInPlace := func(t plan.Team) bool { return o.isNear(t.Leader()) && !o.isBuffered(t) }
 	senders := make([]plan.Line, len(o.held))
 	for i, h := range o.held {
@@ -29,21 +30,21 @@ func newDeliverer(o *operand) *deliverer {
 	}
 	for tile := range d.tiles {
 		e := &d.tiles[tile]
-		*e = exchange{schedule: o.schedule, operand: dist.C, round: tile, batch: schedule.TileMessages, what: "the tiles of C"}
+		*e = exchange{schedule: o.schedule, operand: dist.C, turn: tile, batch: schedule.TileMessages, what: "the tiles of C"}
 		step := o.steps.Position(tile * o.steps.K)
 		for i, h := range o.held {
-			d.take(e, o.route.HeldPieces(h, step), senders[i])
+			d.asOwner(e, o.route.HeldPieces(h, step), senders[i])
 		}
 		if o.me.works && o.isBuffered(o.team) {
-			d.give(e, o.route.Pieces(o.me.brick, step))
+			d.asWorker(e, o.route.Pieces(o.me.brick, step))
 		}
 		e.settlePeers(o.me.rank)
 	}
 	return d
 }
 
-// take adds what this rank does as the owner of some pieces of a tile.
-func (d *deliverer) take(e *exchange, pieces []plan.Piece, senders plan.Line) {
+// asOwner adds what this rank does as the owner of some pieces of a tile.
+func (d *deliverer) asOwner(e *exchange, pieces []plan.Piece, senders plan.Line) {
 	if len(pieces) == 0 {
 		return
 	}
@@ -52,7 +53,7 @@ func (d *deliverer) take(e *exchange, pieces []plan.Piece, senders plan.Line) {
 		worker := team.Leader() // and only member
 		if d.isNear(worker) {
 			for _, p := range pieces {
-				e.unpacks = append(e.unpacks, &schedule.Copy{To: d.inCell(p), From: d.inBuffer(p, team, e.round), Scaling: scaling})
+				e.unpacks = append(e.unpacks, &schedule.Copy{To: d.inCell(p), From: d.inBuffer(p, team, e.turn), Scaling: scaling})
 			}
 			e.writers = append(e.writers, worker)
 		} else {
@@ -62,8 +63,8 @@ func (d *deliverer) take(e *exchange, pieces []plan.Piece, senders plan.Line) {
 	}
 }
 
-// give adds what this rank does, as a worker, with the pieces of its own tile.
-func (d *deliverer) give(e *exchange, pieces []plan.Piece) {
+// asWorker adds what this rank does, as a worker, with the pieces of its own tile.
+func (d *deliverer) asWorker(e *exchange, pieces []plan.Piece) {
 	c := d.route.Operand.Dist
 	to := byPeer{}
 	for _, p := range pieces {
@@ -72,7 +73,7 @@ func (d *deliverer) give(e *exchange, pieces []plan.Piece) {
 			if d.isNear(owner) {
 				e.readers = append(e.readers, owner)
 			} else {
-				to.add(owner, d.inBuffer(p, d.team, e.round))
+				to.add(owner, d.inBuffer(p, d.team, e.turn))
 			}
 		}
 	}
@@ -85,7 +86,7 @@ func (d *deliverer) give(e *exchange, pieces []plan.Piece) {
 func (d *deliverer) open(tile int) {
 	if tile >= d.depth {
 		before := &d.tiles[tile-d.depth]
-		before.awaitSignal(schedule.Free, before.readers)
+		before.awaitTokens(schedule.Free, before.readers)
 	}
 }
 
@@ -93,16 +94,16 @@ func (d *deliverer) open(tile int) {
 func (d *deliverer) start(tile int) {
 	e := &d.tiles[tile]
 	e.post()
-	e.signal(schedule.Filled, e.readers)
+	e.sendTokens(schedule.Filled, e.readers)
 }
 
 // finish emits the rest, after which the rank's part of the tile is in C.
 func (d *deliverer) finish(tile int) {
 	e := &d.tiles[tile]
 	e.awaitMessages()
-	e.awaitSignal(schedule.Filled, e.writers)
+	e.awaitTokens(schedule.Filled, e.writers)
 	d.schedule.Add(e.unpacks...)
 	if tile+d.depth < len(d.tiles) {
-		e.signal(schedule.Free, e.writers)
+		e.sendTokens(schedule.Free, e.writers)
 	}
 }

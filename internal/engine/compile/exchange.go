@@ -10,13 +10,13 @@ import (
 	"github.com/gocosma/gocosma/internal/machine"
 )
 
-// An exchange is one rank's share of moving one operand in one round. It is put
+// An exchange is one rank's share of moving one panel or tile. It is put
 // together first, and emitted later in two halves, so that a multiply can come
 // between them. All that goes to one peer is one message.
 type exchange struct {
 	schedule *schedule.Schedule
 	operand  dist.Name
-	round    int
+	turn     int // the round of a panel, or the number of a tile
 	batch    schedule.Batch
 	what     string // for the message about a long wait
 	staged   int    // elements of the staging area in use
@@ -73,7 +73,7 @@ func (e *exchange) pack(pieces []schedule.Region, op dense.Op) parcel {
 }
 
 func (e *exchange) message(peer int, p parcel) schedule.Message {
-	return schedule.Message{Peer: peer, Topic: schedule.Data, Batch: e.batch, Round: e.round, Area: p.area, Offset: p.offset, Count: p.count}
+	return schedule.Message{Peer: peer, Topic: schedule.Data, Batch: e.batch, Turn: e.turn, Area: p.area, Offset: p.offset, Count: p.count}
 }
 
 func (e *exchange) send(peer int, p parcel) {
@@ -123,7 +123,7 @@ func (e *exchange) post() {
 }
 
 func (e *exchange) waitFor(batch schedule.Batch) {
-	e.schedule.Add(&schedule.Wait{Batch: batch, For: e.what, Round: e.round + 1})
+	e.schedule.Add(&schedule.Wait{Batch: batch, For: e.what, Operand: e.operand, Turn: e.turn})
 }
 
 // awaitMessages emits the wait for the messages.
@@ -133,19 +133,19 @@ func (e *exchange) awaitMessages() {
 	}
 }
 
-// signal emits a signal about this round's buffer to each of the peers.
-func (e *exchange) signal(topic schedule.Topic, peers []int) {
+// sendTokens emits a token about this turn's buffer to each of the peers.
+func (e *exchange) sendTokens(topic schedule.Topic, peers []int) {
 	for _, peer := range peers {
-		e.schedule.Add(&schedule.Send{Peer: peer, Topic: topic, Batch: schedule.SignalsOut, Area: schedule.Buffers(e.operand), Round: e.round})
+		e.schedule.Add(&schedule.Send{Peer: peer, Topic: topic, Batch: schedule.TokensOut, Area: schedule.Buffers(e.operand), Turn: e.turn})
 	}
 }
 
-// awaitSignal emits a wait for a signal about this round's buffer from each of the peers.
-func (e *exchange) awaitSignal(topic schedule.Topic, peers []int) {
+// awaitTokens emits a wait for a token about this turn's buffer from each of the peers.
+func (e *exchange) awaitTokens(topic schedule.Topic, peers []int) {
 	for _, peer := range peers {
-		e.schedule.Add(&schedule.Receive{Peer: peer, Topic: topic, Batch: schedule.SignalsIn, Area: schedule.Buffers(e.operand), Round: e.round})
+		e.schedule.Add(&schedule.Receive{Peer: peer, Topic: topic, Batch: schedule.TokensIn, Area: schedule.Buffers(e.operand), Turn: e.turn})
 	}
 	if len(peers) > 0 {
-		e.waitFor(schedule.SignalsIn)
+		e.waitFor(schedule.TokensIn)
 	}
 }

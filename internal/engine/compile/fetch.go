@@ -23,7 +23,8 @@ type fetch struct {
 	relays   []schedule.Instruction // sends of the complete panel
 }
 
-func newFetcher(o *operand) *fetcher {
+// workOutFetches finds the copies and messages of all rounds. It emits none of them yet.
+func workOutFetches(o *operand) *fetcher {
 	f := &fetcher{operand: o, rounds: make([]fetch, o.steps.Volume())}
 	served := make([]plan.Line, len(o.held)) // for each held face, the teams that its owners serve
 	for i, h := range o.held {
@@ -36,26 +37,26 @@ func newFetcher(o *operand) *fetcher {
 	what := "the panels of " + o.route.Name.String()
 	for round := range f.rounds {
 		e := &f.rounds[round]
-		e.exchange = exchange{schedule: o.schedule, operand: o.route.Name, round: round, batch: schedule.PanelMessages, what: what}
+		e.exchange = exchange{schedule: o.schedule, operand: o.route.Name, turn: round, batch: schedule.PanelMessages, what: what}
 		switch {
-		case !o.me.works:
+		case !o.me.works: // it reads no panel
 		case o.route.IsRelayed(o.me.brick, len(line)):
 			f.relay(e, line)
 		case o.isBuffered(o.team):
-			f.take(e)
+			f.asWorker(e)
 		}
 		for i, h := range o.held {
-			f.give(e, o.route.HeldPieces(h, o.steps.Position(round)), served[i])
+			f.asOwner(e, o.route.HeldPieces(h, o.steps.Position(round)), served[i])
 		}
 		e.settlePeers(o.me.rank)
 	}
 	return f
 }
 
-// take adds what this rank does, as a worker, to get its team's panel from the owners.
-func (f *fetcher) take(e *fetch) {
+// asWorker adds what this rank does, as a worker, to get its team's panel from the owners.
+func (f *fetcher) asWorker(e *fetch) {
 	from := byPeer{}
-	for _, p := range f.route.Pieces(f.me.brick, f.steps.Position(e.round)) {
+	for _, p := range f.route.Pieces(f.me.brick, f.steps.Position(e.turn)) {
 		owner := f.route.Source(p.Cell, f.team)
 		if f.isNear(owner) {
 			e.writers = append(e.writers, owner)
@@ -64,7 +65,7 @@ func (f *fetcher) take(e *fetch) {
 		receiver := f.team.Receiver(owner)
 		e.writers = append(e.writers, receiver)
 		if receiver == f.me.rank {
-			from.add(owner, f.inBuffer(p, f.team, e.round))
+			from.add(owner, f.inBuffer(p, f.team, e.turn))
 		}
 	}
 	for _, owner := range from.peers() {
@@ -81,24 +82,24 @@ func (f *fetcher) receive(e *fetch, peer int, pieces []schedule.Region) {
 	}
 }
 
-// relay is take for a relayed face. The teams of the line form a binary tree, in
+// relay is asWorker for a relayed face. The teams of the line form a binary tree, in
 // which each leader receives the whole panel and passes it on.
 func (f *fetcher) relay(e *fetch, line plan.Line) {
-	step := f.steps.Position(e.round)
+	step := f.steps.Position(e.turn)
 	if f.route.IsEmpty(f.me.brick, step) {
 		return
 	}
 	leader := f.team.Leader()
 	place := line.Find(leader)
 	if place == 0 {
-		f.take(e)
+		f.asWorker(e)
 	} else {
 		e.writers = []int{leader}
 	}
 	if leader != f.me.rank {
 		return
 	}
-	panel := []schedule.Region{f.forBackend(step, e.round)}
+	panel := []schedule.Region{f.forBackend(step, e.turn)}
 	if place > 0 {
 		parent := line[(place-1)/2]
 		f.receive(e, parent.Leader(), panel)
@@ -111,8 +112,8 @@ func (f *fetcher) relay(e *fetch, line plan.Line) {
 	}
 }
 
-// give adds what this rank does as the owner of some pieces of a face's panel.
-func (f *fetcher) give(e *fetch, held []plan.Piece, teams plan.Line) {
+// asOwner adds what this rank does as the owner of some pieces of a face's panel.
+func (f *fetcher) asOwner(e *fetch, held []plan.Piece, teams plan.Line) {
 	// What has been packed for one team serves the next.
 	var packedPieces []plan.Piece
 	var packed parcel
@@ -121,7 +122,7 @@ func (f *fetcher) give(e *fetch, held []plan.Piece, teams plan.Line) {
 		if len(pieces) == 0 || !f.isNear(team.Leader()) || !f.isBuffered(team) {
 			continue
 		}
-		targets := regions(pieces, func(p plan.Piece) schedule.Region { return f.inBuffer(p, team, e.round) })
+		targets := regions(pieces, func(p plan.Piece) schedule.Region { return f.inBuffer(p, team, e.turn) })
 		for i, p := range pieces {
 			e.packs = append(e.packs, &schedule.Copy{To: targets[i], From: f.inCell(p), Op: f.packOp()})
 		}
@@ -163,11 +164,11 @@ func (f *fetcher) piecesFor(team plan.Team, held []plan.Piece) []plan.Piece {
 func (f *fetcher) start(round int) {
 	e := &f.rounds[round]
 	if round >= f.depth {
-		e.awaitSignal(schedule.Free, e.readers)
+		e.awaitTokens(schedule.Free, e.readers)
 	}
 	e.post()
 	if !e.receives {
-		e.signal(schedule.Filled, e.readers)
+		e.sendTokens(schedule.Filled, e.readers)
 	}
 }
 
@@ -177,9 +178,9 @@ func (f *fetcher) finish(round int) {
 	e.awaitMessages()
 	f.schedule.Add(e.unpacks...)
 	if e.receives {
-		e.signal(schedule.Filled, e.readers)
+		e.sendTokens(schedule.Filled, e.readers)
 	}
-	e.awaitSignal(schedule.Filled, e.writers)
+	e.awaitTokens(schedule.Filled, e.writers)
 	f.schedule.Add(e.relays...)
 }
 
@@ -191,6 +192,6 @@ func (f *fetcher) release(round int) {
 	}
 	if round+f.depth < len(f.rounds) {
 		next := &f.rounds[round+f.depth]
-		next.signal(schedule.Free, next.writers)
+		next.sendTokens(schedule.Free, next.writers)
 	}
 }

@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"slices"
+
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
@@ -24,9 +26,9 @@ func multiply(s *schedule.Schedule, p *plan.Plan, rank int) {
 	me := self{rank: rank}
 	me.brick, me.works = p.Assignment.BrickOf(rank)
 	routes := p.Routes()
-	a := newFetcher(newOperand(s, p, routes[dist.A], me))
-	b := newFetcher(newOperand(s, p, routes[dist.B], me))
-	c := newDeliverer(newOperand(s, p, routes[dist.C], me))
+	a := workOutFetches(placeOperand(s, p, routes[dist.A], me))
+	b := workOutFetches(placeOperand(s, p, routes[dist.B], me))
+	c := workOutDeliveries(placeOperand(s, p, routes[dist.C], me))
 
 	rounds := p.Steps.Volume()
 	startFetch := func(round int) {
@@ -45,10 +47,10 @@ func multiply(s *schedule.Schedule, p *plan.Plan, rank int) {
 		}
 
 		// A GPU works while the rank packs the next panels. A CPU packs first.
-		product, multiplies := productOf(a.operand, b.operand, c.operand, round)
+		term, multiplies := termOf(a.operand, b.operand, c.operand, round)
 		inBackground := multiplies && p.OnGPU
 		if inBackground {
-			s.Add((*schedule.StartMultiply)(product))
+			s.Add((*schedule.StartMultiply)(term))
 		}
 		if p.Overlap {
 			startFetch(round + 1)
@@ -56,7 +58,7 @@ func multiply(s *schedule.Schedule, p *plan.Plan, rank int) {
 		if inBackground {
 			s.Add(&schedule.AwaitMultiply{})
 		} else if multiplies {
-			s.Add((*schedule.Multiply)(product))
+			s.Add((*schedule.Multiply)(term))
 		}
 		a.release(round)
 		b.release(round)
@@ -75,11 +77,18 @@ func multiply(s *schedule.Schedule, p *plan.Plan, rank int) {
 		}
 	}
 	inlineLoneMultiply(s)
-	s.Add(&schedule.Wait{Batch: schedule.SignalsOut, For: "the last signals of a multiply"})
+	if slices.ContainsFunc(s.Instructions, sendsAToken) {
+		s.Add(&schedule.Wait{Batch: schedule.TokensOut, For: "the last tokens of a product"})
+	}
 }
 
-// productOf returns what the rank multiplies in a round, if anything.
-func productOf(a, b, c *operand, round int) (product *schedule.Product, multiplies bool) {
+func sendsAToken(instruction schedule.Instruction) bool {
+	send, isSend := instruction.(*schedule.Send)
+	return isSend && send.Topic != schedule.Data
+}
+
+// termOf returns what the rank multiplies in a round, if anything.
+func termOf(a, b, c *operand, round int) (term *schedule.Term, multiplies bool) {
 	me, steps := a.me, a.steps
 	step := steps.Position(round)
 	if !me.works || a.route.IsEmpty(me.brick, step) || b.route.IsEmpty(me.brick, step) {
@@ -87,7 +96,7 @@ func productOf(a, b, c *operand, round int) (product *schedule.Product, multipli
 	}
 	// A tile's empty panels, if it has any, are its last.
 	next := step.With(dense.DimK, step.K+1)
-	return &schedule.Product{
+	return &schedule.Term{
 		A:     a.forBackend(step, round),
 		B:     b.forBackend(step, round),
 		C:     c.forBackend(step, round/steps.K),
@@ -101,7 +110,8 @@ func productOf(a, b, c *operand, round int) (product *schedule.Product, multipli
 // inlineLoneMultiply spares a rank that only multiplies once the hand-over to
 // another goroutine.
 func inlineLoneMultiply(s *schedule.Schedule) {
-	if len(s.Instructions) != 2 {
+	const startAndAwait = 2
+	if len(s.Instructions) != startAndAwait {
 		return
 	}
 	start, isStart := s.Instructions[0].(*schedule.StartMultiply)

@@ -21,15 +21,17 @@ type operand struct {
 	team     plan.Team // the rank's own, if it works
 	flips    bool      // see [plan.Route.Flips]
 
-	// A team that cannot use its face in place has a ring of depth buffers, of
-	// bufferSize elements each. ringOf numbers the rings, by the team's leader.
-	ringOf            map[int]int
+	// A team that cannot use its face in place has depth buffers, which it uses in
+	// turn, of bufferSize elements each. groupOf numbers those teams, by their leaders.
+	groupOf           map[int]int
 	depth, bufferSize int
 }
 
-func newOperand(s *schedule.Schedule, p *plan.Plan, route *plan.Route, me self) *operand {
+// placeOperand finds what a rank owns of an operand, and makes room in the schedule's
+// workspace for the buffers.
+func placeOperand(s *schedule.Schedule, p *plan.Plan, route *plan.Route, me self) *operand {
 	o := &operand{schedule: s, route: route, steps: p.Steps, me: me, held: route.HeldBy(me.rank), flips: route.Flips()}
-	o.placeRings(&p.Assignment)
+	o.placeBuffers(&p.Assignment)
 	switch {
 	case route.Name == dist.C:
 		o.depth = min(2, p.Steps.M*p.Steps.N)
@@ -40,7 +42,7 @@ func newOperand(s *schedule.Schedule, p *plan.Plan, route *plan.Route, me self) 
 	}
 
 	buffers := s.Extent(schedule.Buffers(route.Name))
-	buffers.Elements = len(o.ringOf) * o.depth * o.bufferSize
+	buffers.Elements = len(o.groupOf) * o.depth * o.bufferSize
 	switch {
 	case route.Operand.OnDevice:
 		buffers.Space = machine.Device
@@ -51,10 +53,10 @@ func newOperand(s *schedule.Schedule, p *plan.Plan, route *plan.Route, me self) 
 	return o
 }
 
-// placeRings gives buffers to the teams near this rank that need them. Every rank
+// placeBuffers gives buffers to the teams near this rank that need them. Every rank
 // of a node comes to the same result.
-func (o *operand) placeRings(a *plan.Assignment) {
-	o.ringOf = map[int]int{}
+func (o *operand) placeBuffers(a *plan.Assignment) {
+	o.groupOf = map[int]int{}
 	seen := map[int]bool{}
 	for i, worker := range a.Ranks {
 		if !o.route.Near(worker, o.me.rank) || seen[worker] {
@@ -71,8 +73,8 @@ func (o *operand) placeRings(a *plan.Assignment) {
 			o.team = team
 		}
 		if o.route.IsRelayed(brick, len(line)) || !o.route.IsInPlace(brick, team) {
-			o.ringOf[worker] = len(o.ringOf)
-			rows, cols := o.route.Dims(brick, dense.MNK{}) // the first round's is the largest
+			o.groupOf[worker] = len(o.groupOf)
+			rows, cols := o.route.Dims(brick, plan.FirstStep)
 			o.bufferSize = max(o.bufferSize, rows*cols)
 		}
 	}
@@ -83,8 +85,8 @@ func (o *operand) isNear(rank int) bool { return o.route.Near(rank, o.me.rank) }
 
 // isBuffered reports whether a team near this rank has buffers.
 func (o *operand) isBuffered(team plan.Team) bool {
-	_, hasRing := o.ringOf[team.Leader()]
-	return hasRing
+	_, hasBuffers := o.groupOf[team.Leader()]
+	return hasBuffers
 }
 
 // inCell returns where a piece lies in the operand.
@@ -95,7 +97,7 @@ func (o *operand) inCell(p plan.Piece) schedule.Region {
 // bufferOffset returns where a team's buffer for a turn starts. The turn is the
 // round of a panel, or the number of a tile.
 func (o *operand) bufferOffset(team plan.Team, turn int) int {
-	return (o.ringOf[team.Leader()]*o.depth + turn%o.depth) * o.bufferSize
+	return (o.groupOf[team.Leader()]*o.depth + turn%o.depth) * o.bufferSize
 }
 
 // inBuffer returns where a piece lies in a team's buffer.

@@ -33,9 +33,9 @@ func redistribute(s *schedule.Schedule, p *plan.Plan, rank int) {
 	targets := r.c.Dist.OwnedBy(rank)
 	for round := range p.Steps.Volume() {
 		step := p.Steps.Position(round)
-		e := &exchange{schedule: s, operand: dist.A, round: round, batch: schedule.PanelMessages, what: "a redistribution"}
-		localCopies := r.take(e, step, targets)
-		r.give(e, step, held)
+		e := &exchange{schedule: s, operand: dist.A, turn: round, batch: schedule.PanelMessages, what: "a redistribution"}
+		localCopies := r.asReceiver(e, step, targets)
+		r.asSender(e, step, held)
 		e.post()
 		s.Add(localCopies...) // while the messages travel
 		e.awaitMessages()
@@ -53,9 +53,9 @@ func (r *redistributor) inTarget(p plan.Piece, target dist.Cell) schedule.Region
 	}
 }
 
-// take adds what this rank receives as the owner of some cells of C, and returns
+// asReceiver adds what this rank receives as the owner of some cells of C, and returns
 // the copies of the pieces that it has itself.
-func (r *redistributor) take(e *exchange, step dense.MNK, targets []dist.Cell) (localCopies []schedule.Instruction) {
+func (r *redistributor) asReceiver(e *exchange, step dense.MNK, targets []dist.Cell) (localCopies []schedule.Instruction) {
 	from := byPeer{}
 	for _, target := range targets {
 		face, found := r.pieces.FaceOf(target)
@@ -89,8 +89,8 @@ func (r *redistributor) copyLocally(e *exchange, to, from schedule.Region) []sch
 	}
 }
 
-// give adds what this rank sends as the owner of some cells of A.
-func (r *redistributor) give(e *exchange, step dense.MNK, held []plan.HeldFace) {
+// asSender adds what this rank sends as the owner of some cells of A.
+func (r *redistributor) asSender(e *exchange, step dense.MNK, held []plan.HeldFace) {
 	to := byPeer{}
 	for _, h := range held {
 		target := r.pieces.Target(h.Face)

@@ -26,9 +26,9 @@ func onPaper(ranks int) plan.Conditions {
 
 // nativeTask returns a cubic product in the layouts that move least.
 func nativeTask(t *testing.T, size int, steps string, c plan.Conditions) plan.Task {
-	native, err := plan.NewNative(plan.Product{Size: dense.MNK{M: size, N: size, K: size}, Kind: dense.Float64, Steps: steps}, c)
+	native, err := plan.NewNative(plan.Product{Size: dense.MNK{M: size, N: size, K: size}, Kind: dense.Float64, Prefix: steps}, c)
 	require.NoError(t, err)
-	return plan.Request{Steps: steps, Native: native}.Task()
+	return plan.Request{Prefix: steps, Native: native}.Task()
 }
 
 func whole(t *testing.T, l layout.Layout, ranks int) dist.Operand {

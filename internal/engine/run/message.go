@@ -9,7 +9,7 @@ import (
 
 func (r *Runner) buffer(m *schedule.Message) wire.Buffer {
 	if m.Count == 0 {
-		return wire.Buffer{} // a signal
+		return wire.Buffer{} // a token
 	}
 	start := r.address(schedule.Array{Area: m.Area, Offset: m.Offset})
 	return wire.Buffer{Ptr: start.Ptr, Count: m.Count, Kind: start.Kind, OnDevice: start.OnDevice}
@@ -29,9 +29,12 @@ func (r *Runner) receive(m *schedule.Message) {
 
 func (r *Runner) wait(w *schedule.Wait) {
 	start := time.Now()
-	r.conn.Poll(&r.batches[schedule.SignalsOut]) // so that they do not pile up until the end
-	step := wire.Step{Name: w.For, Round: w.Round}
-	_ = r.conn.Wait(&r.batches[w.Batch], step) // Run finds the connection broken
+	r.conn.Poll(&r.batches[schedule.TokensOut]) // so that they do not pile up until the end
+	activity := wire.Activity{Name: w.For}
+	if w.Batch != schedule.TokensOut {
+		activity.Round = w.Turn + 1
+	}
+	_ = r.conn.Wait(&r.batches[w.Batch], activity) // Run finds the connection broken
 	r.stats.Wait += time.Since(start)
 }
 

@@ -14,7 +14,7 @@ const pollEvery = time.Millisecond
 
 // multiply calls the back end. If messages are in flight it does so on another
 // goroutine, since this one must keep them moving.
-func (r *Runner) multiply(p *schedule.Product) {
+func (r *Runner) multiply(p *schedule.Term) {
 	if r.err != nil {
 		return
 	}
@@ -29,7 +29,7 @@ func (r *Runner) multiply(p *schedule.Product) {
 	r.stats.Compute += time.Since(start)
 }
 
-func (r *Runner) startMultiply(p *schedule.Product) {
+func (r *Runner) startMultiply(p *schedule.Term) {
 	if r.err == nil {
 		r.background.start(r.args.Backend, r.panel(p))
 	}
@@ -49,8 +49,8 @@ func (r *Runner) finishInBackground() {
 	r.fail(r.background.wait())
 }
 
-// panel gives a product its addresses and its scalars.
-func (r *Runner) panel(p *schedule.Product) *backend.Panel {
+// panel gives a term its addresses and its scalars.
+func (r *Runner) panel(p *schedule.Term) *backend.Panel {
 	var beta complex128
 	switch {
 	case !p.First:

@@ -1,5 +1,5 @@
 // Package run executes schedules. It is the only stage of a call that touches
-// the matrices, sends their data or calls a back end.
+// the matrices or sends their data.
 package run
 
 import (
@@ -113,9 +113,9 @@ func (r *Runner) execute(instruction schedule.Instruction) {
 	case *schedule.Wait:
 		r.wait(in)
 	case *schedule.Multiply:
-		r.multiply((*schedule.Product)(in))
+		r.multiply((*schedule.Term)(in))
 	case *schedule.StartMultiply:
-		r.startMultiply((*schedule.Product)(in))
+		r.startMultiply((*schedule.Term)(in))
 	case *schedule.AwaitMultiply:
 		r.awaitMultiply()
 	}

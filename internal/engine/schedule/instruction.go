@@ -30,26 +30,28 @@ type Flush struct{}
 // Wait waits for the messages of a batch.
 type Wait struct {
 	Batch Batch
-	// For and Round say, for people, what is awaited. Round counts from 1, and is 0
-	// after the last one.
-	For   string
-	Round int
+	// The rest is for people: what is awaited, and except for TokensOut, in which
+	// turn of which operand.
+	For     string
+	Operand dist.Name
+	Turn    int
 }
 
 // Multiply adds the product of two panels to a tile, and returns when that is
 // done. The messages in flight advance meanwhile.
-type Multiply Product
+type Multiply Term
 
-// StartMultiply hands a product to a GPU and returns at once, so that the rank
-// can pack the next panels. AwaitMultiply returns when that product's panels may
+// StartMultiply hands a term to a GPU and returns at once, so that the rank
+// can pack the next panels. AwaitMultiply returns when that term's panels may
 // be overwritten.
 type (
-	StartMultiply Product
+	StartMultiply Term
 	AwaitMultiply struct{}
 )
 
-// Product is one term of the sum that makes a tile of C. Its regions are rectangles.
-type Product struct {
+// Term is the product of two panels: one term of the sum that makes a tile of C.
+// Its regions are rectangles.
+type Term struct {
 	A, B, C  Region
 	OpA, OpB dense.Op
 	// First and Last are set for the first and the last term of the tile.
@@ -88,30 +90,31 @@ type Message struct {
 	Peer  int
 	Topic Topic
 	Batch Batch
-	// Area's operand, with the topic and the round, makes the message's tag.
-	Area          Area
-	Round         int // from 0
+	// Area's operand, with the topic and the turn, makes the message's tag.
+	Area Area
+	// Turn is the round of a panel, or the number of a tile, from 0.
+	Turn          int
 	Offset, Count int
 }
 
-// Topic is what a message says. Ranks that share a buffer take turns at it by
-// signals: messages with no elements.
+// Topic is what a message says. Ranks that share a buffer hand it to each other
+// by tokens: messages with no elements.
 type Topic uint8
 
 // The topics.
 const (
 	Data   Topic = iota
-	Filled       // the signal that a shared buffer may be read
-	Free         // the signal that it may be overwritten
+	Filled       // the token that a shared buffer may be read
+	Free         // the token that it may be overwritten
 	topics
 )
 
 // Tag returns a number that both ends give the message, from 0.
 func (m *Message) Tag() int {
 	// Tags must stay small. Messages with one tag are matched in order, so they may repeat.
-	const distinctRounds = 1024
-	round := m.Round % distinctRounds
-	return int(m.Topic) + int(topics)*(int(m.Area.Operand)+int(dist.Names)*round)
+	const distinctTurns = 1024
+	turn := m.Turn % distinctTurns
+	return int(m.Topic) + int(topics)*(int(m.Area.Operand)+int(dist.Names)*turn)
 }
 
 // Batch is messages that are awaited together.
@@ -122,7 +125,7 @@ const (
 	PanelMessages Batch = iota
 	RelayMessages
 	TileMessages
-	SignalsIn
-	SignalsOut // awaited only at the end
-	Batches    // their number
+	TokensIn
+	TokensOut // awaited only at the end
+	Batches   // their number
 )

@@ -22,16 +22,16 @@ func (s *Schedule) SentTo(condition func(peer int) bool) (bytes int) {
 	return bytes
 }
 
-// products yields what the rank multiplies, in order.
-func (s *Schedule) products() iter.Seq[*Product] {
-	return func(yield func(*Product) bool) {
+// terms yields what the rank multiplies, in order.
+func (s *Schedule) terms() iter.Seq[*Term] {
+	return func(yield func(*Term) bool) {
 		for _, instruction := range s.Instructions {
 			more := true
 			switch in := instruction.(type) {
 			case *Multiply:
-				more = yield((*Product)(in))
+				more = yield((*Term)(in))
 			case *StartMultiply:
-				more = yield((*Product)(in))
+				more = yield((*Term)(in))
 			}
 			if !more {
 				return
@@ -48,7 +48,7 @@ func (s *Schedule) FirstPanels() iter.Seq[*backend.Panel] {
 		return dense.View{Rows: r.Rows.Count, Cols: r.Cols.Count, Kind: s.Kind, OnDevice: onDevice}
 	}
 	return func(yield func(*backend.Panel) bool) {
-		for p := range s.products() {
+		for p := range s.terms() {
 			if !p.First {
 				continue
 			}
@@ -63,7 +63,7 @@ func (s *Schedule) FirstPanels() iter.Seq[*backend.Panel] {
 // SharedReads returns the parts of the shared workspace that the rank multiplies on.
 func (s *Schedule) SharedReads() []mem.Span {
 	spans := map[mem.Span]bool{}
-	for p := range s.products() {
+	for p := range s.terms() {
 		for _, r := range []Region{p.A, p.B, p.C} {
 			extent := s.Extent(r.Array.Area)
 			if r.Array.Area.IsCells() || extent.Space != machine.Shared {

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/mem"
 )
 
@@ -12,8 +15,11 @@ import (
 // one to a line. docs/architecture.md explains the notation.
 func (s *Schedule) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%d instructions; sends %s in %d messages, receives %s\n",
-		len(s.Instructions), mem.Format(int64(s.Sent)), s.Messages, mem.Format(int64(s.Received)))
+	fmt.Fprintf(&text, "%s; sends %s in %s, receives %s\n", english.Plural(len(s.Instructions), "instruction", ""),
+		mem.Format(int64(s.Sent)), english.Plural(s.Messages, "message", ""), mem.Format(int64(s.Received)))
+	if s.Transposed {
+		text.WriteString("C is row-major or transposed, so this is Cᵀ = Bᵀ·Aᵀ: the A below is the caller's B, and the B its A\n")
+	}
 	for _, area := range workspaceAreas {
 		extent := s.Extent(area)
 		if extent.Elements > 0 {
@@ -54,23 +60,31 @@ func (*Flush) describe() (verb, detail string) { return "flush", "the messages b
 
 func (w *Wait) describe() (verb, detail string) {
 	what := w.For
-	if w.Batch == SignalsIn {
-		what = "the signals about " + what
+	if w.Batch == TokensIn {
+		what = "the tokens about " + what
 	}
-	if w.Round == 0 {
+	if w.Batch == TokensOut {
 		return "wait", "for " + what
 	}
-	return "wait", fmt.Sprintf("for %s (round %d)", what, w.Round)
+	return "wait", fmt.Sprintf("for %s (%s)", what, turn(w.Operand, w.Turn))
 }
 
-func (m *Multiply) describe() (verb, detail string) { return "multiply", (*Product)(m).String() }
+// turn names a turn as people count: from 1.
+func turn(operand dist.Name, number int) string {
+	if operand == dist.C {
+		return fmt.Sprint("tile ", number+1)
+	}
+	return fmt.Sprint("round ", number+1)
+}
 
-func (m *StartMultiply) describe() (verb, detail string) { return "start", (*Product)(m).String() }
+func (m *Multiply) describe() (verb, detail string) { return "multiply", (*Term)(m).String() }
+
+func (m *StartMultiply) describe() (verb, detail string) { return "start", (*Term)(m).String() }
 
 func (*AwaitMultiply) describe() (verb, detail string) { return "wait", "for the GPU" }
 
-// String writes the product as an assignment.
-func (p *Product) String() string {
+// String writes the term as an assignment.
+func (p *Term) String() string {
 	term := fmt.Sprintf("alpha·%v%s·%v%s", p.A, opSuffix(p.OpA), p.B, opSuffix(p.OpB))
 	switch {
 	case !p.First:
@@ -85,11 +99,11 @@ func (p *Product) String() string {
 func (m *Message) String() string {
 	switch m.Topic {
 	case Filled:
-		return fmt.Sprintf("the buffer of %v is filled (round %d)", m.Area.Operand, m.Round+1)
+		return fmt.Sprintf("the buffer of %v is filled (%s)", m.Area.Operand, turn(m.Area.Operand, m.Turn))
 	case Free:
-		return fmt.Sprintf("the buffer of %v is free (round %d)", m.Area.Operand, m.Round+1)
+		return fmt.Sprintf("the buffer of %v is free (%s)", m.Area.Operand, turn(m.Area.Operand, m.Turn))
 	}
-	return fmt.Sprintf("%d elements at %v+%d (round %d)", m.Count, m.Area, m.Offset, m.Round+1)
+	return fmt.Sprintf("%d elements at %v+%d (%s)", m.Count, m.Area, m.Offset, turn(m.Area.Operand, m.Turn))
 }
 
 // String returns a name such as "A.buffer".

@@ -16,7 +16,9 @@ import (
 type Schedule struct {
 	Kind         dense.Kind
 	Instructions []Instruction
-	areas        [dist.Names][purposes]Extent
+	// Transposed is the task's. It matters only in print.
+	Transposed bool
+	areas      [dist.Names][purposes]Extent
 
 	// The rest is set by Seal.
 

@@ -37,8 +37,8 @@ type Allocation struct {
 // whatever was planned for shared memory must be planned again.
 var ErrSharingStopped = errors.New("shared memory is not usable")
 
-// AllocateStep names the agreements about memory.
-const AllocateStep = "allocating memory"
+// AllocateActivity names the agreements about memory.
+const AllocateActivity = "allocating memory"
 
 // Allocate is collective. In the shared space, the ranks of a node give one size
 // and get one region. Its pages lie near the ranks whose reads include them.
@@ -63,7 +63,7 @@ func (a *Allocator) Allocate(space machine.Space, size int, reads func() []mem.S
 		got, err = a.onGPU(size)
 	}
 	got.Size = size
-	if err := a.rank.Conn.Check(AllocateStep, err); err != nil {
+	if err := a.rank.Conn.Check(AllocateActivity, err); err != nil {
 		return Allocation{}, errors.Join(err, a.Free(&got))
 	}
 	return got, nil

@@ -109,7 +109,7 @@ func (r *Rank) MeasureRoom(held int64) (machine.Room, error) {
 	now.AddressSpace = host.AddressSpace()
 	free := now.Room(r.Machine.RanksOnHost(r.Number), r.Conn.Info().InProcess)
 	room := r.Machine.Room.Min(machine.Room{Fair: free.Fair + held, Most: free.Most + held})
-	err := r.Conn.Agree(wire.Ballot{Step: "planning"}, wire.Min(&room.Fair), wire.Min(&room.Most))
+	err := r.Conn.Agree(wire.Ballot{Activity: "planning"}, wire.Min(&room.Fair), wire.Min(&room.Most))
 	return room, err
 }
 

@@ -41,7 +41,7 @@ func (a *Allocator) share(size int, reads func() []mem.Span) (region mem.Region,
 	if a.spansSockets() {
 		own.Reads = reads()
 	}
-	sharers, broken := wire.Gather(conn, AllocateStep, own)
+	sharers, broken := wire.Gather(conn, AllocateActivity, own)
 	err = cmp.Or(err, broken)
 
 	// The handle is empty if the first rank has failed.
@@ -55,7 +55,7 @@ func (a *Allocator) share(size int, reads func() []mem.Span) (region mem.Region,
 	if err == nil {
 		err = checkHeadroom(size)
 	}
-	if err := conn.Check(AllocateStep, err); err != nil {
+	if err := conn.Check(AllocateActivity, err); err != nil {
 		return mem.Region{}, errors.Join(err, region.Free())
 	}
 	return region, nil

@@ -20,8 +20,8 @@ type Problem struct {
 	ElementSize int
 	// Memory is the most bytes for a rank's operands and buffers, or 0 for no cap.
 	Memory int64
-	// Steps is a prefix in the notation of [Notation], to be completed.
-	Steps string
+	// Prefix is some splits in the notation of [Notation], to be completed.
+	Prefix string
 	// Nodes counts the ranks on each node. Ranks are numbered node by node. If it
 	// is empty, each rank has a node to itself.
 	Nodes        []int
@@ -52,12 +52,12 @@ func Divide(p Problem) (Division, error) {
 	if err := p.check(); err != nil {
 		return Division{}, err
 	}
-	given, err := parseSteps(p.Steps)
+	given, err := parseSteps(p.Prefix)
 	if err == nil {
 		err = given.check(p)
 	}
 	if err != nil {
-		return Division{}, fmt.Errorf("steps %s: %w", quote.Value(p.Steps), err)
+		return Division{}, fmt.Errorf("steps %s: %w", quote.Value(p.Prefix), err)
 	}
 	best := search(p, given)
 	memory := int64(math.Ceil(best.memory))

@@ -26,7 +26,7 @@ func TestEveryBrickHasARankOfItsOwn(t *testing.T) {
 			p.Ranks += onNode
 		}
 		if p.Ranks > 1 && p.Size.K > 1 && random.IntN(3) == 0 {
-			p.Steps = "pk2"
+			p.Prefix = "pk2"
 		}
 		division, err := grid.Divide(p)
 		require.NoError(t, err)
@@ -39,7 +39,7 @@ func TestEveryBrickHasARankOfItsOwn(t *testing.T) {
 func TestTheBricksOfANodeMakeACube(t *testing.T) {
 	const n = 16384
 	division, err := grid.Divide(grid.Problem{
-		Size: dense.MNK{M: n, N: n, K: n}, ElementSize: 8, Ranks: 64, Nodes: slices.Repeat([]int{8}, 8), Steps: "pm4,pn4,pk4",
+		Size: dense.MNK{M: n, N: n, K: n}, ElementSize: 8, Ranks: 64, Nodes: slices.Repeat([]int{8}, 8), Prefix: "pm4,pn4,pk4",
 	})
 	require.NoError(t, err)
 	octantOf := map[int]dense.MNK{}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"hash"
 	"math"
+	"slices"
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
@@ -18,11 +18,10 @@ import (
 // fingerprint runs a case, and returns one line about it.
 func fingerprint(c cases.Case, ranks int) string {
 	outcomes := make([]string, ranks)
-	traces := make([]hash.Hash, ranks)
+	traces := make([][]string, ranks)
 	err := comm.Run(ranks, func(world comm.Comm) error {
 		rank := world.Rank()
-		traces[rank] = sha256.New()
-		traced := wire.Tap(world, func(link wire.Link) wire.Link { return tracer{Link: link, trace: traces[rank]} })
+		traced := wire.Tap(world, func(link wire.Link) wire.Link { return tracer{Link: link, trace: &traces[rank]} })
 		options := []cosma.Option{cosma.WithSharedMemory(!c.NoSharing), cosma.WithOverlap(!c.NoOverlap), cosma.WithMemory(c.Memory)}
 		if c.Nodes != nil {
 			options = append(options, cosma.WithNode(fmt.Sprint(c.Nodes[rank])))
@@ -42,7 +41,10 @@ func fingerprint(c cases.Case, ranks int) string {
 	}
 	messages := sha256.New()
 	for _, trace := range traces {
-		messages.Write(trace.Sum(nil))
+		if c.A.OnDevice || c.B.OnDevice || c.C.OnDevice {
+			slices.Sort(trace) // the transports between GPUs post as data becomes ready
+		}
+		fmt.Fprintln(messages, trace)
 	}
 	return fmt.Sprintf("%s messages=%.8x", outcomes[0], messages.Sum(nil))
 }
@@ -50,12 +52,12 @@ func fingerprint(c cases.Case, ranks int) string {
 // tracer records, in order, the messages of a rank's schedules.
 type tracer struct {
 	wire.Link
-	trace hash.Hash
+	trace *[]string
 }
 
 func (t tracer) record(verb string, peer, tag int, b wire.Buffer) {
 	if tag >= wire.FirstTag {
-		fmt.Fprintln(t.trace, verb, peer, tag, b.Bytes())
+		*t.trace = append(*t.trace, fmt.Sprint(verb, " ", peer, tag, b.Bytes()))
 	}
 }
 

@@ -4,54 +4,11 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/engine/run"
 	"github.com/gocosma/gocosma/internal/machine"
 	"github.com/gocosma/gocosma/internal/matrix"
-	"github.com/gocosma/gocosma/internal/plan"
 )
-
-// Reserve has the back ends obtain what a product needs, so that a want of memory
-// shows before C is touched. It is collective, unless it has been done before.
-func (e *Engine) Reserve(p *Prepared) error {
-	if p.Plan.Task.Operation != plan.Multiply {
-		return nil
-	}
-	if p.Plan.OnGPU {
-		return e.reserveOnGPUs(p)
-	}
-	if e.cpuReserved {
-		return nil
-	}
-	// A CPU needs the same for every product, so ranks that are idle in this one reserve too.
-	err := e.rank.Conn.Check(reserveStep, p.backend.Reserve(new(backend.Panel)))
-	e.cpuReserved = err == nil
-	return err
-}
-
-const reserveStep = "reserving memory"
-
-func (e *Engine) reserveOnGPUs(p *Prepared) error {
-	if p.isReserved && p.reservedIn == e.backends.Epoch() {
-		return nil
-	}
-	if err := e.rank.Conn.Check(reserveStep, p.reserveTiles()); err != nil {
-		return err
-	}
-	p.isReserved = true
-	p.reservedIn = e.backends.Epoch()
-	return nil
-}
-
-func (p *Prepared) reserveTiles() error {
-	for panel := range p.Schedule.FirstPanels() {
-		if err := p.backend.Reserve(panel); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // Run executes this rank's schedule on a call's data. It ends with a reduction, so
 // that no rank returns while another still reads its operands, and so that all
