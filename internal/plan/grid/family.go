@@ -19,6 +19,15 @@ type family struct {
 // An order says which dimension gets each of three factors.
 type order struct{ smallest, middle, largest dense.Dim }
 
+// arrange gives three factors to their dimensions.
+func (o order) arrange(smallest, middle, largest int) dense.MNK {
+	var factors [dense.Dims]int
+	factors[o.smallest] = smallest
+	factors[o.middle] = middle
+	factors[o.largest] = largest
+	return dense.MNK{M: factors[dense.DimM], N: factors[dense.DimN], K: factors[dense.DimK]}
+}
+
 var allOrders = []order{
 	{smallest: dense.DimM, middle: dense.DimN, largest: dense.DimK},
 	{smallest: dense.DimN, middle: dense.DimM, largest: dense.DimK},
@@ -63,7 +72,7 @@ func (f family) grids() iter.Seq[dense.MNK] {
 				for c := min(sides.Of(sorted.largest), f.most/(a*b)); c >= b && a*b*c >= f.least; c -= 1 + c/coarseness {
 					seen = seen[:0]
 					for _, o := range orders {
-						factors := dense.MNK{}.With(o.smallest, a).With(o.middle, b).With(o.largest, c)
+						factors := o.arrange(a, b, c)
 						fits := factors.M <= sides.M && factors.N <= sides.N && factors.K <= sides.K
 						if !fits || slices.Contains(seen, factors) {
 							continue

@@ -123,6 +123,9 @@ func shortlist(p *Problem, given prefix, count int, grids iter.Seq[dense.MNK], m
 		// More steps only add words, and buffers only add memory, so this bound
 		// rules out most grids before they are measured.
 		words := gridWords(p, grid, given.steps)
+		if words > mostWords {
+			continue
+		}
 		bound := candidate{placement: oneLevel(grid), time: idealTime(p, grid.Volume(), words)}
 		if !isLarge {
 			bound.time += cost.Latency * float64(grid.M+grid.N+grid.K-3)
@@ -130,8 +133,7 @@ func shortlist(p *Problem, given prefix, count int, grids iter.Seq[dense.MNK], m
 		if p.Memory > 0 {
 			bound.missing = max(0, operands/float64(grid.Volume())-float64(p.Memory))
 		}
-		isBeaten := len(list) == count && compare(bound, list[count-1]) >= 0
-		if words > mostWords || isBeaten {
+		if len(list) == count && compare(bound, list[count-1]) >= 0 {
 			continue
 		}
 
