@@ -52,12 +52,12 @@ func openBackend(s settings.Settings) (*cpu.BLAS, error) {
 }
 
 func (lib *library) multiply(g dense.Gemm) error {
-	panel := backend.Panel{Gemm: g, First: true, Last: true}
+	term := backend.Term{Gemm: g, First: true, Last: true}
 	if !g.C.Kind.IsComplex() {
-		return lib.classical.Accumulate(&panel)
+		return lib.classical.Accumulate(&term)
 	}
 	if lib.complexErr != nil {
 		return fmt.Errorf("COSMA_3M is on: %w", lib.complexErr)
 	}
-	return lib.forComplex.Accumulate(&panel)
+	return lib.forComplex.Accumulate(&term)
 }

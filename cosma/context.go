@@ -54,14 +54,14 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 		defer runtime.UnlockOSThread()
 	}
 	environment, malformed := settings.FromEnv()
-	chosen := config{settings: environment, driver: cuda.Driver{}}
+	chosen := config{Settings: environment, driver: cuda.Driver{}}
 	for _, option := range options {
 		if option != nil {
 			option(&chosen)
 		}
 	}
-	log := chosen.settings.Logger(link.Rank())
-	conn, err := wire.NewConn(link, log, chosen.settings.Timeout)
+	log := chosen.Logger(link.Rank())
+	conn, err := wire.NewConn(link, log, chosen.Timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -92,16 +92,16 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 
 // join makes sure that all ranks can work together, and finds where they are.
 func join(conn *wire.Conn, log *slog.Logger, chosen config, invalid error) (*resource.Rank, error) {
-	common := append(chosen.settings.Common(), "transport="+conn.Info().Name, "gocosma="+version())
+	common := append(chosen.Common(), "transport="+conn.Info().Name, "gocosma="+version())
 	if err := conn.AgreeOn("New", invalid, common...); err != nil {
 		return nil, err
 	}
 	if conn.Rank() == 0 {
-		for _, name := range chosen.settings.Unknown {
+		for _, name := range chosen.Unknown {
 			log.Warn(name + " is not a setting of gocosma, and is ignored")
 		}
 	}
-	return resource.Survey(conn, log, chosen.settings, chosen.driver)
+	return resource.Survey(conn, log, chosen.Settings, chosen.driver)
 }
 
 // version returns this module's version in the running program.

@@ -23,50 +23,51 @@ const (
 // Option overrides a COSMA_* variable for one context.
 type Option func(*config)
 
+// config is part of the API through Option, with the fields of Settings.
 type config struct {
-	settings settings.Settings
-	driver   device.Driver
+	settings.Settings
+	driver device.Driver
 }
 
 func (c *config) check() error {
 	switch {
-	case !slices.Contains(settings.Backends, c.settings.Backend):
-		return fmt.Errorf("there is no back end %q: want auto, cpu, gpu or gonum", c.settings.Backend)
-	case c.settings.Memory < 0:
-		return fmt.Errorf("the memory limit must not be negative: %d", c.settings.Memory)
-	case c.settings.Timeout < 0:
-		return fmt.Errorf("the time-out must not be negative: %v", c.settings.Timeout)
+	case !slices.Contains(settings.Backends, c.Backend):
+		return fmt.Errorf("there is no back end %q: want auto, cpu, gpu or gonum", c.Backend)
+	case c.Memory < 0:
+		return fmt.Errorf("the memory limit must not be negative: %d", c.Memory)
+	case c.Timeout < 0:
+		return fmt.Errorf("the time-out must not be negative: %v", c.Timeout)
 	}
 	return nil
 }
 
 // WithBackend overrides COSMA_BACKEND.
-func WithBackend(b Backend) Option { return func(c *config) { c.settings.Backend = string(b) } }
+func WithBackend(b Backend) Option { return func(c *config) { c.Backend = string(b) } }
 
 // WithMemory overrides COSMA_CPU_MAX_MEMORY: the most bytes of host memory for a
 // rank's share of a call's operands and its buffers. With 0, the limit comes
 // from what the node has.
-func WithMemory(bytes int64) Option { return func(c *config) { c.settings.Memory = bytes } }
+func WithMemory(bytes int64) Option { return func(c *config) { c.Memory = bytes } }
 
 // WithTimeout overrides COSMA_TIMEOUT: the longest wait for another rank, or 0 for
 // no limit. A rank with no work waits for a whole multiply, so it must exceed that.
-func WithTimeout(d time.Duration) Option { return func(c *config) { c.settings.Timeout = d } }
+func WithTimeout(d time.Duration) Option { return func(c *config) { c.Timeout = d } }
 
 // WithSharedMemory overrides COSMA_SHARED_MEMORY: whether the ranks of a node
 // read each other's memory, or send messages.
-func WithSharedMemory(on bool) Option { return func(c *config) { c.settings.SharedMemory = on } }
+func WithSharedMemory(on bool) Option { return func(c *config) { c.SharedMemory = on } }
 
 // WithOverlap overrides COSMA_OVERLAP_COMM_AND_COMP: whether messages travel
 // during the local products.
-func WithOverlap(on bool) Option { return func(c *config) { c.settings.Overlap = on } }
+func WithOverlap(on bool) Option { return func(c *config) { c.Overlap = on } }
 
 // With3M overrides COSMA_3M: whether a complex product is computed from three
 // real ones. That is faster, but a small real or imaginary part of the result
 // may lose accuracy beside a large other part.
-func With3M(on bool) Option { return func(c *config) { c.settings.ThreeM = on } }
+func With3M(on bool) Option { return func(c *config) { c.ThreeM = on } }
 
 // WithNode overrides COSMA_NODE: the name of this rank's node, by default its host's.
-func WithNode(name string) Option { return func(c *config) { c.settings.Node = name } }
+func WithNode(name string) Option { return func(c *config) { c.Node = name } }
 
 // PlanOption changes one plan.
 type PlanOption func(*planConfig)

@@ -30,7 +30,7 @@ type Device struct {
 	mu          sync.Mutex
 	backend     *pipeline.Backend
 	closed      bool
-	panel       backend.Panel // in progress, kept here so that a call allocates nothing
+	term        backend.Term // in progress, kept here so that a call allocates nothing
 	allocations map[unsafe.Pointer]*allocation
 }
 
@@ -123,10 +123,10 @@ func (d *Device) leave() { d.mu.Unlock() }
 
 // multiply obtains all memory first, so that a want of it leaves C untouched.
 func (d *Device) multiply(g dense.Gemm) error {
-	d.panel = backend.Panel{Gemm: g, First: true, Last: true}
-	defer func() { d.panel = backend.Panel{} }()
-	if err := d.backend.Reserve(&d.panel); err != nil {
+	d.term = backend.Term{Gemm: g, First: true, Last: true}
+	defer func() { d.term = backend.Term{} }()
+	if err := d.backend.Reserve(&d.term); err != nil {
 		return err
 	}
-	return d.backend.Accumulate(&d.panel)
+	return d.backend.Accumulate(&d.term)
 }

@@ -4,25 +4,24 @@ package backend
 
 import "github.com/gocosma/gocosma/internal/dense"
 
-// Panel is a panel of A times a panel of B: one term of the sum that makes a tile of C.
-// The panels of a tile
-// come in order and name the same C. The first has the tile's Beta, and the
-// others have Beta = 1.
-type Panel struct {
+// Term is a panel of A times a panel of B: one term of the sum that makes a tile
+// of C. The terms of a tile come in order and name the same C. The first has the
+// tile's Beta, and the others have Beta = 1.
+type Term struct {
 	dense.Gemm
 	First, Last bool
 	// Receiver, which is optional, is handed the tile's columns as they are
-	// finished. Only the last panel's is used.
+	// finished. Only the last term's is used.
 	Receiver Receiver
 }
 
-// HandsBack reports whether the panel's Receiver is to be called.
-func (p *Panel) HandsBack() bool { return p.Last && p.Receiver != nil }
+// HandsBack reports whether the term's Receiver is to be called.
+func (t *Term) HandsBack() bool { return t.Last && t.Receiver != nil }
 
 // Receiver takes the finished columns of a tile while the back end works on the rest.
 // The engine gives none: it delivers whole tiles.
 //
-// Finished is called only within the Accumulate of the tile's last panel, on the
+// Finished is called only within the Accumulate of the tile's last term, on the
 // goroutine that called it. The ranges are not empty, the first starts at column
 // 0, and each starts where the one before ended. If Accumulate returns nil they
 // have covered the tile, so each column is handed back exactly once. A tile of
@@ -45,21 +44,21 @@ type Receiver interface {
 	Finished(from, to int)
 }
 
-// Backend accumulates tiles of C from panels.
+// Backend accumulates tiles of C from terms.
 type Backend interface {
-	// Reserve obtains all that tiles with this first panel will need, so that
-	// they cannot fail for lack of memory once work has begun. The panel's views
+	// Reserve obtains all that tiles with this first term will need, so that
+	// they cannot fail for lack of memory once work has begun. The term's views
 	// have sizes, but no addresses. The CPU's needs are the same for all.
-	Reserve(first *Panel) error
+	Reserve(first *Term) error
 
-	// Accumulate adds a panel to its tile, and returns once the panel's A and
-	// B may be overwritten. C holds the result only after the last panel: until
+	// Accumulate adds a term to its tile, and returns once the term's A and
+	// B may be overwritten. C holds the result only after the last term: until
 	// then the back end may keep the tile elsewhere, and go on computing. See
 	// [Receiver] for the columns that are ready sooner.
 	//
 	// After an error the back end has stopped using A, B and C, and its next
-	// panel is a first one. Accumulate keeps no reference to p, allocates
+	// term is a first one. Accumulate keeps no reference to t, allocates
 	// nothing on a repeated call, and may be called from any goroutine, one
 	// call at a time.
-	Accumulate(p *Panel) error
+	Accumulate(t *Term) error
 }

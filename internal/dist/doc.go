@@ -14,5 +14,5 @@
 //
 // The planner and the compiler see a layout only in this form. A new layout that
 // is cyclic or contiguous along each axis needs nothing here; any other needs a
-// new rule in rule.go.
+// new rule in rule.go, and a count of its blocks in partition's PlanningBytes.
 package dist

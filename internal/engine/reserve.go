@@ -18,8 +18,8 @@ func (e *Engine) Reserve(p *Prepared) error {
 		return nil
 	}
 	// A CPU needs the same for every product, so ranks that are idle in this one reserve too.
-	anyPanel := new(backend.Panel)
-	err := e.rank.Conn.Check(reserveActivity, p.backend.Reserve(anyPanel))
+	anyTerm := new(backend.Term)
+	err := e.rank.Conn.Check(reserveActivity, p.backend.Reserve(anyTerm))
 	e.cpuReserved = err == nil
 	return err
 }
@@ -39,8 +39,8 @@ func (e *Engine) reserveOnGPUs(p *Prepared) error {
 }
 
 func (p *Prepared) reserveTiles() error {
-	for panel := range p.Schedule.FirstPanels() {
-		if err := p.backend.Reserve(panel); err != nil {
+	for term := range p.Schedule.FirstTerms() {
+		if err := p.backend.Reserve(term); err != nil {
 			return err
 		}
 	}

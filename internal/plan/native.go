@@ -38,10 +38,10 @@ func NewNative(product Product, c Conditions) (Native, error) {
 	w := c.workers()
 	room := c.Limit.Room
 	ranksPerWorker := 1
-	holders := holders{topology: m.Topology}
+	holding := nativeOwners{topology: m.Topology}
 	switch {
 	case product.OnDevice:
-		holders.topology.Sharing = false
+		holding.topology.Sharing = false
 		room = machine.Room{} // the limit is on host memory
 	case c.OnGPU && (m.Topology.Sharing || !c.Limit.IsCap):
 		// A GPU's worker has the memory of the ranks that it serves. Where it can
@@ -51,7 +51,7 @@ func NewNative(product Product, c Conditions) (Native, error) {
 			ranksPerWorker = min(ranksPerWorker, len(m.GPUs.Served[worker]))
 		}
 		if m.Topology.Sharing {
-			holders.served = m.GPUs.Served
+			holding.served = m.GPUs.Served
 		}
 	}
 
@@ -70,9 +70,9 @@ func NewNative(product Product, c Conditions) (Native, error) {
 		return Native{}, err
 	}
 
-	layouts := &nativeLayouts{product: product, division: even, onGPU: c.OnGPU, sharing: holders.topology.Sharing}
+	layouts := &nativeLayouts{product: product, division: even, onGPU: c.OnGPU, sharing: holding.topology.Sharing}
 	for name := range dist.Names {
-		layouts.operands[name] = dist.Whole(holders.layOut(name, product.Size, &even.assignment))
+		layouts.operands[name] = dist.Whole(holding.layOut(name, product.Size, &even.assignment))
 		layouts.operands[name].OnDevice = product.OnDevice
 	}
 	return Native{layouts: layouts}, nil

@@ -20,6 +20,10 @@
 // ranks in miniapp/main.go and bench/main.go, if they are to offer the new one. The
 // miniapp also ends a failed MPI job in fail.go, and examines MPI in doctor.go.
 //
+// A network transport leaves [Info].InProcess false, even if its tests use goroutines.
+// Test it with COSMA_SHARED_MEMORY=OFF: otherwise the ranks of one host pass their
+// matrices through shared memory, and the link carries only short messages.
+//
 // There are two to read. comm/link.go and comm/run.go connect goroutines, and
 // internal/libmpi/link.go and comm/mpi/mpi.go connect processes.
 //

@@ -62,9 +62,9 @@ type Link interface {
 	Idle(nap, longest time.Duration)
 	// Info describes the transport.
 	Info() Info
-	// Close releases the link without waiting for other ranks. Messages that
-	// are still in flight are abandoned. Only an InProcess link lets go of their
-	// buffers, and only of those that hold matrix data.
+	// Close releases the link without waiting for other ranks. Messages that are
+	// still in flight are abandoned. Their buffers are then never freed, unless the
+	// link is InProcess.
 	Close() error
 }
 
@@ -73,7 +73,9 @@ type Info struct {
 	// Name is one line for reports, such as "Open MPI 4.1.4". Ranks whose names
 	// differ cannot work together.
 	Name string
-	// InProcess is set when all ranks are goroutines of this process.
+	// InProcess promises that all ranks are goroutines of this process, which may
+	// hand each other Go values and pointers. It also promises that after Close no
+	// rank touches this one's buffers of matrix data: those whose Kind is not Byte.
 	InProcess bool
 	// DeviceAware is set when buffers may lie in CUDA device memory.
 	DeviceAware bool

@@ -39,10 +39,10 @@ func (t *trial) addShare(name string, share job.Shape) {
 	if !c.ok(err) {
 		return
 	}
-	panel := &backend.Panel{Gemm: product, First: true, Last: true}
+	term := &backend.Term{Gemm: product, First: true, Last: true}
 	c.scale = t.Case.Volume() / float64(t.Case.Ranks) / share.Volume()
 	c.series.Note = share.String() + " on each rank"
-	c.run = func() error { return library.Accumulate(panel) }
+	c.run = func() error { return library.Accumulate(term) }
 	t.call(c)
 }
 

@@ -35,9 +35,9 @@ func onBoth(t *testing.T, test func(*testing.T, *cpu.BLAS)) {
 	t.Run("vendor", func(t *testing.T) { test(t, vendor(t)) })
 }
 
-func square(n int) *backend.Panel {
+func square(n int) *backend.Term {
 	view := func() dense.View { return dense.ViewOf(slices.Repeat([]float64{1}, n*n), n, n, n) }
-	return &backend.Panel{Gemm: dense.Gemm{Alpha: 1, A: view(), B: view(), C: view()}, First: true, Last: true}
+	return &backend.Term{Gemm: dense.Gemm{Alpha: 1, A: view(), B: view(), C: view()}, First: true, Last: true}
 }
 
 func TestConform(t *testing.T) {

@@ -90,10 +90,10 @@ func (c *BLAS) SetThreads(n int) { c.threads.Store(int32(max(n, 1))) }
 func (c *BLAS) Info() Info { return c.kernel.info(int(c.threads.Load())) }
 
 // Reserve implements [backend.Backend].
-func (c *BLAS) Reserve(*backend.Panel) error { return c.kernel.reserve(int(c.threads.Load())) }
+func (c *BLAS) Reserve(*backend.Term) error { return c.kernel.reserve(int(c.threads.Load())) }
 
-// Accumulate implements [backend.Backend]. C is up to date after every panel.
-func (c *BLAS) Accumulate(p *backend.Panel) error {
+// Accumulate implements [backend.Backend]. C is up to date after every term.
+func (c *BLAS) Accumulate(p *backend.Term) error {
 	if p.A.OnDevice || p.B.OnDevice || p.C.OnDevice {
 		return errors.New("the BLAS cannot multiply matrices that are in GPU memory")
 	}

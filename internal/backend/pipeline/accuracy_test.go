@@ -44,7 +44,7 @@ func TestGPUErrorOf3M(t *testing.T) {
 				got := make([]complex64, n*n)
 				g := dense.Gemm{Alpha: 1, A: dense.ViewOf(a, n, k, n), B: dense.ViewOf(b, k, n, k), C: dense.ViewOf(got, n, n, n)}
 				target := openWith(t, driver, pipeline.Config{ThreeM: threeM})
-				require.NoError(t, target.Accumulate(&backend.Panel{Gemm: g, First: true, Last: true}))
+				require.NoError(t, target.Accumulate(&backend.Term{Gemm: g, First: true, Last: true}))
 				realError := relativeError(got, want, realPart)
 				imaginaryError := relativeError(got, want, imaginaryPart)
 				t.Logf("imaginary parts %g, 3M %-5t: real %.1e, imaginary %.1e", scale, threeM, realError, imaginaryError)

@@ -11,11 +11,11 @@ type operands struct{ a, b, c bool }
 
 // A shape is all that decides the boxes and slots of a tile.
 type shape struct {
-	size        dense.MNK // of the first panel
-	kind        dense.Kind
-	arithmetic  arithmetic
-	onHost      operands
-	singlePanel bool
+	size       dense.MNK // of the first term
+	kind       dense.Kind
+	arithmetic arithmetic
+	onHost     operands
+	singleTerm bool
 }
 
 // An arrangement is the boxes and slots of a tile. In the arena it looks like this,
@@ -75,12 +75,12 @@ func (a *arrangement) countSlots(most int) {
 	boxes := a.size.Over(a.box)
 	a.outputSlots = min(most, boxes.M*boxes.N)
 	a.inputSlots = most
-	if a.singlePanel {
+	if a.singleTerm {
 		a.inputSlots = min(most, boxes.Volume())
 	}
 }
 
-// keepsC reports whether the whole tile stays on the device between panels.
+// keepsC reports whether the whole tile stays on the device between terms.
 func (a *arrangement) keepsC() bool {
 	return !a.onHost.c || a.box.M == a.size.M && a.box.N == a.size.N
 }

@@ -58,14 +58,14 @@ type Backend struct {
 
 	tile     tile
 	handBack handBack
-	failure  device.FirstError // of the panel in progress
+	failure  device.FirstError // of the term in progress
 }
 
 // tile is the state of the tile in progress.
 type tile struct {
 	arrangement arrangement
 	streams     int      // that multiply
-	pageable    operands // of the current panel
+	pageable    operands // of the current term
 	// How often a slot of A and B has been filled so far, and one of C emptied.
 	inputs, outputs int
 }
@@ -121,7 +121,7 @@ func (b *Backend) Close() error {
 }
 
 // Reserve implements [backend.Backend].
-func (b *Backend) Reserve(first *backend.Panel) error {
+func (b *Backend) Reserve(first *backend.Term) error {
 	s := b.shapeOf(first)
 	for i := range s.arithmetic.streams(b.config.streams()) {
 		if err := s.arithmetic.prepare(b.device, computeStream(i)); err != nil {
@@ -149,18 +149,18 @@ func (b *Backend) HasShrunk() bool { return b.arena.size < b.promised }
 // ForgetReserved releases the back end from what Reserve has promised so far.
 func (b *Backend) ForgetReserved() { b.promised = 0 }
 
-func (b *Backend) shapeOf(first *backend.Panel) shape {
+func (b *Backend) shapeOf(first *backend.Term) shape {
 	return shape{
-		size:        sizeOf(&first.Gemm),
-		kind:        first.C.Kind,
-		arithmetic:  b.arithmetics[first.C.Kind],
-		onHost:      operands{a: !first.A.OnDevice, b: !first.B.OnDevice, c: !first.C.OnDevice},
-		singlePanel: first.Last,
+		size:       sizeOf(&first.Gemm),
+		kind:       first.C.Kind,
+		arithmetic: b.arithmetics[first.C.Kind],
+		onHost:     operands{a: !first.A.OnDevice, b: !first.B.OnDevice, c: !first.C.OnDevice},
+		singleTerm: first.Last,
 	}
 }
 
 // Accumulate implements [backend.Backend].
-func (b *Backend) Accumulate(p *backend.Panel) error {
+func (b *Backend) Accumulate(p *backend.Term) error {
 	if p.First {
 		if err := b.beginTile(p); err != nil {
 			return err
@@ -169,7 +169,7 @@ func (b *Backend) Accumulate(p *backend.Panel) error {
 	b.tile.pageable = operands{a: b.isPageable(p.A), b: b.isPageable(p.B), c: b.isPageable(p.C)}
 	b.handBack.begin(p)
 
-	// A tile that the device cannot keep goes up and down with every panel.
+	// A tile that the device cannot keep goes up and down with every term.
 	a := &b.tile.arrangement
 	opensC := p.First || !a.keepsC()
 	closesC := p.Last || !a.keepsC()
@@ -198,7 +198,7 @@ func (b *Backend) Accumulate(p *backend.Panel) error {
 	return b.failure.Take()
 }
 
-func (b *Backend) beginTile(first *backend.Panel) error {
+func (b *Backend) beginTile(first *backend.Term) error {
 	a, err := b.makeRoom(b.shapeOf(first))
 	if err != nil {
 		return err

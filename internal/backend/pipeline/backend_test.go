@@ -47,9 +47,9 @@ func TestGPURandomPipelines(t *testing.T) {
 				c := newRandomCase(seed, longest, pinned, pageable)
 				b := openWith(t, driver, c.config)
 				if c.isComplex {
-					newProduct[complex64](t, b.Device(), c.problem).check(t, b, c.panels)
+					newProduct[complex64](t, b.Device(), c.problem).check(t, b, c.terms)
 				} else {
-					newProduct[float64](t, b.Device(), c.problem).check(t, b, c.panels)
+					newProduct[float64](t, b.Device(), c.problem).check(t, b, c.terms)
 				}
 			})
 		}
@@ -148,9 +148,9 @@ func TestRepeatedCallsAllocateNothing(t *testing.T) {
 			b := pipeline.New(idle{dev}, pipeline.Config{GPU: settings.GPU{TileN: 150}, ThreeM: threeM})
 			p := newProduct[complex64](t, dev, problem{m: 200, n: 400, k: 100, a: where, b: where, c: where})
 			for _, receiver := range []backend.Receiver{nil, receiverFunc(func(int, int) {})} {
-				panel := &backend.Panel{Gemm: p.gemm, First: true, Last: true, Receiver: receiver}
-				allocations := testing.AllocsPerRun(5, func() { err = cmp.Or(err, b.Reserve(panel), b.Accumulate(panel)) })
-				assert.Zero(t, allocations, "%v, 3M %t, receiver %t", where, threeM, panel.HandsBack())
+				term := &backend.Term{Gemm: p.gemm, First: true, Last: true, Receiver: receiver}
+				allocations := testing.AllocsPerRun(5, func() { err = cmp.Or(err, b.Reserve(term), b.Accumulate(term)) })
+				assert.Zero(t, allocations, "%v, 3M %t, receiver %t", where, threeM, term.HandsBack())
 			}
 			require.NoError(t, err)
 			require.NoError(t, b.Close())

@@ -1,12 +1,12 @@
 // Package pipeline is the back end on a GPU. It overlaps uploads, products and
 // downloads, in plain Go over [device.Device].
 //
-// # Terms
+// # Vocabulary
 //
-// Tiles and their panels come from package backend. The rest are this package's:
+// Tiles and their terms come from package backend. The rest are this package's:
 //
-//   - A box is an m×n×k part of a panel that fits on the device. Often it is the
-//     whole panel.
+//   - A box is an m×n×k part of a term that fits on the device. Often it is the
+//     whole term.
 //   - A slot is the place in device memory of one box's A and B, or of its C.
 //     Boxes take turns in the slots, so one is uploaded while another is multiplied.
 //   - A layer is a range of k of a box, and a strip a range of its columns or rows.
@@ -15,19 +15,19 @@
 //   - A chunk is a pinned buffer through which pageable memory crosses the bus.
 //   - An arithmetic is a way to compute one multiply: classical or 3M.
 //
-// Say that a panel is 8000×6000×4000, and 8000×3000×4000 fits. That makes two
+// Say that a term is 8000×6000×4000, and 8000×3000×4000 fits. That makes two
 // boxes. A recipe may compute the first 1000 columns of each in four layers of
 // depth 1000, as A arrives, and the other 2000 in four strips of 500, each of
 // which is downloaded while the next is multiplied.
 //
-// # The way of a panel
+// # The way of a term
 //
 // [Backend.Accumulate] finds the boxes and slots (arrangement.go) and the memory
 // for them (arena.go). For each box it takes the recipe (recipe.go) that a model
 // of the device finds fastest (choose.go, model.go, timeline.go), and queues its
 // commands on streams (queue.go). Pageable memory goes up through chunks
 // (bounce.go), and comes down through them on a second goroutine (drainer.go).
-// Finished columns go to the panel's receiver (handback.go).
+// Finished columns go to the term's receiver (handback.go).
 //
 // # Adding an arithmetic
 //
@@ -37,5 +37,8 @@
 //   - one new file, like classical.go and threem.go;
 //   - one case in arithmeticFor, the only place where one is chosen;
 //   - its kernels on the Device, like [device.PlaneKernels], in packages cuda and sim;
-//   - its switch. A field of settings.GPU reaches [Config] by itself.
+//   - its switch: a field of settings.GPU and a row in Settings.variables. The field
+//     reaches [Config] by itself. 3M's lies outside, because the CPU uses it too.
+//
+// [Estimate], by which the planner chooses between CPU and GPU, assumes the classical one.
 package pipeline

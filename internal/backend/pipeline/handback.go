@@ -25,8 +25,8 @@ type handBack struct {
 	nextColumn     int // the first that has not been handed back
 }
 
-// begin comes before the commands of each panel.
-func (h *handBack) begin(p *backend.Panel) {
+// begin comes before the commands of each term.
+func (h *handBack) begin(p *backend.Term) {
 	if p.HandsBack() {
 		*h = handBack{isWanted: true, receiver: p.Receiver, rows: p.C.Rows}
 	}

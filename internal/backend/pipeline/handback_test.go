@@ -36,9 +36,9 @@ func (c *checker[T]) Finished(from, to int) {
 	c.nextColumn = to
 }
 
-func checkHandBack[T dense.Scalar](t *testing.T, b *pipeline.Backend, p problem, panels int) {
+func checkHandBack[T dense.Scalar](t *testing.T, b *pipeline.Backend, p problem, terms int) {
 	c := &checker[T]{t: t, product: newProduct[T](t, b.Device(), p)}
-	require.NoError(t, c.product.run(b, panels, c))
+	require.NoError(t, c.product.run(b, terms, c))
 	assert.Equal(t, p.n, c.nextColumn)
 	assert.True(t, c.product.isExact(t))
 }
@@ -54,9 +54,9 @@ func TestGPUHandsBackFinalColumns(t *testing.T) {
 				c := newRandomCase(seed, longest, pinned, pageable, onDevice)
 				b := openWith(t, driver, c.config)
 				if c.isComplex {
-					checkHandBack[complex64](t, b, c.problem, c.panels)
+					checkHandBack[complex64](t, b, c.problem, c.terms)
 				} else {
-					checkHandBack[float64](t, b, c.problem, c.panels)
+					checkHandBack[float64](t, b, c.problem, c.terms)
 				}
 			})
 		}

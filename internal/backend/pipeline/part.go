@@ -6,8 +6,8 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 )
 
-// A part of a product is m rows from row i, n columns from column j, and k terms
-// of the sum from term l.
+// A part of a product is m rows from row i, n columns from column j, and k indices
+// of the sum from index l.
 type part struct {
 	i, j, l int
 	m, n, k int
@@ -18,7 +18,7 @@ func (p part) of(g *dense.Gemm) dense.Gemm { return g.Sub(p.i, p.j, p.l, p.m, p.
 
 func (p part) size() dense.MNK { return dense.MNK{M: p.m, N: p.n, K: p.k} }
 
-// endsSum reports whether the part has the last terms of a product of that size.
+// endsSum reports whether the part has the end of the sum, in a product of that size.
 func (p part) endsSum(whole dense.MNK) bool { return p.l+p.k == whole.K }
 
 func sizeOf(g *dense.Gemm) dense.MNK {
@@ -26,7 +26,7 @@ func sizeOf(g *dense.Gemm) dense.MNK {
 	return dense.MNK{M: m, N: n, K: k}
 }
 
-// partsOf cuts a product into parts. The terms vary fastest, and the columns slowest.
+// partsOf cuts a product into parts. The sum varies fastest, and the columns slowest.
 func partsOf(whole, largest dense.MNK) iter.Seq[part] {
 	return func(yield func(part) bool) {
 		for j := 0; j < whole.N; j += largest.N {

@@ -78,7 +78,7 @@ func newProduct[T dense.Scalar](t *testing.T, dev device.Device, p problem) prod
 	if err != nil {
 		library = cpu.Gonum()
 	}
-	require.NoError(t, library.Accumulate(&backend.Panel{Gemm: onHost, First: true, Last: true}))
+	require.NoError(t, library.Accumulate(&backend.Term{Gemm: onHost, First: true, Last: true}))
 	return product[T]{gemm: placed, dev: dev, want: dense.Slice[T](onHost.C)}
 }
 
@@ -130,18 +130,18 @@ func copyTo[T dense.Scalar](t *testing.T, dev device.Device, where place, v dens
 	return placed
 }
 
-// run multiplies in some panels. The receiver is optional.
-func (p product[T]) run(b *pipeline.Backend, panels int, receiver backend.Receiver) error {
+// run multiplies in some terms. The receiver is optional.
+func (p product[T]) run(b *pipeline.Backend, terms int, receiver backend.Receiver) error {
 	m, n, k := p.gemm.Dims()
-	depth := dense.Ceil(k, panels)
+	depth := dense.Ceil(k, terms)
 	for l := 0; l < k; l += depth {
-		panel := &backend.Panel{
+		term := &backend.Term{
 			Gemm:     p.gemm.Sub(0, 0, l, m, n, min(depth, k-l)),
 			First:    l == 0,
 			Last:     l+depth >= k,
 			Receiver: receiver,
 		}
-		if err := b.Accumulate(panel); err != nil {
+		if err := b.Accumulate(term); err != nil {
 			return err
 		}
 	}
@@ -163,9 +163,9 @@ func (p product[T]) hasColumns(t *testing.T, from, to int) bool {
 
 func (p product[T]) isExact(t *testing.T) bool { return p.hasColumns(t, 0, p.gemm.C.Cols) }
 
-func (p product[T]) check(t *testing.T, b *pipeline.Backend, panels int) {
+func (p product[T]) check(t *testing.T, b *pipeline.Backend, terms int) {
 	t.Helper()
-	require.NoError(t, p.run(b, panels, nil))
+	require.NoError(t, p.run(b, terms, nil))
 	require.True(t, p.isExact(t), "%+v", p.gemm)
 }
 
@@ -179,14 +179,14 @@ type randomCase struct {
 	config    pipeline.Config
 	problem   problem
 	isComplex bool
-	panels    int
+	terms     int
 }
 
 // newRandomCase draws sizes up to longest. Most operands are in one of the places.
 func newRandomCase(seed, longest int, places ...place) randomCase {
 	r := rand.New(rand.NewPCG(uint64(seed), 7))
 	size := func() int { return 1 + r.IntN(longest) }
-	c := randomCase{isComplex: seed%4 == 3, panels: 1 + r.IntN(3)}
+	c := randomCase{isComplex: seed%4 == 3, terms: 1 + r.IntN(3)}
 
 	c.config.ThreeM = seed%8 == 7
 	c.config.Streams = r.IntN(4)

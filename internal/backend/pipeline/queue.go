@@ -7,9 +7,9 @@ import (
 	"github.com/gocosma/gocosma/internal/device"
 )
 
-// A box is a part of a panel, on its way through the device.
+// A box is a part of a term, on its way through the device.
 type box struct {
-	place    part       // in the panel
+	place    part       // in the term
 	given    dense.Gemm // on the caller's arrays
 	onDevice dense.Gemm // the same, with slots in place of the arrays of the host
 	// Boxes with the same rows and columns share a slot of C. The first of them

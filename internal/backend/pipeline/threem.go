@@ -83,7 +83,7 @@ func (t *threeM) queue(dev device.Device, s device.Stream, whole dense.Gemm) err
 		}
 		failure.Note(dev.Split(s, t.planesB, g.B, g.OpB.Conjugates()))
 
-		// Add this part's terms to P, Q and R.
+		// Add this part's products to P, Q and R.
 		for i := range 3 {
 			product := dense.Gemm{
 				Alpha: 1,

@@ -50,7 +50,8 @@ type carrier interface {
 type holder interface {
 	// flush starts the transfers that it has been gathering.
 	flush() error
-	// abort cancels its transfers, which will never complete.
+	// abort cancels its transfers, which will never complete. It is also called, with
+	// none in flight, if a later path fails to open; an earlier one then stays in use.
 	abort() error
 	// close releases what it holds.
 	close() error

@@ -7,11 +7,11 @@ import (
 	"github.com/gocosma/gocosma/internal/guest"
 )
 
-// background is a goroutine that multiplies one panel at a time, while the rank's
+// background is a goroutine that multiplies one term at a time, while the rank's
 // own goroutine does something else.
 type background struct {
 	isRunning bool
-	err       error // of the last panel, until wait returns it
+	err       error // of the last term, until wait returns it
 
 	orders chan order
 	done   chan error
@@ -20,14 +20,14 @@ type background struct {
 
 type order struct {
 	backend backend.Backend
-	panel   *backend.Panel
+	term    *backend.Term
 }
 
 func newBackground() *background {
 	b := &background{orders: make(chan order), done: make(chan error, 1), timer: time.NewTimer(0)}
 	go func() {
 		for o := range b.orders {
-			b.done <- o.backend.Accumulate(o.panel)
+			b.done <- o.backend.Accumulate(o.term)
 		}
 	}()
 	return b
@@ -35,13 +35,13 @@ func newBackground() *background {
 
 func (b *background) close() { close(b.orders) }
 
-// start begins a panel, which must not change until it is done.
-func (b *background) start(on backend.Backend, panel *backend.Panel) {
+// start begins a term, which must not change until it is done.
+func (b *background) start(on backend.Backend, term *backend.Term) {
 	b.isRunning = true
-	b.orders <- order{backend: on, panel: panel}
+	b.orders <- order{backend: on, term: term}
 }
 
-// waitFor waits for a running panel, for at most the given time.
+// waitFor waits for a running term, for at most the given time.
 func (b *background) waitFor(longest time.Duration) {
 	b.timer.Reset(longest)
 	select {
@@ -52,7 +52,7 @@ func (b *background) waitFor(longest time.Duration) {
 	}
 }
 
-// wait returns the outcome of the last panel, once.
+// wait returns the outcome of the last term, once.
 func (b *background) wait() error {
 	const signalsEvery = 20 * time.Millisecond
 	for b.isRunning {

@@ -20,18 +20,18 @@ func (r *Runner) multiply(p *schedule.Term) {
 	}
 	start := time.Now()
 	if r.advance() {
-		r.background.start(r.args.Backend, r.panel(p))
+		r.background.start(r.args.Backend, r.term(p))
 		r.background.waitFor(pollEvery)
 		r.finishInBackground()
 	} else {
-		r.fail(r.args.Backend.Accumulate(r.panel(p)))
+		r.fail(r.args.Backend.Accumulate(r.term(p)))
 	}
 	r.stats.Compute += time.Since(start)
 }
 
 func (r *Runner) startMultiply(p *schedule.Term) {
 	if r.err == nil {
-		r.background.start(r.args.Backend, r.panel(p))
+		r.background.start(r.args.Backend, r.term(p))
 	}
 }
 
@@ -49,8 +49,8 @@ func (r *Runner) finishInBackground() {
 	r.fail(r.background.wait())
 }
 
-// panel gives a term its addresses and its scalars.
-func (r *Runner) panel(p *schedule.Term) *backend.Panel {
+// term gives a term its addresses and its scalars.
+func (r *Runner) term(p *schedule.Term) *backend.Term {
 	var beta complex128
 	switch {
 	case !p.First:
@@ -61,8 +61,8 @@ func (r *Runner) panel(p *schedule.Term) *backend.Panel {
 		beta = 0 // the tile is in a buffer, and its owners apply beta
 	}
 	gemm := dense.Gemm{Alpha: r.args.Alpha, Beta: beta, OpA: p.OpA, OpB: p.OpB, A: r.rectangle(&p.A), B: r.rectangle(&p.B), C: r.rectangle(&p.C)}
-	r.currentPanel = backend.Panel{Gemm: gemm, First: p.First, Last: p.Last}
-	return &r.currentPanel
+	r.currentTerm = backend.Term{Gemm: gemm, First: p.First, Last: p.Last}
+	return &r.currentTerm
 }
 
 func (r *Runner) rectangle(region *schedule.Region) dense.View {

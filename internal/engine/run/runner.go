@@ -52,9 +52,9 @@ type Runner struct {
 	stats    Stats
 	err      error // the first failure of the back end or the device
 
-	currentCopy  dense.Copy
-	currentPanel backend.Panel
-	isCopying    bool // on the device
+	currentCopy dense.Copy
+	currentTerm backend.Term
+	isCopying   bool // on the device
 }
 
 // NewRunner returns a runner whose copies use the given number of threads.
@@ -89,7 +89,7 @@ func (r *Runner) Run(s *schedule.Schedule, args Arguments) (Stats, error) {
 	r.args = Arguments{}
 	r.currentCopy.Dst = dense.View{}
 	r.currentCopy.Src = dense.View{}
-	r.currentPanel = backend.Panel{}
+	r.currentTerm = backend.Term{}
 
 	if err := r.conn.Broken(); err != nil {
 		return r.stats, err

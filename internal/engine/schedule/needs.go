@@ -40,20 +40,20 @@ func (s *Schedule) terms() iter.Seq[*Term] {
 	}
 }
 
-// FirstPanels yields the first panel of each tile, with sizes but no addresses,
+// FirstTerms yields the first term of each tile, with sizes but no addresses,
 // for [backend.Backend.Reserve].
-func (s *Schedule) FirstPanels() iter.Seq[*backend.Panel] {
+func (s *Schedule) FirstTerms() iter.Seq[*backend.Term] {
 	shape := func(r Region) dense.View {
 		onDevice := s.Extent(r.Array.Area).Space == machine.Device
 		return dense.View{Rows: r.Rows.Count, Cols: r.Cols.Count, Kind: s.Kind, OnDevice: onDevice}
 	}
-	return func(yield func(*backend.Panel) bool) {
+	return func(yield func(*backend.Term) bool) {
 		for p := range s.terms() {
 			if !p.First {
 				continue
 			}
 			gemm := dense.Gemm{OpA: p.OpA, OpB: p.OpB, A: shape(p.A), B: shape(p.B), C: shape(p.C)}
-			if !yield(&backend.Panel{Gemm: gemm, First: true, Last: p.Last}) {
+			if !yield(&backend.Term{Gemm: gemm, First: true, Last: p.Last}) {
 				return
 			}
 		}

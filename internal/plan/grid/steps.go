@@ -12,7 +12,9 @@ import (
 )
 
 // Notation writes a grid and its steps as COSMA does, such as "sm2,pn2,pk2": s
-// (sequential) or p (parallel), a dimension, and a divisor.
+// (sequential) or p (parallel), a dimension, and a divisor. COSMA calls every such
+// split a step, and so do our flags and messages. Within the library a step is
+// always sequential.
 func Notation(grid, steps dense.MNK) string {
 	var items []string
 	write := func(kind string, divisors dense.MNK) {

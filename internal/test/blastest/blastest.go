@@ -15,7 +15,7 @@ import (
 )
 
 // Conform checks b against a triple loop, on host memory: in all kinds, with all
-// pairs of ops, with strides, in one panel and in several, and with and without a
+// pairs of ops, with strides, in one term and in several, and with and without a
 // [backend.Receiver]. The data are small integers, so the results must be exact.
 func Conform(t *testing.T, b backend.Backend) {
 	for _, kind := range []dense.Kind{dense.Float32, dense.Float64, dense.Complex64, dense.Complex128} {
@@ -40,10 +40,10 @@ func Check(b backend.Backend, kind dense.Kind) error {
 	return nil
 }
 
-// product is one case: a tile of C and the depths of its panels.
+// product is one case: a tile of C and the depths of its terms.
 type product struct {
 	m, n        int
-	panels      []int
+	terms       []int
 	padding     int
 	opA, opB    dense.Op
 	alpha, beta complex128
@@ -60,14 +60,14 @@ func products(kind dense.Kind) []product {
 		beta = -3 + 2i
 	}
 	forAllOps := []product{
-		{m: 1, n: 1, panels: []int{1}, alpha: 1},
-		{m: 5, n: 2, panels: []int{1}, alpha: alpha, beta: beta},
-		{m: 1, n: 9, panels: []int{4, 4}, padding: 2, alpha: alpha, beta: 1},
-		{m: 9, n: 1, panels: []int{7}, padding: 1, alpha: -1},
-		{m: 17, n: 13, panels: []int{5, 1, 8}, padding: 3, alpha: alpha},
-		{m: 12, n: 19, panels: []int{3, 9}, alpha: alpha, beta: beta},
-		{m: 197, n: 67, panels: []int{3, 2}, padding: 1, alpha: 1, beta: beta},
-		{m: 6, n: 7, panels: []int{261}, padding: 5, alpha: alpha},
+		{m: 1, n: 1, terms: []int{1}, alpha: 1},
+		{m: 5, n: 2, terms: []int{1}, alpha: alpha, beta: beta},
+		{m: 1, n: 9, terms: []int{4, 4}, padding: 2, alpha: alpha, beta: 1},
+		{m: 9, n: 1, terms: []int{7}, padding: 1, alpha: -1},
+		{m: 17, n: 13, terms: []int{5, 1, 8}, padding: 3, alpha: alpha},
+		{m: 12, n: 19, terms: []int{3, 9}, alpha: alpha, beta: beta},
+		{m: 197, n: 67, terms: []int{3, 2}, padding: 1, alpha: 1, beta: beta},
+		{m: 6, n: 7, terms: []int{261}, padding: 5, alpha: alpha},
 	}
 	var all []product
 	for _, opA := range ops {
@@ -80,7 +80,7 @@ func products(kind dense.Kind) []product {
 		}
 	}
 	// Even the CPU hands this one back in several ranges.
-	wide := product{m: 3, n: 2100, panels: []int{2, 3}, padding: 1, alpha: alpha, beta: beta}
+	wide := product{m: 3, n: 2100, terms: []int{2, 3}, padding: 1, alpha: alpha, beta: beta}
 	for i, p := range append(forAllOps, wide) {
 		p.opA = ops[i%len(ops)]
 		p.opB = ops[(i+1)%len(ops)]
@@ -103,23 +103,23 @@ func run[T dense.Scalar](target backend.Backend, p product, random *rand.Rand) e
 	want := c.clone()
 	receiver := newReceiver(c, want)
 
-	for i, k := range p.panels {
+	for i, k := range p.terms {
 		a := operand(p.opA, p.m, k)
 		b := operand(p.opB, k, p.n)
-		panel := &backend.Panel{
+		term := &backend.Term{
 			Gemm:  dense.Gemm{Alpha: p.alpha, Beta: 1, OpA: p.opA, OpB: p.opB, A: a.view, B: b.view, C: c.view},
 			First: i == 0,
-			Last:  i == len(p.panels)-1,
+			Last:  i == len(p.terms)-1,
 		}
-		if panel.First {
-			panel.Beta = p.beta
+		if term.First {
+			term.Beta = p.beta
 		}
 		if p.hasReceiver {
-			panel.Receiver = receiver // on all panels, though only the last may call it
-			receiver.isLastPanel = panel.Last
+			term.Receiver = receiver // on all terms, though only the last may call it
+			receiver.isLastTerm = term.Last
 		}
-		tripleLoop(&panel.Gemm, a, b, want)
-		if err := accumulate(target, panel, a, b); err != nil {
+		tripleLoop(&term.Gemm, a, b, want)
+		if err := accumulate(target, term, a, b); err != nil {
 			return err
 		}
 	}
@@ -131,9 +131,9 @@ func run[T dense.Scalar](target backend.Backend, p product, random *rand.Rand) e
 	return c.differs("C", want)
 }
 
-// accumulate adds a panel, which must come back unchanged, and then spoils it,
+// accumulate adds a term, which must come back unchanged, and then spoils it,
 // as the engine does when it receives the next.
-func accumulate[T dense.Scalar](target backend.Backend, p *backend.Panel, a, b array[T]) error {
+func accumulate[T dense.Scalar](target backend.Backend, p *backend.Term, a, b array[T]) error {
 	oldA := a.clone()
 	oldB := b.clone()
 	if err := target.Accumulate(p); err != nil {
@@ -142,7 +142,7 @@ func accumulate[T dense.Scalar](target backend.Backend, p *backend.Panel, a, b a
 	changed := cmp.Or(a.differs("A", oldA), b.differs("B", oldB))
 	copy(a.data, slices.Repeat([]T{nan[T]()}, len(a.data)))
 	copy(b.data, slices.Repeat([]T{nan[T]()}, len(b.data)))
-	*p = backend.Panel{}
+	*p = backend.Term{}
 	return changed
 }
 

@@ -13,22 +13,22 @@ import (
 )
 
 // faulty is a back end whose Accumulate is the function.
-type faulty func(*backend.Panel) error
+type faulty func(*backend.Term) error
 
-func (faulty) Reserve(*backend.Panel) error { return nil }
+func (faulty) Reserve(*backend.Term) error { return nil }
 
-func (f faulty) Accumulate(p *backend.Panel) error { return f(p) }
+func (f faulty) Accumulate(p *backend.Term) error { return f(p) }
 
 var correct = cpu.Gonum()
 
 func TestWrongProductsAreCaught(t *testing.T) {
-	for name, spoil := range map[string]func(*backend.Panel){
-		"no conjugate":   func(p *backend.Panel) { p.OpB &= dense.Trans },
-		"reads C":        func(p *backend.Panel) { p.Beta += 1e-300 },
-		"writes padding": func(p *backend.Panel) { *(*complex128)(p.C.Sub(-1, 0, 1, 1).Ptr) = 0 },
-		"writes A":       func(p *backend.Panel) { *(*complex128)(p.A.Ptr) = 9 },
+	for name, spoil := range map[string]func(*backend.Term){
+		"no conjugate":   func(p *backend.Term) { p.OpB &= dense.Trans },
+		"reads C":        func(p *backend.Term) { p.Beta += 1e-300 },
+		"writes padding": func(p *backend.Term) { *(*complex128)(p.C.Sub(-1, 0, 1, 1).Ptr) = 0 },
+		"writes A":       func(p *backend.Term) { *(*complex128)(p.A.Ptr) = 9 },
 	} {
-		spoiled := func(p *backend.Panel) error {
+		spoiled := func(p *backend.Term) error {
 			spoil(p)
 			return correct.Accumulate(p)
 		}
@@ -37,42 +37,42 @@ func TestWrongProductsAreCaught(t *testing.T) {
 }
 
 // handingBack returns a back end that multiplies correctly, and leaves it to the
-// two functions to call the receiver of any panel: before the product, and after.
-func handingBack(before, after func(*backend.Panel)) faulty {
-	return func(p *backend.Panel) error {
+// two functions to call the receiver of any term: before the product, and after.
+func handingBack(before, after func(*backend.Term)) faulty {
+	return func(p *backend.Term) error {
 		if p.Receiver == nil {
 			return correct.Accumulate(p)
 		}
 		before(p)
-		err := correct.Accumulate(&backend.Panel{Gemm: p.Gemm, First: p.First, Last: p.Last})
+		err := correct.Accumulate(&backend.Term{Gemm: p.Gemm, First: p.First, Last: p.Last})
 		after(p)
 		return err
 	}
 }
 
 func TestWrongHandingBackIsCaught(t *testing.T) {
-	nothing := func(*backend.Panel) {}
-	all := func(p *backend.Panel) {
+	nothing := func(*backend.Term) {}
+	all := func(p *backend.Term) {
 		if p.Last {
 			p.Receiver.Finished(0, p.C.Cols)
 		}
 	}
-	twice := func(p *backend.Panel) {
+	twice := func(p *backend.Term) {
 		all(p)
 		all(p)
 	}
-	backwards := func(p *backend.Panel) {
+	backwards := func(p *backend.Term) {
 		for j := p.C.Cols; j > 0; j-- {
 			p.Receiver.Finished(j-1, j)
 		}
 	}
-	onEveryPanel := func(p *backend.Panel) { p.Receiver.Finished(0, p.C.Cols) }
-	elsewhere := func(p *backend.Panel) {
+	onEveryTerm := func(p *backend.Term) { p.Receiver.Finished(0, p.C.Cols) }
+	elsewhere := func(p *backend.Term) {
 		var other sync.WaitGroup
 		other.Go(func() { all(p) })
 		other.Wait()
 	}
-	writesLater := func(p *backend.Panel) {
+	writesLater := func(p *backend.Term) {
 		final := *(*float64)(p.C.Ptr)
 		all(p)
 		*(*float64)(p.C.Ptr) = final
@@ -84,7 +84,7 @@ func TestWrongHandingBackIsCaught(t *testing.T) {
 		"only 0 of 1 columns":    handingBack(nothing, nothing),
 		"column 1 of 1 was next": handingBack(nothing, twice),
 		"column 0 of 2 was next": handingBack(nothing, backwards),
-		"before the last panel":  handingBack(nothing, onEveryPanel),
+		"before the last term":   handingBack(nothing, onEveryTerm),
 		"on another goroutine":   handingBack(nothing, elsewhere),
 		"want 12345":             handingBack(nothing, writesLater),
 	} {

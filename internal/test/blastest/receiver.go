@@ -13,9 +13,9 @@ import (
 // it is handed, in C and in the wanted result alike. So the two differ in the end
 // if the back end writes the column again.
 type receiver[T dense.Scalar] struct {
-	c, want     array[T]
-	goroutine   string
-	isLastPanel bool
+	c, want    array[T]
+	goroutine  string
+	isLastTerm bool
 
 	nextColumn int
 	fault      error // the first
@@ -43,8 +43,8 @@ func (r *receiver[T]) take(from, to int) error {
 	switch {
 	case goroutine() != r.goroutine:
 		return errors.New("columns were handed back on another goroutine")
-	case !r.isLastPanel:
-		return errors.New("columns were handed back before the last panel")
+	case !r.isLastTerm:
+		return errors.New("columns were handed back before the last term")
 	case from != r.nextColumn || to <= from || to > r.c.view.Cols:
 		return fmt.Errorf("columns [%d, %d) were handed back, when column %d of %d was next", from, to, r.nextColumn, r.c.view.Cols)
 	}

@@ -167,6 +167,8 @@ func arrays[T layout.Scalar](o cases.Operand, rank int) (all []layout.Array[T]) 
 				add(l.RowSplits[row+1]-l.RowSplits[row], l.ColSplits[col+1]-l.ColSplits[col])
 			}
 		}
+	default:
+		panic(fmt.Sprintf("no arrays for a %T", l))
 	}
 	return all
 }

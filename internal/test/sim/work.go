@@ -60,7 +60,7 @@ func (d *gpuDevice) Gemm(s device.Stream, g dense.Gemm) error {
 		g.A.OnDevice = false
 		g.B.OnDevice = false
 		g.C.OnDevice = false
-		if err := library().Accumulate(&backend.Panel{Gemm: g, First: true, Last: true}); err != nil {
+		if err := library().Accumulate(&backend.Term{Gemm: g, First: true, Last: true}); err != nil {
 			d.queue(s).err = err
 		}
 	}, g.A, g.B, g.C)

@@ -6,8 +6,8 @@ import (
 	"github.com/gocosma/gocosma/internal/machine"
 )
 
-// holders is the ranks that may hold a part of a native matrix.
-type holders struct {
+// nativeOwners is the ranks that may hold a part of a native matrix.
+type nativeOwners struct {
 	topology machine.Topology
 	// served lists the ranks that divide a worker's part between them. A worker
 	// that is not listed holds its part alone.
@@ -19,7 +19,7 @@ type holders struct {
 // The bricks that use a face own equal slabs of it: rows of A, and columns of B
 // and C. So every panel of k draws evenly on them. With shared memory, the
 // adjacent slabs on one node are one array, which BLAS reads in place.
-func (h holders) layOut(name dist.Name, size dense.MNK, a *Assignment) *dist.Distribution {
+func (o nativeOwners) layOut(name dist.Name, size dense.MNK, a *Assignment) *dist.Distribution {
 	// toStored turns (slab, face) into (row, column).
 	toStored := dense.Trans
 	if name == dist.A {
@@ -30,7 +30,7 @@ func (h holders) layOut(name dist.Name, size dense.MNK, a *Assignment) *dist.Dis
 	line := a.Grid.Of(across)
 	perWorker := 1
 	for _, worker := range a.Ranks {
-		perWorker = max(perWorker, len(h.served[worker]))
+		perWorker = max(perWorker, len(o.served[worker]))
 	}
 	perFace := line * perWorker
 	slabs := dist.Contiguous(nestedSplits(size.Of(sliced), a.Grid.Of(sliced), line, perWorker))
@@ -45,10 +45,10 @@ func (h holders) layOut(name dist.Name, size dense.MNK, a *Assignment) *dist.Dis
 		for slab := range slabs.Coords {
 			brick := dense.MNK{}.With(sliced, slab/perFace).With(across, slab/perWorker%line).With(whole, face)
 			owner := a.RankOf(brick)
-			if served, isListed := h.served[owner]; isListed {
+			if served, isListed := o.served[owner]; isListed {
 				owner = served[slab%perWorker*len(served)/perWorker]
 			}
-			if slab%perFace == 0 || !h.topology.SameNode(owner, previous) {
+			if slab%perFace == 0 || !o.topology.SameNode(owner, previous) {
 				array++
 			}
 			previous = owner
@@ -59,7 +59,7 @@ func (h holders) layOut(name dist.Name, size dense.MNK, a *Assignment) *dist.Dis
 	}
 	// What only its owner touches is better off in private memory, which is not rationed.
 	othersTouchIt := perWorker > 1 || name != dist.C && line > 1
-	if h.topology.Sharing && othersTouchIt {
+	if o.topology.Sharing && othersTouchIt {
 		return dist.NewShared(rows, cols, owners, arrays)
 	}
 	return dist.New(rows, cols, owners)
