@@ -98,9 +98,9 @@ func (r *Registry) checkOnGPU(v dense.View) error {
 	if err != nil {
 		return err
 	}
-	last := v.Sub(v.Rows-1, v.Cols-1, 1, 1)
 	isAligned := uintptr(v.Ptr)%uintptr(v.Kind.Size()) == 0
-	if gpu.Device().Holds(v.Ptr) && gpu.Device().Holds(last.Ptr) && isAligned {
+	// The last element is found only from a first one that is valid.
+	if isAligned && gpu.Device().Holds(v.Ptr) && gpu.Device().Holds(v.Sub(v.Rows-1, v.Cols-1, 1, 1).Ptr) {
 		return nil
 	}
 	return fmt.Errorf("%p is not an aligned %d×%d array in the memory of this rank's GPU, device %d: to choose the GPU, make it current before cosma.New",
