@@ -21,6 +21,8 @@ PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 RACE = $(shell go list ./cosma ./blas ./gpu ./internal/wire ./internal/backend/pipeline ./internal/parallel)
 # These run many small MPI jobs, whose waiting ranks starve beside other work.
 ALONE = $(shell go list ./capi)
+# These take longest and often wait, so the others run beside them.
+FIRST = $(shell go list ./miniapp)
 # lint has run vet.
 GOTEST = go test -vet=off
 
@@ -40,7 +42,7 @@ lint: export GOGC = 400
 test: packages
 	$(MAKE) lint
 	CGO_ENABLED=0 go build ./...
-	$(GOTEST) $(filter-out $(RACE) $(ALONE),$(shell go list ./...))
+	$(GOTEST) $(FIRST) $(filter-out $(FIRST) $(RACE) $(ALONE),$(shell go list ./...))
 	$(GOTEST) $(ALONE)
 	$(GOTEST) -race -buildmode=default $(RACE)
 
