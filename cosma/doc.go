@@ -9,8 +9,8 @@
 // are laid out for its product. [Gemm] multiplies matrices where they already
 // lie, in any layout.
 //
-// A call is checked, described, planned, compiled and run, each by a package of
-// its own. To follow one, start at docs/architecture.md.
+// A call is checked, described, planned, compiled and run. To follow one, start
+// at docs/architecture.md.
 //
 // # Collective calls
 //
@@ -28,5 +28,6 @@
 // With beta = 0, C is not read. With alpha = 0 or k = 0, A and B are not read.
 // A and B may overlap each other, but not C; disjoint parts of one matrix do not
 // overlap. Only the addressed part of C is written. The same plan on the same
-// inputs gives the same bits.
+// inputs gives the same bits. On a GPU, the last bits can also depend on its free
+// memory, and on other traffic on its bus while it is opened.
 package cosma

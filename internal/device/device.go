@@ -144,5 +144,5 @@ const (
 	FirstCompute
 )
 
-// The transport has the events below FirstPipelineEvent, and the pipeline the rest.
+// NCCL's carrier has all the events below FirstPipelineEvent, and the pipeline the rest.
 const FirstPipelineEvent Event = 8

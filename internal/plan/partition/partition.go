@@ -1,5 +1,5 @@
 // Package partition divides one dimension of a product: into parts, one for each
-// layer of bricks, and each part into index sets, one for each sequential step.
+// place in the grid along it, and each part into index sets, one for each step.
 //
 // Two operands have the dimension, and may deal it to their owners differently.
 // An index set takes an equal share from every owner, so that each round draws
