@@ -35,6 +35,8 @@ func (c *config) check() error {
 		return fmt.Errorf("there is no back end %q: want auto, cpu, gpu or gonum", c.Backend)
 	case c.Memory < 0:
 		return fmt.Errorf("the memory limit must not be negative: %d", c.Memory)
+	case !settings.IsRate(c.FlopRate) || !settings.IsRate(c.LinkRate):
+		return fmt.Errorf("a rate must be 0, or from 1e3 to 1e21: %g flop/s, %g bytes/s", c.FlopRate, c.LinkRate)
 	case c.Timeout < 0:
 		return fmt.Errorf("the time-out must not be negative: %v", c.Timeout)
 	}
@@ -65,6 +67,14 @@ func WithOverlap(on bool) Option { return func(c *config) { c.Overlap = on } }
 // real ones. That is faster, but a small real or imaginary part of the result
 // may lose accuracy beside a large other part.
 func With3M(on bool) Option { return func(c *config) { c.ThreeM = on } }
+
+// WithFlopRate overrides COSMA_FLOP_RATE: the flop/s that the planner expects of a
+// working rank. With 0, the rate comes from the back end.
+func WithFlopRate(flops float64) Option { return func(c *config) { c.FlopRate = flops } }
+
+// WithLinkRate overrides COSMA_LINK_RATE: the bytes per second that the planner
+// expects a node to send to others. With 0, it expects 100 Gbit/s.
+func WithLinkRate(bytes float64) Option { return func(c *config) { c.LinkRate = bytes } }
 
 // WithNode overrides COSMA_NODE: the name of this rank's node, by default its host's.
 func WithNode(name string) Option { return func(c *config) { c.Node = name } }

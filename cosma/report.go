@@ -53,6 +53,7 @@ func (c *Context) newReport(size dense.MNK, prepared *engine.Prepared) Report {
 			NetworkWords: networkWords / float64(summary.Grid.Volume()),
 			LowerBound:   summary.LowerBound,
 			Memory:       prepared.Totals.Memory,
+			Seconds:      summary.Seconds,
 			IdleReason:   summary.IdleReason,
 		},
 		Backend:         Backend(backend),

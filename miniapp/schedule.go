@@ -31,7 +31,7 @@ func (j *job) scheduleOnPaper(s strategy.Strategy, kind dense.Kind, rank int) (s
 	if err := checkScheduleSize(s); err != nil {
 		return "", err
 	}
-	m := machine.OnPaper(j.options.ranks)
+	m := machine.OnPaper(machine.Paper{Ranks: j.options.ranks})
 	conditions := plan.Conditions{Machine: &m, Limit: m.Limit(cmp.Or(j.options.memory, j.env.Memory)), Overlap: j.env.Overlap}
 	native, err := plan.NewNative(plan.Product{Size: dense.MNK{M: s.M, N: s.N, K: s.K}, Kind: kind, Prefix: j.options.steps}, conditions)
 	if err != nil {

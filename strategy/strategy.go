@@ -31,6 +31,9 @@ type Problem struct {
 	Nodes []int
 	// SharedMemory is set if the ranks of a node read each other's memory.
 	SharedMemory bool
+	// FlopRate is a rank's arithmetic in flop/s, and LinkRate what a node can send
+	// in bytes/s. Zero means one core with a vendor BLAS, and 100 Gbit/s.
+	FlopRate, LinkRate float64
 }
 
 // Split holds one count for each dimension of the product.
@@ -52,6 +55,8 @@ type Strategy struct {
 	LowerBound float64
 	// Memory is the peak bytes of a rank: its share of the operands, and buffers.
 	Memory int64
+	// Seconds is the time that the planner's model predicts. It is no measurement.
+	Seconds float64
 	// IdleReason says why some ranks have no brick. It is empty if all do.
 	IdleReason string
 }

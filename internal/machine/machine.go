@@ -25,6 +25,16 @@ type Machine struct {
 	GPUs  GPUs
 	// OnGonum is set if some rank's CPU has no vendor BLAS.
 	OnGonum bool
+	Rates   Rates
+}
+
+// Rates is what the user has said of the machine's speed. A zero rate is left to
+// the back end, or to a default.
+type Rates struct {
+	// Flops is a worker's arithmetic, in flop/s of the product's own precision.
+	Flops float64
+	// Link is what a node can send, and receive at the same time, in bytes/s.
+	Link float64
 }
 
 // Topology says which ranks are near each other.
@@ -64,11 +74,12 @@ type Options struct {
 	Sharing    bool
 	// AllRanksOnGPU makes every rank a worker on its GPU, even on a shared one.
 	AllRanksOnGPU bool
+	Rates         Rates
 }
 
 // New describes the machine whose ranks have the given seats.
 func New(seats []Seat, options Options) Machine {
-	m := Machine{Seats: seats, Hosts: map[string]*host.Crowd{}, Topology: Topology{Sharing: options.Sharing}}
+	m := Machine{Seats: seats, Hosts: map[string]*host.Crowd{}, Topology: Topology{Sharing: options.Sharing}, Rates: options.Rates}
 	m.findNodes()
 	m.Room = Room{Fair: math.MaxInt64, Most: math.MaxInt64}
 	counted := map[string]bool{}
@@ -108,17 +119,6 @@ func (m *Machine) findNodes() {
 		}
 		m.Hosts[s.Host].Add(s.CPUs)
 	}
-}
-
-// OnPaper returns a machine to plan for and not to run on. Each rank has a node
-// with one core, no GPU, and all the memory that it may want.
-func OnPaper(ranks int) Machine {
-	m := Machine{Cores: ranks, Room: Room{Fair: unlimited, Most: unlimited}}
-	m.Topology.NodeOf = make([]int, ranks)
-	for rank := range ranks {
-		m.Topology.NodeOf[rank] = rank
-	}
-	return m
 }
 
 // Ranks returns the number of ranks.

@@ -12,6 +12,8 @@ type Summary struct {
 	// Words is the mean number of elements that a worker uses and does not own.
 	Words      float64
 	LowerBound float64
+	// Seconds is the time that the cost model predicts.
+	Seconds float64
 	// IdleReason says why some ranks have no brick. It is empty if all have one.
 	IdleReason string
 }

@@ -19,7 +19,10 @@ func (c Conditions) workers() (w workers) {
 	m := c.Machine
 	if c.OnGPU {
 		w.ranks, w.onNode = m.Topology.ByNode(m.GPUs.Workers)
-		w.speed = m.GPUOf(m.GPUs.Workers[0]).Double / cost.VendorFlops
+		w.speed = m.Rates.Flops / cost.VendorFlops
+		if w.speed == 0 {
+			w.speed = m.GPUOf(m.GPUs.Workers[0]).Double / cost.VendorFlops
+		}
 		return w
 	}
 	all := make([]int, m.Ranks())

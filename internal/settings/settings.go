@@ -24,6 +24,8 @@ type Settings struct {
 	SharedMemory bool
 	Overlap      bool
 	ThreeM       bool
+	FlopRate     float64 // flop/s per worker
+	LinkRate     float64 // bytes/s per node
 	Node         string
 	Timeout      time.Duration
 	Log          slog.Level
@@ -73,6 +75,8 @@ func (s *Settings) variables() []variable {
 		{name: "COSMA_SHARED_MEMORY", value: onOff(&s.SharedMemory)},
 		{name: "COSMA_OVERLAP_COMM_AND_COMP", value: onOff(&s.Overlap)},
 		{name: "COSMA_3M", value: onOff(&s.ThreeM)},
+		{name: "COSMA_FLOP_RATE", value: rate(&s.FlopRate, ParseFlopRate)},
+		{name: "COSMA_LINK_RATE", value: rate(&s.LinkRate, ParseLinkRate)},
 		{name: "COSMA_NODE", value: text(&s.Node), perRank: true},
 		{name: "COSMA_TIMEOUT", value: duration(&s.Timeout), perRank: true},
 		{name: "COSMA_LOG", value: level(&s.Log), perRank: true},

@@ -20,7 +20,7 @@ import (
 
 // onPaper describes ranks that are each on their own node.
 func onPaper(ranks int) plan.Conditions {
-	m := machine.OnPaper(ranks)
+	m := machine.OnPaper(machine.Paper{Ranks: ranks})
 	return plan.Conditions{Machine: &m, Limit: m.Limit(0), Overlap: true}
 }
 

@@ -32,7 +32,12 @@ type Rank struct {
 // Survey finds where all the ranks are. It is collective.
 func Survey(conn *wire.Conn, log *slog.Logger, s settings.Settings, driver device.Driver) (*Rank, error) {
 	r := &Rank{Number: conn.Rank(), Conn: conn, Log: log, Settings: s, driver: driver}
-	options := machine.Options{OneProcess: conn.Info().InProcess, Sharing: s.SharedMemory, AllRanksOnGPU: s.GPU.AllRanks}
+	options := machine.Options{
+		OneProcess:    conn.Info().InProcess,
+		Sharing:       s.SharedMemory,
+		AllRanksOnGPU: s.GPU.AllRanks,
+		Rates:         machine.Rates{Flops: s.FlopRate, Link: s.LinkRate},
+	}
 	describe := func(seats []machine.Seat) machine.Machine { return machine.New(seats, options) }
 	var err error
 	r.Machine, err = wire.Summarize(conn, "New", r.lookAround(), describe)

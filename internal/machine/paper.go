@@ -1,0 +1,42 @@
+package machine
+
+import "cmp"
+
+// Paper is a machine to plan for and not to run on. Each rank has one core or one
+// GPU, and all the memory that it may want.
+type Paper struct {
+	Ranks int
+	// RanksPerNode fills the nodes in order, so the last may have fewer. Zero means 1.
+	RanksPerNode int
+	Rates        Rates
+	HasGPUs      bool
+	// Sharing is set if the ranks of a node read each other's memory.
+	Sharing bool
+}
+
+// paperGPUFlops is the rate of an H100 in double precision.
+const paperGPUFlops = 55e12
+
+// OnPaper describes a machine that need not exist.
+func OnPaper(paper Paper) Machine {
+	m := Machine{
+		Topology: Topology{NodeOf: make([]int, paper.Ranks), Sharing: paper.Sharing},
+		Cores:    paper.Ranks,
+		Room:     Room{Fair: unlimited, Most: unlimited},
+		Rates:    paper.Rates,
+	}
+	for rank := range paper.Ranks {
+		m.Topology.NodeOf[rank] = rank / max(1, paper.RanksPerNode)
+	}
+	if !paper.HasGPUs {
+		return m
+	}
+	m.Rates.Flops = cmp.Or(m.Rates.Flops, paperGPUFlops)
+	m.GPUs.Served = map[int][]int{}
+	for rank := range paper.Ranks {
+		m.GPUs.Roles = append(m.GPUs.Roles, Role{HasGPU: true, Worker: rank, Sharers: 1})
+		m.GPUs.Workers = append(m.GPUs.Workers, rank)
+		m.GPUs.Served[rank] = []int{rank}
+	}
+	return m
+}
