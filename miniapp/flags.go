@@ -41,11 +41,16 @@ type options struct {
 	threeM      bool
 	onDevice    bool
 
+	// The machine. Each is 0 unless given.
+	ranksPerNode       int
+	flopRate, linkRate float64
+
 	// What is done and printed.
 	test     bool
 	json     bool
 	planOnly bool
-	schedule int // the rank, if given
+	schedule int    // the rank, if given
+	trace    string // the directory
 	doctor   bool
 	help     bool
 
@@ -98,10 +103,15 @@ func newOptions() *options {
 	f.BoolVar(&o.threeM, "3m", false, "compute a complex product from three real ones: faster, less accurate")
 	f.BoolVar(&o.onDevice, "on_device", false, "keep the matrices in GPU memory")
 
+	f.Var(cli.Value(&o.ranksPerNode, cli.Range(1, 1<<24), "N"), "ranks_per_node", "with --plan --ranks N, the ranks on each node (default 1)")
+	f.Var(cli.Value(&o.flopRate, cli.FlopRate, "RATE"), "flop_rate", "plan for this arithmetic per rank, such as 55TFLOP/s (default COSMA_FLOP_RATE)")
+	f.Var(cli.Value(&o.linkRate, cli.LinkRate, "RATE"), "link_rate", "plan for this link per node, such as 25GB/s (default COSMA_LINK_RATE)")
+
 	f.BoolVar(&o.test, "test", false, "check the product, and fail if it is wrong")
 	f.BoolVar(&o.json, "json", false, "print the report as one JSON object")
-	f.BoolVar(&o.planOnly, "plan", false, "print the plan and stop; with --ranks N, for N ranks on N nodes")
+	f.BoolVar(&o.planOnly, "plan", false, "print the plan and stop; with --ranks N, for a machine that need not exist")
 	f.Var(cli.Value(&o.schedule, cli.Range(0, 1<<24-1), "RANK"), "schedule", "with --plan, also list what this rank would do")
+	f.Var(cli.Value(&o.trace, directory, "DIR"), "trace", "with --plan --ranks N, write all schedules there for SimGrid to replay")
 	f.BoolVar(&o.doctor, "doctor", false, "report on the launcher, MPI, BLAS and GPUs, and try each type")
 	f.BoolVarP(&o.help, "help", "h", false, "print this list")
 	return o
@@ -117,6 +127,13 @@ func printUsage() error {
 func path(s string) (string, error) {
 	if s == "" || strings.HasPrefix(s, "--") {
 		return "", errors.New("want the name of a .npy file")
+	}
+	return s, nil
+}
+
+func directory(s string) (string, error) {
+	if s == "" || strings.HasPrefix(s, "--") {
+		return "", errors.New("want the name of a directory")
 	}
 	return s, nil
 }
@@ -158,6 +175,10 @@ func (o *options) validate() error {
 		return usagef("--doctor runs products of its own: use it without --plan and without files")
 	case o.given("schedule") && !o.planOnly:
 		return usagef("--schedule needs --plan")
+	case o.given("ranks_per_node") && !o.isOnPaper():
+		return usagef("--ranks_per_node describes a machine on paper, and needs --plan --ranks N: real ranks find their own nodes")
+	case o.given("trace") && !o.isOnPaper():
+		return usagef("--trace needs --plan --ranks N")
 	case anyFile && !bothInputs:
 		return usagef("files need both --a and --b")
 	case bothInputs && o.c == "" && o.beta != 0:
@@ -167,6 +188,9 @@ func (o *options) validate() error {
 	}
 	return nil
 }
+
+// isOnPaper reports whether the plan is for a machine that need not exist.
+func (o *options) isOnPaper() bool { return o.planOnly && o.ranks > 0 }
 
 // given reports whether any of the flags is on the command line.
 func (o *options) given(names ...string) bool { return slices.ContainsFunc(names, o.flags.Changed) }

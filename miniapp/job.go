@@ -13,7 +13,6 @@ import (
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/verify"
 	"github.com/gocosma/gocosma/internal/wire"
-	"github.com/gocosma/gocosma/strategy"
 )
 
 // job is one rank's part in a run. Every error that it returns is on all ranks,
@@ -85,8 +84,11 @@ func (j *job) solve() error {
 	if err := j.agree("the input files", cmp.Or(j.envErr, err), facts); err != nil {
 		return err
 	}
+	if j.options.schedule >= ranks {
+		return usagef("--schedule %d: there is no such rank among %d, which count from 0", j.options.schedule, ranks)
+	}
 	r := j.newReport(p)
-	if j.options.planOnly && j.options.ranks > 0 {
+	if j.options.isOnPaper() {
 		return j.planOnPaper(p, r)
 	}
 	ctx, err := j.newContext()
@@ -121,40 +123,16 @@ func (j *job) newContext(overrides ...cosma.Option) (*cosma.Context, error) {
 	if j.options.memory > 0 {
 		options = append(options, cosma.WithMemory(j.options.memory))
 	}
+	if j.options.flopRate > 0 {
+		options = append(options, cosma.WithFlopRate(j.options.flopRate))
+	}
+	if j.options.linkRate > 0 {
+		options = append(options, cosma.WithLinkRate(j.options.linkRate))
+	}
 	if j.options.given("3m") {
 		options = append(options, cosma.With3M(j.options.threeM))
 	}
 	return cosma.New(j.world, append(options, overrides...)...)
-}
-
-// planOnPaper plans for a machine that need not exist, with a node for each rank.
-func (j *job) planOnPaper(p *problem, r *report) error {
-	s, err := strategy.New(strategy.Problem{
-		M: p.m, N: p.n, K: p.k,
-		Ranks:       j.options.ranks,
-		ElementSize: p.kind.Size(),
-		Memory:      cmp.Or(j.options.memory, j.env.Memory),
-		Steps:       j.options.steps,
-	})
-	if err != nil {
-		return err
-	}
-	r.Notes = append(r.Notes, j.unknownSettings()...)
-	if p.blockCyclic() {
-		r.Layout = nativeLayout
-		r.Notes = append(r.Notes, "--plan with --ranks plans for the native layout, not the block-cyclic one")
-	}
-	r.Nodes = j.options.ranks
-	r.addStrategy(s)
-	if j.options.given("schedule") {
-		r.Notes = append(r.Notes, "with --ranks, the schedule is that of CPUs with COSMA_SHARED_MEMORY=OFF")
-		onPaper := func(rank int) (string, error) { return j.scheduleOnPaper(s, p.kind, rank) }
-		if err := j.addSchedule(r, onPaper); err != nil {
-			return err
-		}
-	}
-	j.printPlan(r)
-	return j.printResults(r)
 }
 
 func (j *job) unknownSettings() (notes []string) {

@@ -83,12 +83,22 @@ func (p *product[T]) makePlan() (err error) {
 	}
 	p.report.addPlan(p.plan.Report())
 	if p.job.options.given("schedule") {
-		if err := p.job.addSchedule(p.report, p.plan.Schedule); err != nil {
+		if err := p.job.onRoot(p.addSchedule); err != nil {
 			return err
 		}
 	}
 	p.job.printPlan(p.report)
 	return nil
+}
+
+// addSchedule adds to the report the schedule that --schedule asks for.
+func (p *product[T]) addSchedule() error {
+	rank := p.job.options.schedule
+	text, err := p.plan.Schedule(rank)
+	if err == nil {
+		p.report.addSchedule(rank, text)
+	}
+	return err
 }
 
 func (p *product[T]) planNative(steps string) (*cosma.Plan[T], error) {

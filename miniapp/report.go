@@ -41,6 +41,20 @@ type report struct {
 	LowerBound   float64 `json:"lower_bound"`
 	Memory       int64   `json:"memory_per_rank_bytes"`
 
+	// Predicted is the time that the planner's model gives.
+	Predicted float64 `json:"predicted_ms,omitempty"`
+	// The rates that the user has given.
+	FlopRate float64 `json:"flop_rate,omitempty"`
+	LinkRate float64 `json:"link_rate,omitempty"`
+
+	// Only a machine on paper has these. RanksRead counts the schedules that the
+	// messages, the network bytes and the memory were read from.
+	RanksPerNode int      `json:"ranks_per_node,omitempty"`
+	RanksRead    int      `json:"ranks_read,omitempty"`
+	Messages     *int     `json:"busiest_rank_messages,omitempty"`
+	NetworkBytes *float64 `json:"network_bytes,omitempty"`
+	Trace        string   `json:"trace,omitempty"`
+
 	Transport       string   `json:"transport,omitempty"`
 	SharedMemory    string   `json:"shared_memory,omitempty"`
 	Backend         string   `json:"backend,omitempty"`
@@ -72,6 +86,8 @@ func (j *job) newReport(p *problem) *report {
 		Beta:      cli.FormatScalar(p.beta),
 		Layout:    nativeLayout,
 		OnDevice:  j.options.onDevice,
+		FlopRate:  cmp.Or(j.options.flopRate, j.env.FlopRate),
+		LinkRate:  cmp.Or(j.options.linkRate, j.env.LinkRate),
 	}
 	if p.blockCyclic() {
 		shape := func(p cli.Pair) string { return fmt.Sprintf("%d×%d", p.Rows, p.Cols) }
@@ -112,6 +128,7 @@ func (r *report) addStrategy(s strategy.Strategy) {
 	r.NetworkWords = s.NetworkWords
 	r.LowerBound = s.LowerBound
 	r.Memory = s.Memory
+	r.Predicted = s.Seconds * 1e3
 }
 
 func (r *report) addSchedule(rank int, text string) {
@@ -148,6 +165,7 @@ func (r *report) planText() string {
 	if r.Ranks > 1 {
 		t.add("Shared memory", r.SharedMemory)
 	}
+	t.add("Rates", r.rates())
 	t.addf("Plan", "grid %d×%d×%d%s", r.Grid[0], r.Grid[1], r.Grid[2], prefixed(", steps ", r.Steps))
 	idle := r.Ranks - r.RanksUsed
 	if idle > 0 {
@@ -155,6 +173,9 @@ func (r *report) planText() string {
 	}
 	t.add("Words per rank", r.words())
 	t.addf("Peak memory", "%s per rank, on the host", mem.Format(r.Memory))
+	if r.RanksPerNode > 0 {
+		r.addPaperLines(&t)
+	}
 	if r.Backend != "" {
 		device := strings.TrimPrefix(r.Device, r.Backend+", ") // so as not to name the back end twice
 		t.add("Back end", r.Backend+prefixed(": ", device)+prefixed("; device transport ", r.DeviceTransport))
@@ -164,6 +185,17 @@ func (r *report) planText() string {
 		fmt.Fprintf(&t, "\n%s\n", strings.Join(r.Schedule, "\n"))
 	}
 	return t.String()
+}
+
+func (r *report) rates() string {
+	var given []string
+	if r.FlopRate > 0 {
+		given = append(given, humanize.SIWithDigits(r.FlopRate, 3, "FLOP/s")+" per rank")
+	}
+	if r.LinkRate > 0 {
+		given = append(given, humanize.SIWithDigits(r.LinkRate, 3, "B/s")+" per node")
+	}
+	return strings.Join(given, ", ")
 }
 
 func (r *report) words() string {

@@ -13,10 +13,14 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/settings"
 )
 
-// tidy drops what a script or a Windows editor leaves around a value.
-func tidy(s string) string { return strings.ToLower(strings.Trim(s, " \t\r\n\"'")) }
+// trim drops what a script or a Windows editor leaves around a value.
+func trim(s string) string { return strings.Trim(s, " \t\r\n\"'") }
+
+// tidy trims a value whose letter case does not matter.
+func tidy(s string) string { return strings.ToLower(trim(s)) }
 
 // Choice returns a parser of one of the given lower-case words, in any case.
 func Choice[W ~string](words ...W) func(string) (W, error) {
@@ -88,6 +92,12 @@ func Size(s string) (int, error) { return Range(0, mem.MaxSide)(s) }
 
 // Count reads a positive number of ranks, repetitions or the like.
 func Count(s string) (int, error) { return Range(1, 1<<31-1)(s) }
+
+// FlopRate reads flop/s, as COSMA_FLOP_RATE has them.
+func FlopRate(s string) (float64, error) { return settings.ParseFlopRate(trim(s)) }
+
+// LinkRate reads bytes/s, as COSMA_LINK_RATE has them. Letter case tells bytes from bits.
+func LinkRate(s string) (float64, error) { return settings.ParseLinkRate(trim(s)) }
 
 // separator matches what stands between the two halves of a pair: a comma, an x or spaces.
 var separator = regexp.MustCompile(`\s*[,x×]\s*|\s+`)

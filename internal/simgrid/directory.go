@@ -1,0 +1,125 @@
+package simgrid
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/gocosma/gocosma/internal/engine/schedule"
+	"github.com/gocosma/gocosma/internal/quote"
+)
+
+// indexName is the file that lists the ranks' files, in rank order.
+const indexName = "index"
+
+func fileOf(rank int) string { return fmt.Sprintf("rank%d.trace", rank) }
+
+// rankOf is the inverse of fileOf.
+func rankOf(name string) (rank int, ok bool) {
+	digits := strings.TrimSuffix(strings.TrimPrefix(name, "rank"), ".trace")
+	rank, err := strconv.Atoi(digits)
+	return rank, err == nil && rank >= 0 && name == fileOf(rank)
+}
+
+// WriteTrace writes the schedules of all ranks into a directory, which it makes if
+// need be. It replaces an earlier trace there, and touches no other file. The index
+// comes last, so a directory that has one has a whole trace.
+func WriteTrace(dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
+	err := writeTrace(dir, ranks, scheduleOf)
+	var onPath *fs.PathError
+	if errors.As(err, &onPath) {
+		err = onPath.Err // the name of one rank's file would only distract
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write a trace in %s: %w", quote.Path(dir), err)
+	}
+	return nil
+}
+
+func writeTrace(dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	// filepath.Join would make link/.. the directory of the link.
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return err
+	}
+	if err := removeTrace(dir, ranks); err != nil {
+		return err
+	}
+	if err := writeFiles(dir, ranks, scheduleOf); err != nil {
+		_ = removeTrace(dir, ranks) // the first error says more
+		return err
+	}
+	return nil
+}
+
+func writeFiles(dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
+	var index strings.Builder
+	for rank := range ranks {
+		file, err := os.OpenFile(filepath.Join(dir, fileOf(rank)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return err
+		}
+		err = writeActions(file, rank, scheduleOf(rank))
+		err = cmp.Or(err, file.Close())
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(&index, fileOf(rank))
+	}
+	return os.WriteFile(filepath.Join(dir, indexName), []byte(index.String()), 0o666)
+}
+
+// removeTrace removes the files that WriteTrace has left in a directory. It removes
+// none if some other file has a name that a trace of so many ranks needs.
+func removeTrace(dir string, ranks int) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	var ours []string // in the order of their names, and so with the index first
+	for _, entry := range entries {
+		name := entry.Name()
+		rank, isOfRank := rankOf(name)
+		if !isOfRank && name != indexName {
+			continue
+		}
+		start := fileOf(0) + "\n"
+		if isOfRank {
+			start = firstLine(rank)
+		}
+		path := filepath.Join(dir, name)
+		switch {
+		case entry.Type().IsRegular() && startsWith(path, start):
+			ours = append(ours, path)
+		case !isOfRank || rank < ranks:
+			return fmt.Errorf("its %s is not from an earlier trace, and would be overwritten: choose another directory", name)
+		}
+	}
+	for _, path := range ours {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startsWith reports whether a file starts with a line, or is empty, as a writer
+// that is killed may leave it.
+func startsWith(path, line string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(line))))
+	return err == nil && (len(start) == 0 || string(start) == line)
+}
