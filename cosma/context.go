@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"sync/atomic"
@@ -54,7 +55,8 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 		defer runtime.UnlockOSThread()
 	}
 	environment, malformed := settings.FromEnv()
-	chosen := config{Settings: environment, driver: cuda.Driver{}}
+	hostName, _ := os.Hostname() // without one, sharing memory is tried, and may fail
+	chosen := config{Settings: environment, hostName: hostName, driver: cuda.Driver{}}
 	for _, option := range options {
 		if option != nil {
 			option(&chosen)
@@ -101,7 +103,7 @@ func join(conn *wire.Conn, log *slog.Logger, chosen config, invalid error) (*res
 			log.Warn(name + " is not a setting of gocosma, and is ignored")
 		}
 	}
-	return resource.Survey(conn, log, chosen.Settings, chosen.driver)
+	return resource.Survey(conn, log, chosen.Settings, chosen.hostName, chosen.driver)
 }
 
 // version returns this module's version in the running program.

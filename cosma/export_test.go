@@ -9,6 +9,9 @@ import (
 // WithDriver replaces the CUDA driver.
 func WithDriver(d device.Driver) Option { return func(c *config) { c.driver = d } }
 
+// WithHost replaces the name of a rank's host.
+func WithHost(name string) Option { return func(c *config) { c.hostName = name } }
+
 // Schedules returns the number of cached schedules.
 func (c *Context) Schedules() int { return c.engine.Cached() }
 

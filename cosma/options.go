@@ -26,7 +26,8 @@ type Option func(*config)
 // config is part of the API through Option, with the fields of Settings.
 type config struct {
 	settings.Settings
-	driver device.Driver
+	hostName string
+	driver   device.Driver
 }
 
 func (c *config) check() error {

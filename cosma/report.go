@@ -114,7 +114,7 @@ func (c *Context) Info() Info {
 		Transport:    c.conn.Info().Name,
 		BLAS:         c.backends.BLAS(),
 		Threads:      c.rank.Threads,
-		Nodes:        len(m.Nodes),
+		Nodes:        c.rank.Nodes,
 		SharedMemory: "on",
 		Notes:        slices.Clone(c.backends.Notes),
 		Settings:     c.rank.Settings.Effective(),
@@ -123,7 +123,7 @@ func (c *Context) Info() Info {
 		info.SharedMemory = "off: " + c.rank.NotSharing
 	}
 	for _, worker := range m.GPUs.Workers {
-		line := fmt.Sprintf("%s on %s, driven by rank %d", m.GPUOf(worker).Name, m.Seats[worker].Host, worker)
+		line := fmt.Sprintf("%s on %s, driven by rank %d", m.GPUOf(worker).Name, m.HostOf(worker), worker)
 		served := len(m.GPUs.Served[worker])
 		if served > 1 {
 			line += fmt.Sprintf(" for %d ranks", served)

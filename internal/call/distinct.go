@@ -2,7 +2,6 @@ package call
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/gocosma/gocosma/internal/matrix"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -41,8 +40,9 @@ func (c *Checker) checkCellsOfAll(unanimous bool) (err error) {
 		return nil
 	}
 	s.DistinctOnAll, err = checkDistinct(c.call.Result, func(v matrix.View) error {
-		overlap, err := wire.Summarize(c.conn, c.call.Name, v.Addresses(), func(all [][]matrix.Address) error {
-			return matrix.FindOverlap(s.Kind, slices.Concat(all...))
+		join := func(a, b []matrix.Address) []matrix.Address { return append(a, b...) }
+		overlap, err := wire.Combine(c.conn, c.call.Name, v.Addresses(), join, func(all []matrix.Address) error {
+			return matrix.FindOverlap(s.Kind, all)
 		})
 		return cmp.Or(err, overlap)
 	})

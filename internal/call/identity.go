@@ -3,7 +3,6 @@ package call
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/matrix"
@@ -134,24 +133,27 @@ func (c *Checker) reconcile(o operand, proposed matrix.ID) (matrix.ID, error) {
 
 // blame names two ranks that pass different matrices for an operand.
 func (c *Checker) blame(o operand) error {
-	type claim struct {
-		ID     matrix.ID
-		HasSay bool
-	}
 	s := o.view.Storage
-	claims, err := wire.Gather(c.conn, c.call.Name, claim{ID: s.ID, HasSay: hasSay(s)})
+	first, _, err := c.conn.FirstRank(c.call.Name, hasSay(s) && s.ID.Number > 0)
 	if err != nil {
 		return err
 	}
-	first := slices.IndexFunc(claims, func(a claim) bool { return a.HasSay && a.ID.Number > 0 })
-	known := claims[first].ID
-	other := slices.IndexFunc(claims, func(b claim) bool {
-		differs := b.ID.IsWrapped != known.IsWrapped || b.ID.Number > 0 && b.ID.Number != known.Number
-		return b.HasSay && differs
-	})
+	known, err := wire.Broadcast(c.conn, c.call.Name, first, s.ID)
+	if err != nil {
+		return err
+	}
+	differs := s.ID.IsWrapped != known.IsWrapped || s.ID.Number > 0 && s.ID.Number != known.Number
+	other, _, err := c.conn.FirstRank(c.call.Name, hasSay(s) && differs)
+	if err != nil {
+		return err
+	}
+	otherID, err := wire.Broadcast(c.conn, c.call.Name, other, s.ID)
+	if err != nil {
+		return err
+	}
 	err = fmt.Errorf("ranks disagree in %s: rank %d passes another matrix for %s than rank %d does",
 		c.call.Name, max(first, other), o.name, min(first, other))
-	if known.IsWrapped && claims[other].ID.IsWrapped {
+	if known.IsWrapped && otherID.IsWrapped {
 		return fmt.Errorf("%w (if these arrays do make one matrix, wrap them anew)", err)
 	}
 	return err

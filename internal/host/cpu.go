@@ -24,26 +24,23 @@ func CPUs() []int {
 
 // Crowd is the computing ranks of one host. The zero Crowd is empty.
 type Crowd struct {
-	ranks int
-	users map[int]int // by CPU: the ranks that may run on it
+	Ranks int
+	Users map[int]int // by CPU: the ranks that may run on it
 }
 
 // Add adds a rank with the given CPUs.
 func (c *Crowd) Add(cpus []int) {
-	if c.users == nil {
-		c.users = map[int]int{}
+	if c.Users == nil {
+		c.Users = map[int]int{}
 	}
-	c.ranks++
+	c.Ranks++
 	for _, cpu := range cpus {
-		c.users[cpu]++
+		c.Users[cpu]++
 	}
 }
 
-// Ranks returns the number of ranks.
-func (c *Crowd) Ranks() int { return c.ranks }
-
-// CPUs returns the number of CPUs on which any of them may run.
-func (c *Crowd) CPUs() int { return len(c.users) }
+// CPUs returns the number of CPUs on which any of the ranks may run.
+func (c *Crowd) CPUs() int { return len(c.Users) }
 
 // Share returns how many threads the rank with the given CPUs should run, at
 // least 1. Each CPU is divided among the ranks that may run on it, and so is the
@@ -53,9 +50,9 @@ func (c *Crowd) Share(own []int) int { return c.share(own, ownQuota()) }
 func (c *Crowd) share(own []int, quota float64) int {
 	var ofCPUs float64
 	for _, cpu := range own {
-		ofCPUs += 1 / float64(max(1, c.users[cpu]))
+		ofCPUs += 1 / float64(max(1, c.Users[cpu]))
 	}
-	ofQuota := quota / float64(max(1, c.ranks))
+	ofQuota := quota / float64(max(1, c.Ranks))
 	const rounding = 1e-6 // so that six thirds make 2, and not 1.999…
 	return max(1, int(min(ofCPUs, ofQuota)+rounding))
 }

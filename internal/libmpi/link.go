@@ -2,10 +2,10 @@ package libmpi
 
 import (
 	"errors"
+	"runtime"
 	"time"
 	"unsafe"
 
-	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -20,25 +20,25 @@ type link struct {
 // Open returns a link on a duplicate of c whose errors return. It is collective.
 func (c Comm) Open() (wire.Link, error) {
 	// MPI may write the duplicate's handle at any time until the request completes.
-	// So out is not Go's memory, and is never freed if the wait fails.
-	out, err := mem.Private(int(unsafe.Sizeof(handle(0))))
-	if err != nil {
-		return nil, err
-	}
+	// So out is pinned, and for good if the wait fails. Memory that could be refused
+	// would not do: the other ranks would wait for this one, and nothing could tell them.
+	out := new(handle)
+	pinner := new(runtime.Pinner)
+	pinner.Pin(out)
 	request, err := withComm(c, func(comm handle) (handle, error) {
-		return query[handle]("MPI_Comm_idup", comm, uintptr(out.Ptr()))
+		return query[handle]("MPI_Comm_idup", comm, uintptr(unsafe.Pointer(out)))
 	})
-	if err != nil {
-		return nil, errors.Join(err, out.Free())
+	if err == nil {
+		err = c.await(request, "all ranks of the communicator to create their context")
 	}
-	if err := c.await(request, "all ranks of the communicator to create their context"); err != nil {
+	if err != nil {
+		abandoned.Store(pinner, true)
 		return nil, err
 	}
-	duplicate := *(*handle)(out.Ptr())
-	l := &link{lib: c.lib, comm: duplicate, rank: c.Rank, size: c.Size}
+	pinner.Unpin()
+	l := &link{lib: c.lib, comm: *out, rank: c.Rank, size: c.Size}
 	return whileRunning(func() (wire.Link, error) {
-		err := call("MPI_Comm_set_errhandler", l.comm, l.lib.abi.errorsReturn)
-		return l, errors.Join(err, out.Free())
+		return l, call("MPI_Comm_set_errhandler", l.comm, l.lib.abi.errorsReturn)
 	})
 }
 

@@ -34,7 +34,6 @@ func OnPaper(paper Paper) Machine {
 	m.Rates.Flops = cmp.Or(m.Rates.Flops, paperGPUFlops)
 	m.GPUs.Served = map[int][]int{}
 	for rank := range paper.Ranks {
-		m.GPUs.Roles = append(m.GPUs.Roles, Role{HasGPU: true, Worker: rank, Sharers: 1})
 		m.GPUs.Workers = append(m.GPUs.Workers, rank)
 		m.GPUs.Served[rank] = []int{rank}
 	}

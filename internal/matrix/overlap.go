@@ -72,7 +72,9 @@ func FindOverlap(kind dense.Kind, addresses []Address) error {
 	shape := func(a Address) dense.View {
 		return dense.View{Rows: a.Rows, Cols: a.Cols, Stride: a.Stride, Kind: kind}
 	}
-	slices.SortStableFunc(addresses, func(a, b Address) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(addresses, func(a, b Address) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Rank, b.Rank))
+	})
 	for i, a := range addresses {
 		end := a.Start + uintptr(shape(a).Span()*kind.Size())
 		for _, b := range addresses[i+1:] {

@@ -13,9 +13,8 @@ import (
 
 // bytesOnHost returns what the ranks of this host hold of a matrix.
 func (r *Registry) bytesOnHost(kind dense.Kind, d *dist.Distribution) (bytes int64) {
-	here := r.rank.Seat().Host
 	for cell, owner := range d.All() {
-		if r.rank.Machine.Seats[owner].Host == here {
+		if r.rank.Host.Has(owner) {
 			rows, cols := d.Dims(cell)
 			bytes += int64(rows * cols * kind.Size())
 		}
@@ -29,7 +28,7 @@ func (r *Registry) bytesOnHost(kind dense.Kind, d *dist.Distribution) (bytes int
 func (r *Registry) checkRoom(kind dense.Kind, d *dist.Distribution) error {
 	const worthAsking = 64 << 20
 	need := r.bytesOnHost(kind, d)
-	atSurvey := r.rank.Seat().Memory
+	atSurvey := r.rank.Seat.Memory
 	if need < worthAsking || atSurvey == 0 {
 		return nil
 	}

@@ -104,5 +104,5 @@ func (r *Registry) checkOnGPU(v dense.View) error {
 		return nil
 	}
 	return fmt.Errorf("%p is not an aligned %d×%d array in the memory of this rank's GPU, device %d: to choose the GPU, make it current before cosma.New",
-		v.Ptr, v.Rows, v.Cols, r.rank.Machine.GPUs.Roles[r.rank.Number].Ordinal)
+		v.Ptr, v.Rows, v.Cols, r.rank.Role().Ordinal)
 }

@@ -7,12 +7,11 @@ import (
 	"github.com/gocosma/gocosma/internal/procfd"
 )
 
-// Handle lets another rank of the node find a shared region. Every rank sends
-// one to every other, and most are empty, so JSON leaves out what is zero.
+// Handle lets another rank of the node find a shared region.
 type Handle struct {
-	Size int        `json:",omitzero"`
-	File procfd.Ref `json:",omitzero"` // from Share, for Attach
-	Loan uint64     `json:",omitzero"` // from Lend, for Borrow
+	Size int
+	File procfd.Ref // from Share, for Attach
+	Loan uint64     // from Lend, for Borrow
 }
 
 // lent holds the regions that goroutine ranks share, by their handles' Loan.

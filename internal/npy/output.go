@@ -44,8 +44,8 @@ const (
 
 // draft tells the other ranks where the file is while it is written.
 type draft struct {
-	Hidden  []byte      `json:",omitzero"` // JSON would alter a string that is not UTF-8
-	Unnamed *procfd.Ref `json:",omitzero"`
+	Hidden  string
+	Unnamed *procfd.Ref
 }
 
 // Create starts the file of a rows×cols matrix, in C order. It is collective,
@@ -107,12 +107,11 @@ func (o *Output) share(mode draftMode) error {
 	if err != nil {
 		return err
 	}
-	drafts, err := wire.Gather(o.conn, activity, own)
+	root, err := wire.Broadcast(o.conn, activity, 0, own)
 	if err != nil {
 		return err
 	}
-	root := drafts[0]
-	o.hidden = string(root.Hidden)
+	o.hidden = root.Hidden
 	if o.conn.Rank() > 0 && root.Unnamed != nil {
 		o.f.file = openUnnamed(root.Unnamed)
 	}
@@ -129,7 +128,7 @@ func (o *Output) startDraft(mode draftMode) (d draft, err error) {
 		return draft{}, err
 	}
 	dir := filepath.Dir(o.target)
-	d.Hidden = []byte(filepath.Join(dir, ".gocosma-"+rand.Text()[:12]+".tmp"))
+	d.Hidden = filepath.Join(dir, ".gocosma-"+rand.Text()[:12]+".tmp")
 	if mode == unnamedIfPossible {
 		o.f.file, d.Unnamed = createUnnamed(dir)
 	}

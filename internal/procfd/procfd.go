@@ -10,7 +10,7 @@ package procfd
 import "errors"
 
 // Ref tells other processes where an open file is. It holds while that file
-// stays open, and survives a trip through JSON.
+// stays open, and can be sent to them.
 type Ref struct {
 	PID      int // as /proc numbers the owner, which may not be what getpid says
 	FD       int

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -74,51 +73,73 @@ func (c *Conn) Check(activity string, err error) error {
 // that rank's number, unless all ranks have failed in the same way.
 func (c *Conn) shareFailure(activity string, own error, rank int) error {
 	type failure struct {
-		Text     []byte // since JSON would alter a string with a path that is not UTF-8
+		Text     string
 		NoMemory bool
 	}
 	var mine failure
 	if own != nil {
-		mine = failure{Text: []byte(own.Error()), NoMemory: errors.Is(own, mem.ErrExhausted)}
+		mine = failure{Text: own.Error(), NoMemory: errors.Is(own, mem.ErrExhausted)}
 	}
-	all, err := Gather(c, activity, mine)
+	first, err := Broadcast(c, activity, rank, mine)
 	if err != nil {
 		return err
 	}
-	first := all[rank]
-	differs := func(f failure) bool {
-		return !bytes.Equal(f.Text, first.Text) || f.NoMemory != first.NoMemory
-	}
-	if differs(mine) {
-		own = errors.New(string(first.Text))
+	if mine != first {
+		own = errors.New(first.Text)
 		if first.NoMemory {
 			own = ofClass(own, mem.ErrExhausted)
 		}
 	}
-	if !slices.ContainsFunc(all, differs) {
+	_, someDiffer, err := c.FirstRank(activity, mine != first)
+	if err != nil {
+		return err
+	}
+	if !someDiffer {
 		return own
 	}
 	return fmt.Errorf("rank %d: %w", rank, own)
 }
 
+// FirstRank returns the lowest rank on which a condition holds, if there is any. It is
+// collective, and ranks must be known to be in the same call.
+func (c *Conn) FirstRank(activity string, holds bool) (rank int, found bool, err error) {
+	own := vote{firstFailed: int64(c.Size())}
+	if holds {
+		own.firstFailed = int64(c.Rank())
+	}
+	total, err := c.reduce(Activity{Name: activity}, own)
+	rank = int(total.firstFailed)
+	return rank, rank < c.Size(), err
+}
+
 // explain names the first rank that differs from rank 0, and in what.
 func (c *Conn) explain(activity string, args []string) error {
-	all, err := Gather(c, activity, append([]string{activity}, args...))
+	type call struct {
+		Activity string
+		Args     []string
+	}
+	own := call{Activity: activity, Args: args}
+	root, err := Broadcast(c, activity, 0, own)
 	if err != nil {
 		return err
 	}
-	stepOf := func(call []string) string { return call[0] } // the arguments follow it
-	root := all[0]
-	for rank, other := range all {
-		if stepOf(other) != stepOf(root) {
-			return fmt.Errorf("ranks disagree: rank %d is in %s, but rank 0 is in %s", rank, stepOf(other), stepOf(root))
-		}
-		if !slices.Equal(other, root) {
-			return fmt.Errorf("ranks disagree in %s: rank %d has %s, but rank 0 has %s",
-				activity, rank, without(other, root), without(root, other))
-		}
+	differs := own.Activity != root.Activity || !slices.Equal(own.Args, root.Args)
+	rank, found, err := c.FirstRank(activity, differs)
+	if err != nil {
+		return err
 	}
-	return fmt.Errorf("ranks disagree on the arguments of %s", activity)
+	if !found {
+		return fmt.Errorf("ranks disagree on the arguments of %s", activity)
+	}
+	other, err := Broadcast(c, activity, rank, own)
+	if err != nil {
+		return err
+	}
+	if other.Activity != root.Activity {
+		return fmt.Errorf("ranks disagree: rank %d is in %s, but rank 0 is in %s", rank, other.Activity, root.Activity)
+	}
+	return fmt.Errorf("ranks disagree in %s: rank %d has %s, but rank 0 has %s",
+		root.Activity, rank, without(other.Args, root.Args), without(root.Args, other.Args))
 }
 
 // without joins the entries of list that others lacks.

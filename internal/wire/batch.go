@@ -82,17 +82,13 @@ const (
 )
 
 // Wait completes a batch and empties it.
-func (c *Conn) Wait(b *Batch, activity Activity) error {
-	return c.wait(b, activity, c.Timeout, c.Patience)
-}
+func (c *Conn) Wait(b *Batch, activity Activity) error { return c.wait(b, activity, 1) }
 
-// waitForRelay is Wait for a rank that may itself be waiting for another. It is
-// more patient, so that the rank which knows who is late speaks first.
-func (c *Conn) waitForRelay(b *Batch, activity Activity) error {
-	return c.wait(b, activity, c.Timeout*3/2, c.Patience*3/2)
-}
+// wait is Wait with the time-out and the patience multiplied by a slack.
+func (c *Conn) wait(b *Batch, activity Activity, slack float64) error {
+	timeout := stretch(c.Timeout, slack)
+	patience := stretch(c.Patience, slack)
 
-func (c *Conn) wait(b *Batch, activity Activity, timeout, patience time.Duration) error {
 	// The clock starts again with each message of the batch.
 	var since time.Time
 	timedMessage := -1 // none yet
@@ -125,6 +121,15 @@ func (c *Conn) wait(b *Batch, activity Activity, timeout, patience time.Duration
 		c.idle(nap, nextAlarm-waited)
 	}
 	return c.broken
+}
+
+// stretch multiplies a duration by a slack, unless it is too long ever to pass.
+func stretch(d time.Duration, slack float64) time.Duration {
+	const century = 100 * 365 * 24 * time.Hour
+	if slack == 1 || d > century {
+		return d
+	}
+	return time.Duration(float64(d) * slack).Round(time.Microsecond)
 }
 
 // idle is Idle, unless the connection is broken. With a Device it returns soon,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -34,25 +35,35 @@ func (c *Conn) breakOn(err error) bool {
 	}
 	if c.broken == nil {
 		c.broken = ofClass(fmt.Errorf("rank %d: %w", c.Rank(), err), ErrBroken)
-		c.sendNotices()
+		sendNotices(c.Link, c.scratch.Bytes()[ownNoticeAt:][:noticeSize], c.broken)
 	}
 	return true
 }
 
-// sendNotices tells the other ranks what broke the connection. The link may be
-// failing, so it neither waits for the notices nor reports their errors.
-func (c *Conn) sendNotices() {
-	notice := c.scratch.Bytes()[ownNoticeAt : ownNoticeAt+noticeSize]
-	copy(notice, c.broken.Error())
-	for peer := range c.Size() {
-		if peer == c.Rank() {
+// sendNotices tells the other ranks what broke the connection. It tells each one
+// itself, since a rank that is late would pass nothing on. The link may be failing,
+// so it neither waits for the notices nor reports their errors.
+func sendNotices(link Link, notice []byte, reason error) {
+	copy(notice, reason.Error())
+	for peer := range link.Size() {
+		if peer == link.Rank() {
 			continue
 		}
-		request, err := c.Send(peer, tagFailure, bytesOf(notice))
+		request, err := link.Send(peer, tagFailure, bytesOf(notice))
 		if err == nil {
-			_, _ = c.Test(request) // which advances it
+			_, _ = link.Test(request) // which advances it
 		}
 	}
+}
+
+// lastingNotices keeps from Go's collector the buffers that a link may still read.
+var lastingNotices sync.Map
+
+// lastingNotice returns a buffer for a rank that could get no other memory.
+func lastingNotice() []byte {
+	notice := new([noticeSize]byte)
+	lastingNotices.Store(notice, true)
+	return notice[:]
 }
 
 // hearFailure breaks the connection if another rank has given up. The error is

@@ -44,6 +44,7 @@ type Conn struct {
 	log     *slog.Logger
 	broken  error
 	scratch mem.Region // the buffers of failure notices and votes
+	tree    tree       // of the collectives
 	batch   Batch      // of the collective in progress
 }
 
@@ -52,16 +53,29 @@ const (
 	ownNoticeAt   = 0
 	heardNoticeAt = ownNoticeAt + noticeSize
 	votesAt       = heardNoticeAt + noticeSize
-	scratchSize   = votesAt + (fanIn+1)*voteSize // one vote from each child, and their total
+	scratchSize   = votesAt + (mostChildren+1)*voteSize // one vote from each child, and their total
 )
 
-// NewConn takes over a link.
+// NewConn takes over a link. If it fails it closes the link, and the other ranks
+// find their connections broken when they first wait.
 func NewConn(link Link, log *slog.Logger, timeout time.Duration) (*Conn, error) {
-	scratch, err := mem.Private(scratchSize)
+	return newConn(link, log, timeout, mem.Private)
+}
+
+func newConn(link Link, log *slog.Logger, timeout time.Duration, allocate func(size int) (mem.Region, error)) (*Conn, error) {
+	scratch, err := allocate(scratchSize)
 	if err != nil {
-		return nil, errors.Join(err, link.Close())
+		sendNotices(link, lastingNotice(), fmt.Errorf("rank %d: %w", link.Rank(), err))
+		return nil, errors.Join(ofClass(err, ErrBroken), link.Close())
 	}
-	return &Conn{Link: link, Timeout: timeout, Patience: 30 * time.Second, log: log, scratch: scratch}, nil
+	return &Conn{
+		Link:     link,
+		Timeout:  timeout,
+		Patience: 30 * time.Second,
+		log:      log,
+		scratch:  scratch,
+		tree:     newTree(link.Rank(), link.Size(), nodeFanIn),
+	}, nil
 }
 
 // Close releases the connection.

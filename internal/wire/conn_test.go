@@ -100,6 +100,9 @@ type sizes struct {
 	bytes []int
 }
 
+func (s *sizes) Rank() int { return 0 }
+func (s *sizes) Size() int { return 2 }
+
 func (s *sizes) Send(_, _ int, b wire.Buffer) (wire.Request, error) {
 	s.bytes = append(s.bytes, b.Bytes())
 	return 0, nil

@@ -1,86 +1,96 @@
 package wire
 
-import (
-	"encoding/json"
-	"errors"
-	"sync"
-	"sync/atomic"
-)
+import "slices"
 
-// Gather returns every rank's value, in rank order, by way of JSON. Ranks must
-// be known to be in the same call, by an Agree before it. Goroutine ranks share
-// the result, so none may change it.
-func Gather[V any](c *Conn, activity string, own V) ([]V, error) {
-	return Summarize(c, activity, own, func(values []V) []V { return values })
+// The collectives of this file carry values of any size, whose fields must be
+// exported. Ranks must be known to be in the same call, by an Agree before it.
+// Goroutine ranks share the values, so none may change one that it has received.
+
+// Combine merges the values of all ranks, in no set order, and returns what rank 0's
+// finish makes of the outcome. Merge may change its first argument.
+func Combine[V, D any](c *Conn, activity string, own V, merge func(V, V) V, finish func(V) D) (D, error) {
+	return combine(c, &c.tree, activity, own, merge, finish)
 }
 
-// Summarize is like [Gather], but returns what a function makes of the values. Among
-// goroutine ranks only one calls it, since thousands would each do the same work.
-func Summarize[V, D any](c *Conn, activity string, own V, summarize func([]V) D) (result D, err error) {
-	data, err := json.Marshal(own)
-	if c.breakOn(err) {
-		return result, c.broken
-	}
-	records := c.gatherAtRoot(activity, data)
-	inProcess := c.Info().InProcess
-	if !inProcess {
-		records = c.broadcast(activity, records)
-	}
-	hasRecords := c.Rank() == 0 || !inProcess
-	if c.broken == nil && hasRecords {
-		values := make([]V, c.Size())
-		for rank, data := range splitRecords(records, c.Size()) {
-			err = json.Unmarshal(data, &values[rank])
-			if c.breakOn(err) {
-				return result, c.broken
-			}
+func combine[V, D any](c *Conn, t *tree, activity string, own V, merge func(V, V) V, finish func(V) D) (result D, err error) {
+	for _, child := range t.children {
+		theirs := receive[V](c, activity, t.slackUp(), child, tagUp)
+		if c.broken != nil {
+			return result, c.broken
 		}
-		result = summarize(values)
+		own = merge(own, theirs)
 	}
-	if inProcess {
-		return handOut(c, activity, result)
+	if t.isRoot() {
+		result = finish(own)
+	} else {
+		send(c, activity, t.slackDown(), []int{t.parent}, tagUp, own)
 	}
-	return result, c.broken
+	return spread(c, t, activity, result)
+}
+
+// spread returns the root's value.
+func spread[V any](c *Conn, t *tree, activity string, value V) (V, error) {
+	if !t.isRoot() {
+		value = receive[V](c, activity, t.slackDown(), t.parent, tagDown)
+	}
+	send(c, activity, t.slackUp(), t.children, tagDown, value)
+	return value, c.broken
+}
+
+// record is a value, with the rank that it comes from.
+type record[V any] struct {
+	Rank  int
+	Value V
+}
+
+func joinRecords[V any](a, b []record[V]) []record[V] { return append(a, b...) }
+
+func inRankOrder[V any](records []record[V]) []record[V] {
+	slices.SortFunc(records, func(a, b record[V]) int { return a.Rank - b.Rank })
+	return records
+}
+
+func valuesOf[V any](records []record[V]) []V {
+	values := make([]V, len(records))
+	for i, r := range records {
+		values[i] = r.Value
+	}
+	return values
+}
+
+// Broadcast returns the value of the given rank.
+func Broadcast[V any](c *Conn, activity string, from int, value V) (V, error) {
+	var own []record[V]
+	if c.Rank() == from {
+		own = append(own, record[V]{Rank: from, Value: value})
+	}
+	return Combine(c, activity, own, joinRecords, func(only []record[V]) V { return only[0].Value })
+}
+
+// Gather returns every rank's value, in rank order. That costs each rank memory in
+// proportion to all of them, so it is for the commands and not for the library.
+func Gather[V any](c *Conn, activity string, own V) ([]V, error) {
+	all, err := Combine(c, activity, []record[V]{{Rank: c.Rank(), Value: own}}, joinRecords, inRankOrder)
+	return valuesOf(all), err
+}
+
+// Summarize gathers the values of some ranks on the first of them, and returns what
+// that one makes of them. The ranks are in order, and only they take part.
+func Summarize[V, D any](c *Conn, activity string, ranks []int, own V, summarize func([]V) D) (D, error) {
+	t := treeAmong(ranks, c.Rank(), nodeFanIn)
+	finish := func(all []record[V]) D { return summarize(valuesOf(inRankOrder(all))) }
+	return combine(c, &t, activity, []record[V]{{Rank: c.Rank(), Value: own}}, joinRecords, finish)
 }
 
 // Once returns the value of a function that gives the same on all ranks. Among
 // many goroutine ranks only one calls it, and they share the value. It is collective.
 func Once[V any](c *Conn, activity string, compute func() V) (value V, err error) {
-	if c.Size() <= fanIn || !c.Info().InProcess {
+	const many = 64
+	if c.Size() <= many || !c.Info().InProcess {
 		return compute(), nil
 	}
-	if c.Rank() == 0 {
+	if c.tree.isRoot() {
 		value = compute()
 	}
-	return handOut(c, activity, value)
-}
-
-// onOffer holds the values that the roots of goroutine ranks are handing out, by number.
-var (
-	onOffer   sync.Map
-	lastOffer atomic.Int64
-)
-
-// handOut gives all goroutine ranks the value of rank 0. That rank puts it in
-// onOffer and sends only its number, by which the others look it up.
-func handOut[D any](c *Conn, activity string, value D) (D, error) {
-	var number int64
-	if c.Rank() == 0 {
-		number = lastOffer.Add(1)
-		onOffer.Store(number, value)
-		defer onOffer.Delete(number)
-	}
-	fromRoot := []Reduction{Max(&number)} // the others have 0
-	total, err := c.reduce(Activity{Name: activity}, vote{tally: tallyOf(fromRoot)})
-	if err != nil {
-		return value, err
-	}
-	total.tally.storeIn(fromRoot)
-	offered, found := onOffer.Load(number)
-	_, err = c.reduce(Activity{Name: activity}, vote{}) // rank 0 keeps it on offer until all have it
-	if err == nil && !found {
-		c.breakOn(errors.New("rank 0 has left"))
-	}
-	value, _ = offered.(D)
-	return value, c.broken
+	return spread(c, &c.tree, activity, value)
 }

@@ -1,10 +1,8 @@
 package transport
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"unsafe"
@@ -23,26 +21,16 @@ type Endpoint struct {
 	Largest int
 }
 
-// offer is what a rank tells the others that it can do.
-type offer struct {
-	Member bool
-	GPU    string // as NCCL tells GPUs apart
-	Handle device.Handle
-	// Why the rank cannot use a path.
-	NoIPC, NoMPI string
-}
-
 const connectActivity = "connecting the GPUs"
 
 // connector is the state of Connect.
 type connector struct {
 	conn   *wire.Conn
-	nodes  []int // by rank
 	config settings.GPU
 	own    Endpoint
 
-	offers    []offer // by rank
-	members   []int   // the ranks that have a device workspace
+	roster    roster
+	handles   map[int]device.Handle // of the workspaces of this node's members, by rank
 	transport *Transport
 }
 
@@ -67,17 +55,10 @@ var paths = []path{
 // that works for all: IPC within a node, and otherwise NCCL, a GPU-aware MPI or
 // staging. If the settings name a path, it is that one or an error.
 func Connect(conn *wire.Conn, nodes []int, config settings.GPU, own Endpoint) (*Transport, error) {
-	t := &Transport{link: conn.Link, device: own.Device, carriers: make([]carrier, conn.Size())}
-	c := &connector{conn: conn, nodes: nodes, config: config, own: own, transport: t}
-	var err error
-	c.offers, err = wire.Gather(conn, connectActivity, c.offer())
-	if err != nil {
+	t := &Transport{link: conn.Link, device: own.Device, nodes: nodes}
+	c := &connector{conn: conn, config: config, own: own, transport: t}
+	if err := c.meet(); err != nil {
 		return nil, err
-	}
-	for rank, o := range c.offers {
-		if o.Member {
-			c.members = append(c.members, rank)
-		}
 	}
 	if err := c.choose(); err != nil {
 		err = errors.Join(err, t.Abort())
@@ -87,25 +68,6 @@ func Connect(conn *wire.Conn, nodes []int, config settings.GPU, own Endpoint) (*
 }
 
 func (c *connector) isMember() bool { return c.own.Device != nil }
-
-func (c *connector) isOnThisNode(rank int) bool { return c.nodes[rank] == c.nodes[c.conn.Rank()] }
-
-func (c *connector) offer() offer {
-	if !c.isMember() {
-		return offer{}
-	}
-	o := offer{Member: true, GPU: c.own.Device.Info().UUID + os.Getenv("NCCL_HOSTID")}
-	var err error
-	o.Handle, err = c.own.Device.Export(c.own.Workspace)
-	if err != nil {
-		o.NoIPC = err.Error()
-	}
-	link := c.transport.link.Info()
-	if !link.DeviceAware {
-		o.NoMPI = cmp.Or(link.DeviceUnaware, link.Name+" cannot carry GPU memory")
-	}
-	return o
-}
 
 // choose opens paths until all members are connected, and names the transport.
 func (c *connector) choose() error {
@@ -123,7 +85,7 @@ func (c *connector) choose() error {
 			continue
 		}
 		used = append(used, p.name)
-		c.assign(r, p)
+		c.transport.assign(r, p.nodeOnly)
 		if !p.nodeOnly || c.membersShareANode() {
 			c.transport.Name = describe(used, refused)
 			return nil
@@ -144,29 +106,10 @@ func describe(used, refused []string) string {
 	return name
 }
 
-// assign gives a path's carrier to the peers that it reaches, and that have none yet.
-func (c *connector) assign(r carrier, p path) {
-	carriers := c.transport.carriers
-	for _, peer := range c.members {
-		if carriers[peer] == nil && (!p.nodeOnly || c.isOnThisNode(peer)) {
-			carriers[peer] = r
-		}
-	}
-}
-
 func (c *connector) membersShareANode() bool {
-	isElsewhere := func(rank int) bool { return c.nodes[rank] != c.nodes[c.members[0]] }
-	return !slices.ContainsFunc(c.members, isElsewhere)
-}
-
-// objection returns the first reason that a member gives.
-func (c *connector) objection(reason func(offer) string) error {
-	for _, o := range c.offers {
-		if reason(o) != "" {
-			return errors.New(reason(o))
-		}
-	}
-	return nil
+	nodes, members := c.transport.nodes, c.roster.Members
+	isElsewhere := func(rank int) bool { return nodes[rank] != nodes[members[0]] }
+	return !slices.ContainsFunc(members, isElsewhere)
 }
 
 func (c *connector) hold(h holder) { c.transport.holders = append(c.transport.holders, h) }
@@ -174,7 +117,7 @@ func (c *connector) hold(h holder) { c.transport.holders = append(c.transport.ho
 func (c *connector) openIPC() (carrier, error) {
 	p := &ipc{transport: c.transport, workspace: c.own.Workspace, peers: map[int]unsafe.Pointer{}}
 	c.hold(p)
-	err := c.objection(func(o offer) string { return o.NoIPC })
+	err := c.roster.NoIPC.err()
 	if err == nil && c.isMember() {
 		err = c.importWorkspaces(p)
 	}
@@ -183,11 +126,11 @@ func (c *connector) openIPC() (carrier, error) {
 
 // importWorkspaces maps those of the node's other members.
 func (c *connector) importWorkspaces(p *ipc) error {
-	for _, peer := range c.members {
-		if peer == c.conn.Rank() || !c.isOnThisNode(peer) {
+	for peer, handle := range c.handles {
+		if peer == c.conn.Rank() {
 			continue
 		}
-		ptr, err := c.own.Device.Import(c.offers[peer].Handle)
+		ptr, err := c.own.Device.Import(handle)
 		if err != nil {
 			return err
 		}
@@ -197,16 +140,11 @@ func (c *connector) importWorkspaces(p *ipc) error {
 }
 
 func (c *connector) openRing() (carrier, error) {
-	r := &ring{device: c.own.Device, member: map[int]int{}}
-	rankOn := map[string]int{} // by GPU
-	for i, rank := range c.members {
-		gpu := c.offers[rank].GPU
-		if other, ok := rankOn[gpu]; ok {
-			return nil, fmt.Errorf("ranks %d and %d share a GPU", other, rank)
-		}
-		rankOn[gpu] = rank
-		r.member[rank] = i
+	if err := c.roster.NoNCCL.err(); err != nil {
+		return nil, err
 	}
+	members := c.roster.Members
+	r := &ring{device: c.own.Device, members: members}
 
 	// Every member makes an id, to find out that it has NCCL. The first one's is used.
 	var id device.RingID
@@ -217,9 +155,9 @@ func (c *connector) openRing() (carrier, error) {
 	if err := c.conn.Check(connectActivity, err); err != nil {
 		return nil, err
 	}
-	ids, err := wire.Gather(c.conn, connectActivity, id)
+	id, err = wire.Broadcast(c.conn, connectActivity, members[0], id)
 	if err == nil && c.isMember() {
-		r.nccl, err = c.own.Device.JoinRing(ids[c.members[0]], len(c.members), r.member[c.conn.Rank()])
+		r.nccl, err = c.own.Device.JoinRing(id, len(members), r.numberOf(c.conn.Rank()))
 		if err == nil {
 			c.hold(r)
 		}
@@ -232,7 +170,7 @@ func (c *connector) openRing() (carrier, error) {
 }
 
 func (c *connector) openAware() (carrier, error) {
-	err := c.objection(func(o offer) string { return o.NoMPI })
+	err := c.roster.NoMPI.err()
 	c.transport.isAware = err == nil && c.isMember()
 	return aware{transport: c.transport}, err
 }

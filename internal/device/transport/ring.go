@@ -2,6 +2,7 @@ package transport
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -17,7 +18,7 @@ type ring struct {
 
 	nccl    device.Ring
 	device  device.Device
-	member  map[int]int          // NCCL's number of each rank
+	members []int                // their ranks, in order
 	group   []device.RingMessage // that the next flush will queue
 	flushed int                  // groups so far
 }
@@ -26,6 +27,12 @@ type ring struct {
 const grouped = posted + 1
 
 func (*ring) limit() int { return wire.MaxMessage }
+
+// numberOf returns NCCL's number of a rank.
+func (r *ring) numberOf(rank int) int {
+	number, _ := slices.BinarySearch(r.members, rank)
+	return number
+}
 
 // groupDone marks the end of the n-th group.
 func groupDone(n int) device.Event { return device.Event(n % ringGroups) }
@@ -36,7 +43,7 @@ func (r *ring) advance(x *transfer) (bool, error) {
 		x.ticket = r.flushed
 		r.group = append(r.group, device.RingMessage{
 			Send:  x.direction == sending,
-			Peer:  r.member[x.peer],
+			Peer:  r.numberOf(x.peer),
 			Bytes: x.buffer.Bytes(),
 			Ptr:   x.buffer.Ptr,
 		})

@@ -21,11 +21,13 @@ type Transport struct {
 	// Name says which paths are in use.
 	Name string
 
-	link     wire.Link
-	device   device.Device // nil on a rank that has no device workspace
-	failure  device.FirstError
-	carriers []carrier // by peer
-	holders  []holder
+	link    wire.Link
+	device  device.Device // nil on a rank that has no device workspace
+	failure device.FirstError
+	nodes   []int // by rank
+	// near reaches the peers on this node, and far the others.
+	near, far carrier
+	holders   []holder
 
 	isAware   bool // MPI is given addresses on this rank's device
 	isCurrent bool // Begin has made the device current
@@ -57,6 +59,25 @@ type holder interface {
 	close() error
 }
 
+// assign gives a carrier the peers that it reaches, and that have none yet.
+func (t *Transport) assign(r carrier, nodeOnly bool) {
+	if t.near == nil {
+		t.near = r
+	}
+	if !nodeOnly {
+		t.far = r
+	}
+}
+
+func (t *Transport) isNear(peer int) bool { return t.nodes[peer] == t.nodes[t.link.Rank()] }
+
+func (t *Transport) carrierTo(peer int) carrier {
+	if t.isNear(peer) {
+		return t.near
+	}
+	return t.far
+}
+
 // eachHolder calls a method of all holders.
 func (t *Transport) eachHolder(method func(holder) error) (err error) {
 	for _, h := range t.holders {
@@ -78,6 +99,7 @@ type transfer struct {
 	direction direction
 	peer, tag int
 	request   wire.Request
+	carrier   carrier
 
 	// These belong to its carrier.
 	stage   stage
@@ -107,7 +129,8 @@ func (t *Transport) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
 // post cuts a message into transfers that its carrier can carry.
 func (t *Transport) post(way direction, peer, tag int, b wire.Buffer) wire.Request {
 	request := t.newRequest()
-	most := t.carriers[peer].limit() / b.Kind.Size()
+	via := t.carrierTo(peer)
+	most := via.limit() / b.Kind.Size()
 	for from := 0; from < b.Count; from += most {
 		if len(t.spareTransfers) == 0 {
 			t.spareTransfers = append(t.spareTransfers, new(transfer))
@@ -119,6 +142,7 @@ func (t *Transport) post(way direction, peer, tag int, b wire.Buffer) wire.Reque
 			peer:      peer,
 			tag:       tag,
 			request:   request,
+			carrier:   via,
 			pending:   x.pending[:0],
 		}
 		t.active = append(t.active, x)
@@ -153,7 +177,7 @@ func (t *Transport) Flush() error {
 func (t *Transport) Progress() error {
 	var failure device.FirstError
 	t.active = slices.DeleteFunc(t.active, func(x *transfer) bool {
-		done, err := t.carriers[x.peer].advance(x)
+		done, err := x.carrier.advance(x)
 		failure.Note(err)
 		if done {
 			t.incomplete[x.request]--

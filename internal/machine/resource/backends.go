@@ -3,6 +3,7 @@ package resource
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/backend/cpu"
@@ -42,8 +43,8 @@ func NewBackends(rank *Rank) *Backends { return &Backends{rank: rank} }
 // Open opens the CPU's back end or, if only GPUs are to be used, theirs. It is collective.
 func (b *Backends) Open() error {
 	r := b.rank
-	b.Notes = r.Machine.GPUNotes()
-	ours := r.Machine.RanksOnHost(r.Number)
+	b.Notes = slices.Clone(r.Machine.GPUs.Notes)
+	ours := len(r.Host.Ranks)
 	all := r.Conn.Info().HostRanks
 	if all > ours {
 		b.Notes = append(b.Notes, fmt.Sprintf("the context has %d of the job's %d ranks on this host, and keeps to their share of its cores and memory: if the others are idle, set OMP_NUM_THREADS",

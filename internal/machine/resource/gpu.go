@@ -18,9 +18,9 @@ func (b *Backends) OpenGPU() (*pipeline.Backend, error) {
 		return b.gpu, nil
 	}
 	r := b.rank
-	role := r.Machine.GPUs.Roles[r.Number]
+	role := r.Role()
 	if !role.HasGPU {
-		return nil, fmt.Errorf("no GPU is available: %s; request one from the scheduler, or keep the product on the CPU", r.Seat().NoGPU)
+		return nil, fmt.Errorf("no GPU is available: %s; request one from the scheduler, or keep the product on the CPU", r.noGPU)
 	}
 	opened, err := r.driver.Open(role.Ordinal)
 	if err != nil {

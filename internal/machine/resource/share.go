@@ -10,18 +10,17 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-// sharer is what a rank says about a shared region.
+// sharer is what a rank tells its node about a shared region.
 type sharer struct {
-	Handle mem.Handle `json:",omitzero"` // from the first rank of a node
-	Reads  []mem.Span `json:",omitempty"`
+	Handle mem.Handle // from the first rank of the node
+	Reads  []mem.Span
 }
 
 // share has the first rank of each node make a region, and the others attach it.
 func (a *Allocator) share(size int, reads func() []mem.Span) (region mem.Region, err error) {
 	conn := a.rank.Conn
 	neighbours := a.rank.Neighbours()
-	first := neighbours[0]
-	isFirst := a.rank.Number == first
+	isFirst := a.rank.Number == neighbours[0]
 	inProcess := conn.Info().InProcess
 	alone := len(neighbours) == 1 || size == 0
 
@@ -41,15 +40,17 @@ func (a *Allocator) share(size int, reads func() []mem.Span) (region mem.Region,
 	if a.spansSockets() {
 		own.Reads = reads()
 	}
-	sharers, broken := wire.Gather(conn, AllocateActivity, own)
+	asTheyAre := func(all []sharer) []sharer { return all }
+	sharers, broken := wire.Summarize(conn, AllocateActivity, neighbours, own, asTheyAre)
 	err = cmp.Or(err, broken)
 
 	// The handle is empty if the first rank has failed.
-	if err == nil && !alone && sharers[first].Handle.Size > 0 {
+	if err == nil && !alone && sharers[0].Handle.Size > 0 {
+		handle := sharers[0].Handle
 		if !inProcess {
-			region, err = mem.Attach(sharers[first].Handle, a.ownPages(size, sharers))
+			region, err = mem.Attach(handle, a.ownPages(size, sharers))
 		} else if !isFirst {
-			region, err = mem.Borrow(sharers[first].Handle)
+			region, err = mem.Borrow(handle)
 		}
 	}
 	if err == nil {
@@ -63,17 +64,18 @@ func (a *Allocator) share(size int, reads func() []mem.Span) (region mem.Region,
 
 // spansSockets reports whether it matters which rank of this node reserves a page.
 func (a *Allocator) spansSockets() bool {
-	own := a.rank.Seat().Socket
-	isElsewhere := func(rank int) bool { return a.rank.Machine.Seats[rank].Socket != own }
+	own := a.rank.Seat.Socket
+	isElsewhere := func(rank int) bool { return a.rank.Host.Socket(rank) != own }
 	return own != "" && slices.ContainsFunc(a.rank.Neighbours(), isElsewhere)
 }
 
-// ownPages returns the part of a shared region that this rank reserves.
+// ownPages returns the part of a shared region that this rank reserves, given
+// what each of its neighbours has said.
 func (a *Allocator) ownPages(size int, sharers []sharer) []mem.Span {
 	neighbours := a.rank.Neighbours()
 	users := make([]mem.User, len(neighbours))
 	for i, rank := range neighbours {
-		users[i] = mem.User{Socket: a.rank.Machine.Seats[rank].Socket, Reads: sharers[rank].Reads}
+		users[i] = mem.User{Socket: a.rank.Host.Socket(rank), Reads: sharers[i].Reads}
 	}
 	return mem.PagesOf(size, users, slices.Index(neighbours, a.rank.Number))
 }

@@ -1,0 +1,118 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gocosma/gocosma/internal/mem"
+)
+
+// A value travels between processes in gob's encoding. Goroutine ranks pass the
+// value itself, so that thousands of them need not each have a copy: the sender
+// puts it in onOffer, and sends only its number.
+var (
+	onOffer   sync.Map
+	lastOffer atomic.Uint64
+)
+
+// parcel lets gob carry a value that is nil.
+type parcel[V any] struct{ Value V }
+
+// numberSize is the bytes of a message that holds one number.
+const numberSize = 8
+
+// send gives a value to some peers. Its failure breaks the connection.
+func send[V any](c *Conn, activity string, slack float64, peers []int, tag int, value V) {
+	if len(peers) == 0 || c.broken != nil {
+		return
+	}
+	if c.Info().InProcess {
+		offer(c, activity, slack, peers, tag, value)
+		return
+	}
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(parcel[V]{Value: value})
+	if c.breakOn(err) {
+		return
+	}
+	c.withRegion(activity, slack, numberSize+encoded.Len(), func(b []byte) {
+		length, body := b[:numberSize], b[numberSize:]
+		binary.LittleEndian.PutUint64(length, uint64(encoded.Len()))
+		copy(body, encoded.Bytes())
+		for _, peer := range peers {
+			c.PostSend(&c.batch, peer, tag, bytesOf(length))
+			c.PostSend(&c.batch, peer, tag, bytesOf(body))
+		}
+	})
+}
+
+// offer is send between goroutine ranks. Each peer gets a number of its own, and
+// takes that entry away.
+func offer[V any](c *Conn, activity string, slack float64, peers []int, tag int, value V) {
+	count := uint64(len(peers))
+	first := lastOffer.Add(count) - count
+	c.withRegion(activity, slack, numberSize*len(peers), func(b []byte) {
+		for i, peer := range peers {
+			number := first + uint64(i)
+			onOffer.Store(number, parcel[V]{Value: value})
+			message := b[i*numberSize:][:numberSize]
+			binary.LittleEndian.PutUint64(message, number)
+			c.PostSend(&c.batch, peer, tag, bytesOf(message))
+		}
+	})
+	if c.broken != nil {
+		for i := range count {
+			onOffer.Delete(first + i)
+		}
+	}
+}
+
+// receive returns the value of a peer's send. Its failure breaks the connection.
+func receive[V any](c *Conn, activity string, slack float64, peer, tag int) V {
+	var got parcel[V]
+	post := func(b []byte) { c.PostRecv(&c.batch, peer, tag, bytesOf(b)) }
+	message := c.withRegion(activity, slack, numberSize, post)
+	if c.broken != nil {
+		return got.Value
+	}
+	number := binary.LittleEndian.Uint64(message)
+	if c.Info().InProcess {
+		offered, _ := onOffer.LoadAndDelete(number)
+		got, found := offered.(parcel[V])
+		if !found {
+			c.hearFailure() // the peer may have said why
+			c.breakOn(fmt.Errorf("rank %d has left %s", peer, activity))
+		}
+		return got.Value
+	}
+	encoded := c.withRegion(activity, slack, int(number), post)
+	if c.broken == nil {
+		c.breakOn(gob.NewDecoder(bytes.NewReader(encoded)).Decode(&got))
+	}
+	return got.Value
+}
+
+// withRegion lends post a buffer for its messages, awaits them, and returns a
+// copy of the buffer, or nil if the connection broke.
+func (c *Conn) withRegion(activity string, slack float64, size int, post func([]byte)) []byte {
+	if c.broken != nil {
+		return nil
+	}
+	region, err := mem.Private(size)
+	if c.breakOn(err) {
+		return nil
+	}
+	post(region.Bytes())
+	err = c.wait(&c.batch, Activity{Name: activity}, slack)
+	if err != nil {
+		return nil // without freeing the region, which may be in flight
+	}
+	data := slices.Clone(region.Bytes())
+	c.breakOn(region.Free())
+	return data
+}
