@@ -7,10 +7,13 @@ package strategy
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/plan/cost"
 	"github.com/gocosma/gocosma/internal/plan/grid"
+	"github.com/gocosma/gocosma/internal/settings"
 )
 
 // Problem is what is to be planned.
@@ -73,18 +76,24 @@ func (s Strategy) Steps() string { return grid.Notation(dense.MNK(s.Grid), dense
 var ErrMemory = mem.ErrExhausted
 
 // New returns the strategy of least estimated time. With one rank on each node
-// and a large product, it uses at least 90% of the ranks, and no grid with as
-// many ranks or more moves fewer words.
+// and a large product that the link does not limit, it uses at least 90% of the
+// ranks, and no grid with as many ranks or more moves fewer words.
 func New(p Problem) (Strategy, error) {
 	size := dense.MNK{M: p.M, N: p.N, K: p.K}
+	if !settings.IsRate(p.FlopRate) || !settings.IsRate(p.LinkRate) {
+		return Strategy{}, fmt.Errorf("a rate must be 0, or from 1e3 to 1e21: %g flop/s, %g bytes/s", p.FlopRate, p.LinkRate)
+	}
+	elementSize := cmp.Or(p.ElementSize, 8)
+	model := cost.New(cost.Machine{Flops: p.FlopRate, Link: p.LinkRate, Overlap: true}, kindOfSize(elementSize))
 	division, err := grid.Divide(grid.Problem{
 		Size:         size,
 		Ranks:        p.Ranks,
-		ElementSize:  cmp.Or(p.ElementSize, 8),
+		ElementSize:  elementSize,
 		Memory:       p.Memory,
 		Prefix:       p.Steps,
 		Nodes:        p.Nodes,
 		SharedMemory: p.SharedMemory,
+		Model:        model,
 	})
 	if err != nil {
 		return Strategy{}, err
@@ -93,11 +102,23 @@ func New(p Problem) (Strategy, error) {
 		M: p.M, N: p.N, K: p.K,
 		Ranks:        p.Ranks,
 		Grid:         Split(division.Grid),
-		Sequential:   Split(division.Steps),
+		Sequential:   Split(division.Walk.Steps),
 		Words:        division.Words,
 		NetworkWords: division.NetworkWords,
 		LowerBound:   grid.LowerBound(size, p.Ranks),
 		Memory:       division.Memory,
+		Seconds:      division.Demand.Time(&model, division.Walk),
 		IdleReason:   division.IdleReason,
 	}, nil
+}
+
+// kindOfSize returns the type whose arithmetic is assumed for elements of a size.
+func kindOfSize(bytes int) dense.Kind {
+	switch {
+	case bytes <= 4:
+		return dense.Float32
+	case bytes <= 8:
+		return dense.Float64
+	}
+	return dense.Complex128
 }

@@ -21,3 +21,11 @@ func (s MNK) Over(parts MNK) MNK {
 
 // Ceil returns a/b, rounded up.
 func Ceil(a, b int) int { return (a + b - 1) / b }
+
+// GCD returns the greatest common divisor of a and b.
+func GCD(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

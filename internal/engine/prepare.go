@@ -8,6 +8,7 @@ import (
 	"github.com/gocosma/gocosma/internal/engine/compile"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 	"github.com/gocosma/gocosma/internal/machine/resource"
+	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/plan"
 )
 
@@ -82,7 +83,12 @@ func (e *Engine) planAndCompile(task plan.Task) (*Prepared, error) {
 		if fits {
 			prepared.Plan = p
 			prepared.Schedule = s
-			return prepared, e.install(prepared, need)
+			err = e.install(prepared, need)
+			// Only the allocation shows whether the GPUs have room for the buffers.
+			isTooLarge := errors.Is(err, mem.ErrExhausted) && task.OnDevice() && e.rank.Conn.Broken() == nil
+			if !isTooLarge || p.IsSmallest() {
+				return prepared, err
+			}
 		}
 		if p.IsSmallest() {
 			return nil, limit.Refuse(least)

@@ -7,7 +7,6 @@ import (
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/plan/grid"
 	"github.com/gocosma/gocosma/internal/plan/partition"
-	"github.com/gocosma/gocosma/internal/plan/tiling"
 )
 
 // Assignment gives each worker a brick. A brick is named by its place in the grid.
@@ -31,54 +30,11 @@ func (a *Assignment) BrickOf(rank int) (brick dense.MNK, works bool) {
 	return dense.MNK{}, false
 }
 
-// A division is an assignment, with what the search for it has found.
+// A division is an assignment of equal bricks, with what the search for it has found.
 type division struct {
+	grid.Division
 	assignment Assignment
-	steps      dense.MNK
 	workers    int // that might have had a brick
-	idleReason string
-}
-
-// sizing is what the plan of a product keeps, to refit its steps and sum itself up.
-type sizing struct {
-	brick      tiling.Brick
-	leastSteps dense.MNK
-	words      [dist.Names]float64 // as in an estimate
-	workers    int
-	idleReason string
-}
-
-// assignBricks decides who multiplies what.
-func (p *Plan) assignBricks(c Conditions) error {
-	t := &p.Task
-	w := c.workers()
-	var chosen division
-	var e estimate
-	if t.IsNative() {
-		chosen = t.Request.Native.layouts.division
-		e = newEstimate(t, &chosen.assignment, p.Topology, w.speed)
-		e.words = nativeWords(t.Size(), chosen.assignment.Grid)
-	} else {
-		even, err := divideEvenly(c, w, grid.Problem{Size: t.Size(), ElementSize: t.Kind.Size(), Prefix: t.prefix()})
-		if err != nil {
-			return err
-		}
-		chosen = even
-		e = newEstimate(t, &even.assignment, p.Topology, w.speed)
-		if t.Request.Prefix == "" {
-			chosen, e = p.fastest(even, e, w)
-		}
-	}
-
-	p.Assignment = chosen.assignment
-	p.OnGPU = c.OnGPU
-	p.Overlap = c.Overlap
-	p.sizing = sizing{brick: e.brick, leastSteps: chosen.steps, words: e.words, workers: chosen.workers, idleReason: chosen.idleReason}
-	p.sizing.brick.Width = tiling.CPUWidth
-	if c.OnGPU {
-		p.sizing.brick.Width = tiling.GPUWidth
-	}
-	return nil
 }
 
 // divideEvenly gives the workers equal bricks, whatever the operands' layouts. It
@@ -86,7 +42,6 @@ func (p *Plan) assignBricks(c Conditions) error {
 func divideEvenly(c Conditions, w workers, problem grid.Problem) (division, error) {
 	problem.Ranks = len(w.ranks)
 	problem.Nodes = w.onNode
-	problem.SharedMemory = c.Machine.Topology.Sharing
 	found, err := grid.Divide(problem)
 	if err != nil {
 		if c.OnGPU && problem.Prefix != "" && len(w.ranks) < c.Machine.Ranks() {
@@ -98,36 +53,7 @@ func divideEvenly(c Conditions, w workers, problem grid.Problem) (division, erro
 	for brick, worker := range ranks {
 		ranks[brick] = w.ranks[worker]
 	}
-	return division{
-		assignment: Assignment{Grid: found.Grid, Ranks: ranks},
-		steps:      found.Steps,
-		workers:    len(w.ranks),
-		idleReason: found.IdleReason,
-	}, nil
-}
-
-// fastest compares an even division with the three that leave an operand where it lies.
-func (p *Plan) fastest(even division, evenEstimate estimate, w workers) (division, estimate) {
-	mayWork := make(map[int]bool, len(w.ranks))
-	for _, rank := range w.ranks {
-		mayWork[rank] = true
-	}
-	best := even
-	best.steps = dense.Unsplit // the search's steps were for native layouts
-	least := evenEstimate
-	for _, name := range []dist.Name{dist.C, dist.A, dist.B} {
-		a, possible := stationary(p.Task.Operand(name), shapes[name], mayWork)
-		if !possible {
-			continue
-		}
-		e := newEstimate(&p.Task, &a, p.Topology, w.speed)
-		if e.time < least.time {
-			best.assignment = a
-			best.idleReason = "an operand stays where it lies, and they hold none of it"
-			least = e
-		}
-	}
-	return best, least
+	return division{Division: found, assignment: Assignment{Grid: found.Grid, Ranks: ranks}, workers: len(w.ranks)}, nil
 }
 
 // stationary returns the assignment in which each cell of an operand makes one
@@ -156,4 +82,69 @@ func stationary(o dist.Operand, s shape, mayWork map[int]bool) (a Assignment, po
 		a.Ranks = append(a.Ranks, owner)
 	}
 	return a, true
+}
+
+// grouped returns an even assignment with its bricks redrawn along the coordinates
+// of the cyclic axes. A face then has a few owners, and not all ranks, so its messages
+// are fewer and larger. That is possible if some divided dimension is cyclic.
+func grouped(t *Task, even Assignment) (a Assignment, possible bool) {
+	a = even
+	dimensions := t.dimensions()
+	for _, name := range t.bySize() { // so that the larger of a dimension's operands decides
+		for _, e := range []edge{shapes[name].rows, shapes[name].cols} {
+			parts := a.Grid.Of(e.dim)
+			if parts > 1 && dimensions[e.dim].CanFollow(e.side, parts) {
+				a.rules[e.dim] = partition.Following(e.side)
+				possible = true
+			}
+		}
+	}
+	return a, possible
+}
+
+// nearOwners gives the same workers the same bricks, but where it can, each gets one
+// that uses its own part of the largest operand. It is blind to nodes.
+func nearOwners(t *Task, a Assignment) Assignment {
+	name := t.bySize()[dist.Names-1]
+	s := shapes[name]
+	across := dense.ThirdDim(s.rows.dim, s.cols.dim)
+	faces := newFaces(t.Operand(name), s, newPartitions(t, &a, oneRound))
+	cellOf := map[int]dist.Cell{}
+	for cell, owner := range faces.Operand.Dist.All() {
+		cellOf[owner] = cell
+	}
+
+	workerOf := map[dense.MNK]int{} // by brick
+	taken := map[dense.MNK]int{}    // by face: how many bricks of its line
+	place := func(worker int) (isPlaced bool) {
+		cell, isOwner := cellOf[worker]
+		if !isOwner {
+			return false
+		}
+		for face := range faces.facesOf(cell) {
+			if taken[face] < a.Grid.Of(across) {
+				workerOf[face.With(across, taken[face])] = worker
+				taken[face]++
+				return true
+			}
+		}
+		return false
+	}
+	var others []int
+	for _, worker := range a.Ranks {
+		if !place(worker) {
+			others = append(others, worker)
+		}
+	}
+
+	a.Ranks = make([]int, len(a.Ranks))
+	for i := range a.Ranks {
+		worker, isPlaced := workerOf[a.Grid.Position(i)]
+		if !isPlaced {
+			worker = others[0]
+			others = others[1:]
+		}
+		a.Ranks[i] = worker
+	}
+	return a
 }

@@ -1,29 +1,25 @@
 package plan
 
 import (
-	"math"
-
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/machine"
-	"github.com/gocosma/gocosma/internal/plan/cost"
 	"github.com/gocosma/gocosma/internal/plan/partition"
 	"github.com/gocosma/gocosma/internal/plan/tiling"
 )
 
-// An estimate is what an assignment costs, given where the operands lie.
+// An estimate is what an assignment asks of the machine, given where the operands lie.
 type estimate struct {
-	brick tiling.Brick // the largest
+	brick  tiling.Brick // the largest
+	demand tiling.Demand
 	// words counts, for each operand, the elements that bricks use and their
 	// workers do not own, in one pass over each brick.
 	words [dist.Names]float64
-	time  float64
 }
 
-// newEstimate takes time in proportion to the ranks and to the blocks along each
-// dimension. Speed is a worker's, relative to one core.
-func newEstimate(t *Task, a *Assignment, topology machine.Topology, speed float64) estimate {
-	partitions := newPartitions(t, a, dense.Unsplit)
+// newEstimate takes time in proportion to the ranks and to the blocks along each dimension.
+func newEstimate(t *Task, a *Assignment, topology machine.Topology) (e estimate) {
+	partitions := newPartitions(t, a, oneRound)
 	var largest dense.MNK
 	var mixed [dense.Dims]bool // whether some brick's indices have several owners
 	for d := range dense.Dims {
@@ -35,102 +31,35 @@ func newEstimate(t *Task, a *Assignment, topology machine.Topology, speed float6
 			}
 		}
 	}
-	m, n, k := float64(largest.M), float64(largest.N), float64(largest.K)
-	e := estimate{time: m*n*k/speed + cost.PackedWord*k*(m+n)/math.Sqrt(speed)}
-	var moves [dist.Names]bool
-	for name, route := range newRoutes(t, a, topology, partitions) {
-		traffic := route.traffic()
-		e.words[name] = traffic.words
-		e.time += route.time(traffic)
-		moves[name] = traffic.isBuffered
+
+	routes := newRoutes(t, a, topology, partitions)
+	var of [dist.Names]traffic
+	for name, route := range routes {
+		of[name] = route.traffic()
+		e.words[name] = of[name].words
 	}
+	e.demand.InShares.Brick = largest
+	e.demand.InShares.A = routes[dist.A].inShares(of[dist.A])
+	e.demand.InShares.B = routes[dist.B].inShares(of[dist.B])
+	e.demand.InShares.C = routes[dist.C].delivery(of[dist.C])
+	if of[dist.A].mayRotate && of[dist.B].mayRotate && t.dimensions()[dense.DimK].HasRuns() {
+		e.demand.InBlocks = e.demand.InShares
+		e.demand.InBlocks.A = routes[dist.A].inBlocks(of[dist.A])
+		e.demand.InBlocks.B = routes[dist.B].inBlocks(of[dist.B])
+		e.demand.AllowBlocks(a.Grid)
+	}
+
 	// If one input moves, k is cut into panels. Where k is mixed, those of the
 	// other input then have gaps, and are copied too.
+	movesA, movesB := of[dist.A].isBuffered, of[dist.B].isBuffered
 	e.brick = tiling.Brick{
 		Size:        largest,
 		ElementSize: t.Kind.Size(),
-		MovesA:      moves[dist.A] || mixed[dense.DimK] && moves[dist.B],
-		MovesB:      moves[dist.B] || mixed[dense.DimK] && moves[dist.A],
-		MovesC:      moves[dist.C],
+		MovesA:      movesA || mixed[dense.DimK] && movesB,
+		MovesB:      movesB || mixed[dense.DimK] && movesA,
+		MovesC:      of[dist.C].isBuffered,
 		MixedM:      mixed[dense.DimM],
 		MixedN:      mixed[dense.DimN],
 	}
 	return e
-}
-
-// traffic is what one operand's route carries, if each brick is one round.
-type traffic struct {
-	words      float64 // that bricks use and their workers do not own
-	copied     float64 // words that go through buffers
-	isBuffered bool    // whether any do
-	pieces     int     // the most that make up a buffered face
-	owners     int     // the ranks that hold some of the operand
-	nodes      int     // that have an owner or a worker
-}
-
-func (r *Route) traffic() (t traffic) {
-	cellsOf := map[int][]dist.Cell{}
-	nodes := map[int]bool{}
-	for cell, owner := range r.Operand.Dist.All() {
-		if r.Operand.Elements(cell) > 0 {
-			cellsOf[owner] = append(cellsOf[owner], cell)
-			nodes[r.topology.NodeOf[owner]] = true
-		}
-	}
-	type faceOnNode struct {
-		face dense.MNK
-		node int
-	}
-	isOnNode := map[faceOnNode]bool{} // a team's buffer is filled once for all its members
-	for i, worker := range r.assignment.Ranks {
-		brick := r.assignment.Grid.Position(i)
-		rows, cols := r.Dims(brick, FirstStep)
-		size := float64(rows) * float64(cols)
-		if r.Name == dist.C {
-			size *= float64(r.Operand.Dist.Copies())
-		}
-		var own float64
-		for _, p := range r.HeldPieces(HeldFace{Face: brick, Cells: cellsOf[worker]}, FirstStep) {
-			own += float64(p.Rows.Size) * float64(p.Cols.Size)
-		}
-		t.words += size - own
-
-		here := faceOnNode{face: brick.With(r.Across, 0), node: r.topology.NodeOf[worker]}
-		nodes[here.node] = true
-		if isOnNode[here] || r.IsInPlace(here.face, Team{worker}) {
-			continue
-		}
-		isOnNode[here] = r.hasTeams()
-		t.isBuffered = true
-		t.copied += size
-		t.pieces = max(t.pieces, r.countPieces(brick))
-	}
-	t.owners = len(cellsOf)
-	t.nodes = len(nodes)
-	return t
-}
-
-// time estimates how long the traffic takes.
-func (r *Route) time(t traffic) float64 {
-	work := cost.CopiedWord * t.copied
-	if t.nodes > 1 {
-		work += cost.NetworkWord * min(t.words, t.copied)
-	} else if !r.Shares {
-		work += cost.CopiedWord * t.words
-	}
-	if r.Name == dist.C {
-		work *= 2 // it is read as well as written
-	}
-	// In shared memory the owners do all of that work. A message needs a worker at
-	// its other end, so the fewer of the two set the pace.
-	ranks := t.owners
-	if !r.Shares || t.nodes > 1 {
-		ranks = min(ranks, len(r.assignment.Ranks))
-	}
-	time := work / float64(ranks)
-	line := r.assignment.Grid.Of(r.Across)
-	if t.nodes > 1 && r.IsRelayed(dense.MNK{}, line) {
-		time *= 3 / float64(line) // a relay receives once and sends twice
-	}
-	return time + cost.Latency*float64(min(t.pieces, t.owners))
 }

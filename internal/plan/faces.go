@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/plan/partition"
+	"github.com/gocosma/gocosma/internal/plan/tiling"
 )
 
 // An edge is an operand's rows, or its columns: a dimension of the product, and
@@ -27,10 +29,11 @@ var shapes = [dist.Names]shape{
 // partitions holds a divided m, n and k.
 type partitions [dense.Dims]*partition.Partition
 
-func newPartitions(t *Task, a *Assignment, steps dense.MNK) (all partitions) {
+func newPartitions(t *Task, a *Assignment, w tiling.Walk) (all partitions) {
 	dimensions := t.dimensions()
 	for d := range dense.Dims {
-		all[d] = partition.New(dimensions[d], a.rules[d], a.Grid.Of(d), steps.Of(d))
+		cut := partition.Cut{Rule: a.rules[d], Parts: a.Grid.Of(d), Steps: w.Steps.Of(d), InRuns: w.WholeBlocks && d == dense.DimK}
+		all[d] = partition.New(dimensions[d], cut)
 	}
 	return all
 }
@@ -118,11 +121,39 @@ func (f *Faces) countPieces(face dense.MNK) int {
 	return len(rows.Subsets[f.rows.side]) * len(cols.Subsets[f.cols.side])
 }
 
+// countAllPieces returns how many pieces all faces have in their first step.
+func (f *Faces) countAllPieces() int {
+	subsets := func(e edge) (count int) {
+		for _, sets := range f.partitions[e.dim].Sets {
+			count += len(sets[0].Subsets[e.side])
+		}
+		return count
+	}
+	return subsets(f.rows) * subsets(f.cols)
+}
+
+// countCoords returns the most coordinates that a face has along an edge, in its first step.
+func (f *Faces) countCoords(e edge) (most int) {
+	for _, sets := range f.partitions[e.dim].Sets {
+		most = max(most, len(sets[0].Subsets[e.side]))
+	}
+	return most
+}
+
 // isMixed reports whether the first step of some face has several coordinates along an edge.
-func (f *Faces) isMixed(e edge) bool {
-	return slices.ContainsFunc(f.partitions[e.dim].Sets, func(sets []partition.IndexSet) bool {
-		return len(sets[0].Subsets[e.side]) > 1
-	})
+func (f *Faces) isMixed(e edge) bool { return f.countCoords(e) > 1 }
+
+// facesOf yields the faces that have a part of a cell.
+func (f *Faces) facesOf(cell dist.Cell) iter.Seq[dense.MNK] {
+	return func(yield func(dense.MNK) bool) {
+		for _, i := range f.partitions[f.rows.dim].PartsOf(f.rows.side, cell.Row) {
+			for _, j := range f.partitions[f.cols.dim].PartsOf(f.cols.side, cell.Col) {
+				if !yield(dense.MNK{}.With(f.rows.dim, i).With(f.cols.dim, j)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // HeldFace is a face, and the cells of one rank that have a part of it.
@@ -135,11 +166,8 @@ type HeldFace struct {
 func (f *Faces) HeldBy(rank int) (held []HeldFace) {
 	cellsOf := map[dense.MNK][]dist.Cell{}
 	for _, cell := range f.Operand.Dist.OwnedBy(rank) {
-		for _, i := range f.partitions[f.rows.dim].PartsOf(f.rows.side, cell.Row) {
-			for _, j := range f.partitions[f.cols.dim].PartsOf(f.cols.side, cell.Col) {
-				face := dense.MNK{}.With(f.rows.dim, i).With(f.cols.dim, j)
-				cellsOf[face] = append(cellsOf[face], cell)
-			}
+		for face := range f.facesOf(cell) {
+			cellsOf[face] = append(cellsOf[face], cell)
 		}
 	}
 	for face, cells := range cellsOf {

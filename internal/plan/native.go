@@ -57,7 +57,15 @@ func NewNative(product Product, c Conditions) (Native, error) {
 
 	divideIn := func(perRank int64) (division, error) {
 		perWorker := min(perRank, math.MaxInt64/int64(ranksPerWorker)) * int64(ranksPerWorker)
-		return divideEvenly(c, w, grid.Problem{Size: product.Size, ElementSize: product.Kind.Size(), Prefix: product.Prefix, Memory: perWorker})
+		return divideEvenly(c, w, grid.Problem{
+			Size:         product.Size,
+			ElementSize:  product.Kind.Size(),
+			Prefix:       product.Prefix,
+			Memory:       perWorker,
+			SharedMemory: holding.topology.Sharing,
+			HasHolders:   holding.served != nil && len(w.ranks) < m.Ranks(),
+			Model:        c.model(product.Kind, product.OnDevice),
+		})
 	}
 	even, err := divideIn(room.Fair)
 	if errors.Is(err, mem.ErrExhausted) && room.Most > room.Fair {
@@ -72,7 +80,7 @@ func NewNative(product Product, c Conditions) (Native, error) {
 
 	layouts := &nativeLayouts{product: product, division: even, onGPU: c.OnGPU, sharing: holding.topology.Sharing}
 	for name := range dist.Names {
-		layouts.operands[name] = dist.Whole(holding.layOut(name, product.Size, &even.assignment))
+		layouts.operands[name] = dist.Whole(holding.layOut(name, product.Size, &even))
 		layouts.operands[name].OnDevice = product.OnDevice
 	}
 	return Native{layouts: layouts}, nil

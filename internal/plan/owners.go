@@ -19,7 +19,11 @@ type nativeOwners struct {
 // The bricks that use a face own equal slabs of it: rows of A, and columns of B
 // and C. So every panel of k draws evenly on them. With shared memory, the
 // adjacent slabs on one node are one array, which BLAS reads in place.
-func (o nativeOwners) layOut(name dist.Name, size dense.MNK, a *Assignment) *dist.Distribution {
+func (o nativeOwners) layOut(name dist.Name, size dense.MNK, d *division) *dist.Distribution {
+	a := &d.assignment
+	if d.Walk.WholeBlocks && name != dist.C {
+		return layOutBlocks(name, size, a, d.Walk.Steps.K)
+	}
 	// toStored turns (slab, face) into (row, column).
 	toStored := dense.Trans
 	if name == dist.A {
@@ -61,6 +65,42 @@ func (o nativeOwners) layOut(name dist.Name, size dense.MNK, a *Assignment) *dis
 	othersTouchIt := perWorker > 1 || name != dist.C && line > 1
 	if o.topology.Sharing && othersTouchIt {
 		return dist.NewShared(rows, cols, owners, arrays)
+	}
+	return dist.New(rows, cols, owners)
+}
+
+// layOutBlocks returns the native distribution of A or B for a walk in whole blocks.
+// The bricks that use a face own equal runs of its panels, and each owns the run
+// that it starts with. So the first round needs no message.
+func layOutBlocks(name dist.Name, size dense.MNK, a *Assignment, panels int) *dist.Distribution {
+	// toStored turns (face, block) into (row, column).
+	toStored, other, across := dense.NoTrans, dense.DimM, dense.DimN
+	if name == dist.B {
+		toStored, other, across = dense.Trans, dense.DimN, dense.DimM
+	}
+	line := a.Grid.Of(across)
+	var splits []int
+	parts := nestedSplits(size.K, a.Grid.K)
+	for part, from := range parts[:a.Grid.K] {
+		length := parts[part+1] - from
+		for block := range line {
+			start := dist.EvenSplit(length, line, block)
+			if panels%line == 0 {
+				start = dist.EvenSplit(length, panels, block*panels/line)
+			}
+			splits = append(splits, from+start)
+		}
+	}
+	faces := dist.Contiguous(nestedSplits(size.Of(other), a.Grid.Of(other)))
+	rows, cols := dense.Orient(toStored, faces, dist.Contiguous(append(splits, size.K)))
+
+	owners := make([]int, len(a.Ranks))
+	for i, worker := range a.Ranks {
+		brick := a.Grid.Position(i)
+		face := brick.Of(other)
+		block := (brick.Of(across) + face*line/faces.Coords) % line // as in Plan.StepOf
+		row, col := dense.Orient(toStored, face, brick.K*line+block)
+		owners[row*cols.Coords+col] = worker
 	}
 	return dist.New(rows, cols, owners)
 }

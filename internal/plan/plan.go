@@ -6,9 +6,9 @@
 // one question:
 //
 //	grid       which equal bricks are best, and which rank gets each?
-//	tiling     into how many tiles and panels is a brick cut?
+//	tiling     into how many tiles and panels is a brick cut, and in which order?
 //	partition  which indices go into each tile and panel?
-//	cost       what do a word and a message cost?
+//	cost       how long does that take?
 package plan
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/plan/tiling"
 )
 
 // Conditions is all that a plan depends on, besides its task.
@@ -32,16 +33,17 @@ type Conditions struct {
 type Plan struct {
 	Task     Task
 	Topology machine.Topology
-	// Steps counts the steps along each dimension. In a product, those along m and n
-	// make the tiles of a brick, and those along k the panels of a tile. Each round
-	// takes one step: Steps.Position(round).
-	Steps dense.MNK
+	// Walk has the steps of every operation. Each round takes one: see [Plan.StepOf].
+	tiling.Walk
 
 	// Only a product has these.
 	Assignment Assignment
 	OnGPU      bool
 	Overlap    bool
-	sizing     sizing
+	// Detour, if not nil, has the plans that are carried out in place of this one.
+	Detour   *Detour
+	isNative bool
+	sizing   sizing
 
 	budget  float64 // the bytes that a rank's buffers were meant to fit in
 	buffers float64 // the bytes that they are expected to take
@@ -51,19 +53,36 @@ var noBudget = math.Inf(1)
 
 // New plans a task.
 func New(t Task, c Conditions) (*Plan, error) {
-	p := &Plan{Task: t, Topology: c.Machine.Topology}
+	p := Plan{Task: t, Topology: c.Machine.Topology, budget: bufferBudget(&t, c.Limit)}
 	if t.Operation == Multiply {
-		if err := p.assignBricks(c); err != nil {
-			return nil, err
-		}
+		return planProduct(p, c)
 	}
-	p.budget = bufferBudget(&t, c.Limit)
-	if t.IsNative() {
-		p.fitSteps(noBudget) // the steps were fitted to the limit when the layouts were chosen
-	} else {
-		p.fitSteps(p.budget)
+	p.fitSteps(p.budget)
+	return &p, nil
+}
+
+// StepOf returns the step that a brick takes in a round. In whole blocks the bricks
+// of every line start at panels that are evenly spread, and go round.
+func (p *Plan) StepOf(brick dense.MNK, round int) dense.MNK {
+	step := p.Steps.Position(round)
+	if p.WholeBlocks {
+		grid, panels := p.Assignment.Grid, p.Steps.K
+		step.K = (step.K + brick.M*panels/grid.M + brick.N*panels/grid.N) % panels
 	}
-	return p, nil
+	return step
+}
+
+// StripOf returns the strip of C that a brick multiplies in a turn. The bricks start
+// at different strips, so that they send to different owners. In the native layout
+// each ends with its own.
+func (p *Plan) StripOf(brick dense.MNK, turn int) int {
+	grid := p.Assignment.Grid
+	place, places := brick.K+1, grid.K
+	if !p.isNative {
+		place = (brick.K*grid.M+brick.M)*grid.N + brick.N
+		places = grid.Volume()
+	}
+	return (dense.Ceil(place*p.Strips, places) + turn) % p.Strips
 }
 
 // bufferBudget returns the bytes that the limit leaves every rank for buffers.
@@ -81,7 +100,7 @@ func bufferBudget(t *Task, limit machine.Limit) float64 {
 func (p *Plan) fitSteps(budget float64) {
 	switch p.Task.Operation {
 	case Multiply:
-		p.Steps = p.sizing.brick.Fit(p.sizing.leastSteps, budget)
+		p.Walk = p.sizing.brick.Smaller(p.Walk, budget)
 		p.buffers = p.sizing.brick.Buffers(p.Steps)
 	case Redistribute:
 		p.buffers = min(budget, worthARound)
@@ -92,12 +111,15 @@ func (p *Plan) fitSteps(budget float64) {
 }
 
 // IsSmallest reports whether the buffers are as small as they can be made.
-func (p *Plan) IsSmallest() bool { return p.budget <= 0 }
+func (p *Plan) IsSmallest() bool { return p.budget <= 0 && p.Detour == nil }
 
 // Smaller returns the same plan with steps for about half the buffers. A plan's
 // memory is an estimate, so a schedule may turn out too large for the limit.
 func (p *Plan) Smaller() *Plan {
 	const negligible = 256
+	if p.Detour != nil {
+		return p.Detour.direct
+	}
 	smaller := *p
 	smaller.budget = min(p.budget, p.buffers) / 2
 	if smaller.budget < negligible {

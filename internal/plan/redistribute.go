@@ -57,8 +57,8 @@ func (p *Plan) Redistribution() *Redistribution {
 	r := &Redistribution{rowCoords: rows[partition.Second].Coords(), colCoords: cols[partition.Second].Coords()}
 	byTarget := partition.Following(partition.Second)
 	divided := partitions{
-		dense.DimM: partition.New(rows, byTarget, len(r.rowCoords), p.Steps.M),
-		dense.DimN: partition.New(cols, byTarget, len(r.colCoords), p.Steps.N),
+		dense.DimM: partition.New(rows, partition.Cut{Rule: byTarget, Parts: len(r.rowCoords), Steps: p.Steps.M}),
+		dense.DimN: partition.New(cols, partition.Cut{Rule: byTarget, Parts: len(r.colCoords), Steps: p.Steps.N}),
 	}
 	source := shape{rows: edge{dim: dense.DimM, side: partition.First}, cols: edge{dim: dense.DimN, side: partition.First}}
 	r.Faces = newFaces(p.Task.A, source, divided)

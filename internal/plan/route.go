@@ -22,12 +22,17 @@ type Route struct {
 
 	assignment *Assignment
 	topology   machine.Topology
+	rotates    bool // whether the workers of a line take the panels in different orders
 }
 
 // Routes works out the route of each operand of a product. They are large, so a
 // plan does not keep them.
 func (p *Plan) Routes() [dist.Names]*Route {
-	return newRoutes(&p.Task, &p.Assignment, p.Topology, newPartitions(&p.Task, &p.Assignment, p.Steps))
+	routes := newRoutes(&p.Task, &p.Assignment, p.Topology, newPartitions(&p.Task, &p.Assignment, p.Walk))
+	for _, route := range routes {
+		route.rotates = p.WholeBlocks
+	}
+	return routes
 }
 
 func newRoutes(t *Task, a *Assignment, topology machine.Topology, all partitions) (routes [dist.Names]*Route) {
@@ -130,6 +135,21 @@ func (r *Route) IsInPlace(face dense.MNK, team Team) bool {
 	return true
 }
 
+// IsAtHome reports whether a worker that is a team by itself can multiply one of its
+// panels where it lies, though it cannot so multiply them all.
+func (r *Route) IsAtHome(brick, step dense.MNK) bool {
+	if !r.rotates || r.Name == dist.C || r.Operand.Op == dense.Conj {
+		return false
+	}
+	rows, cols := r.indices(brick, step)
+	if len(rows.Subsets[r.rows.side]) != 1 || len(cols.Subsets[r.cols.side]) != 1 {
+		return false
+	}
+	worker := r.assignment.RankOf(brick)
+	isOwn := r.Source(r.FirstPiece(brick, step).Cell, Team{worker}) == worker
+	return isOwn && rows.IsConsecutive(r.rows.side) && cols.IsConsecutive(r.cols.side)
+}
+
 // consecutiveCoords returns a face's coordinates along an edge, in order, unless
 // the indices of some round have gaps.
 func (r *Route) consecutiveCoords(e edge, face dense.MNK) (coords []int, ok bool) {
@@ -151,7 +171,7 @@ func (r *Route) consecutiveCoords(e edge, face dense.MNK) (coords []int, ok bool
 // passes every whole panel on to two more.
 func (r *Route) IsRelayed(face dense.MNK, teams int) bool {
 	owners := r.countPieces(face) * r.Operand.Dist.Copies()
-	return r.Name != dist.C && !r.Operand.OnDevice && teams > 3*owners
+	return r.Name != dist.C && !r.Operand.OnDevice && !r.rotates && teams > 3*owners
 }
 
 // Flips reports whether panels are kept transposed in their buffers. That pays if

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"fmt"
+
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/plan/grid"
@@ -20,10 +22,10 @@ type Summary struct {
 
 // Summary sums up the plan of a product.
 func (p *Plan) Summary() Summary {
-	s := Summary{Size: p.Task.Size(), Grid: p.Assignment.Grid, Steps: p.Steps}
+	s := Summary{Size: p.Task.Size(), Grid: p.Assignment.Grid, Steps: p.Steps, Seconds: p.seconds()}
 	// Every column of tiles fetches A again, and every row of tiles B.
 	words := p.sizing.words
-	all := words[dist.A]*float64(p.Steps.N) + words[dist.B]*float64(p.Steps.M) + words[dist.C]
+	all := words[dist.A]*float64(p.Steps.N) + words[dist.B]*float64(p.Steps.M) + words[dist.C] + p.sizing.detourWords
 	s.Words = all / float64(s.Grid.Volume())
 	s.LowerBound = grid.LowerBound(s.Size, p.sizing.workers)
 	s.IdleReason = idleReason(s.Grid.Volume(), p.sizing.workers, len(p.Topology.NodeOf), p.sizing.idleReason)
@@ -33,6 +35,28 @@ func (p *Plan) Summary() Summary {
 		s.Steps = s.Steps.Transposed()
 	}
 	return s
+}
+
+// seconds predicts the time of a product.
+func (p *Plan) seconds() float64 {
+	if p.Detour != nil {
+		return p.Detour.seconds
+	}
+	return p.sizing.demand.Time(&p.sizing.model, p.Walk)
+}
+
+// Movement says in a few words how the data of a product moves, unless that is the plainest way.
+func (p *Plan) Movement() (ways []string) {
+	if p.Detour != nil {
+		ways = append(ways, "redistributed first")
+	}
+	if p.WholeBlocks {
+		ways = append(ways, "whole blocks per round")
+	}
+	if p.Strips > 1 {
+		ways = append(ways, fmt.Sprintf("C leaves in %d strips", p.Strips))
+	}
+	return ways
 }
 
 // EmptySummary sums up a product that has no arithmetic.

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/dist"
@@ -68,6 +71,17 @@ func (t *Task) Operand(name dist.Name) dist.Operand {
 	return t.C
 }
 
+func (t *Task) setOperand(name dist.Name, o dist.Operand) {
+	*[dist.Names]*dist.Operand{dist.A: &t.A, dist.B: &t.B, dist.C: &t.C}[name] = o
+}
+
+// bySize names the operands of a product from the smallest. Of equals, C is last.
+func (t *Task) bySize() []dist.Name {
+	elements := func(name dist.Name) int { return t.Operand(name).Rows * t.Operand(name).Cols }
+	smaller := func(a, b dist.Name) int { return cmp.Compare(elements(a), elements(b)) }
+	return slices.SortedStableFunc(slices.Values(Multiply.Operands()), smaller)
+}
+
 // Size returns m, n and k of a task to multiply.
 func (t *Task) Size() dense.MNK {
 	_, k := t.A.Dims()
@@ -76,6 +90,9 @@ func (t *Task) Size() dense.MNK {
 
 // OnDevice reports whether some operand lies in GPU memory.
 func (t *Task) OnDevice() bool { return t.A.OnDevice || t.B.OnDevice || t.C.OnDevice }
+
+// AllOnDevice reports whether all operands of a product lie in GPU memory.
+func (t *Task) AllOnDevice() bool { return t.A.OnDevice && t.B.OnDevice && t.C.OnDevice }
 
 // Key digests the task.
 func (t *Task) Key() digest.Hash {

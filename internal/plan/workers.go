@@ -9,9 +9,8 @@ import (
 
 // workers is the ranks that may get a brick.
 type workers struct {
-	ranks  []int   // node by node
-	onNode []int   // how many of them each node has
-	speed  float64 // of one, relative to a core with a vendor BLAS
+	ranks  []int // node by node
+	onNode []int // how many of them each node has
 }
 
 // workers returns all ranks or, with GPUs, those that multiply on one.
@@ -19,10 +18,6 @@ func (c Conditions) workers() (w workers) {
 	m := c.Machine
 	if c.OnGPU {
 		w.ranks, w.onNode = m.Topology.ByNode(m.GPUs.Workers)
-		w.speed = m.Rates.Flops / cost.VendorFlops
-		if w.speed == 0 {
-			w.speed = m.GPUOf(m.GPUs.Workers[0]).Double / cost.VendorFlops
-		}
 		return w
 	}
 	all := make([]int, m.Ranks())
@@ -30,8 +25,35 @@ func (c Conditions) workers() (w workers) {
 		all[rank] = rank
 	}
 	w.ranks, w.onNode = m.Topology.ByNode(all)
-	w.speed = max(1, float64(m.Cores)/float64(m.Ranks()))
 	return w
+}
+
+// model returns the costs of a product whose matrices all lie on the GPUs, or do not.
+func (c Conditions) model(kind dense.Kind, onDevice bool) cost.Model {
+	m := c.Machine
+	rates := cost.Machine{Flops: m.Rates.Flops, Link: m.Rates.Link, Overlap: c.Overlap}
+	switch {
+	case c.OnGPU && onDevice:
+		rates.Worker = cost.GPU
+	case c.OnGPU:
+		rates.Worker = cost.GPUFromHost
+	}
+	switch {
+	case rates.Flops > 0:
+	case c.OnGPU:
+		rates.Flops = m.GPUOf(m.GPUs.Workers[0]).Flops(kind)
+	default:
+		rates.Flops = coreFlops(m, kind) * max(1, float64(m.Cores)/float64(m.Ranks()))
+	}
+	return cost.New(rates, kind)
+}
+
+// coreFlops returns the rate of one of a machine's cores.
+func coreFlops(m *machine.Machine, kind dense.Kind) float64 {
+	if m.OnGonum {
+		return cost.CoreFlops(cost.GonumFlops, kind)
+	}
+	return cost.CoreFlops(cost.VendorFlops, kind)
 }
 
 // GPUsAreFaster reports whether a machine has GPUs that would beat its CPUs at a
@@ -41,11 +63,7 @@ func GPUsAreFaster(m *machine.Machine, size dense.MNK, kind dense.Kind) bool {
 	if gpus == 0 {
 		return false
 	}
-	rate := cost.VendorFlops
-	if m.OnGonum {
-		rate = cost.GonumFlops
-	}
-	rate *= float64(m.Cores) * 8 / float64(kind.Real().Size()) // twice as fast in single precision
+	rate := coreFlops(m, kind) * float64(m.Cores)
 	onCPUs := kind.Flops() * float64(size.M) * float64(size.N) * float64(size.K) / rate
 
 	// Give each GPU a slab across the longest side.

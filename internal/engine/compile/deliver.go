@@ -16,11 +16,14 @@ import (
 type deliverer struct {
 	*operand
 	tiles []exchange
+	// stripEnds marks where the messages of each strip end, in the exchange of the only tile.
+	stripEnds []mark
 }
 
 // workOutDeliveries finds the copies and messages of all tiles. It emits none of them yet.
 func workOutDeliveries(o *operand) *deliverer {
-	d := &deliverer{operand: o, tiles: make([]exchange, o.steps.M*o.steps.N)}
+	steps := o.plan.Steps
+	d := &deliverer{operand: o, tiles: make([]exchange, steps.M*steps.N)}
 	// A worker that computes in place delivers nothing. If this rank owns a part of
 	// a face, no distant worker can be computing that face in place.
 	computesInPlace := func(t plan.Team) bool { return o.isNear(t.Leader()) && !o.isBuffered(t) }
@@ -31,35 +34,80 @@ func workOutDeliveries(o *operand) *deliverer {
 	for tile := range d.tiles {
 		e := &d.tiles[tile]
 		*e = exchange{schedule: o.schedule, operand: dist.C, turn: tile, batch: schedule.TileMessages, what: "the tiles of C"}
-		step := o.steps.Position(tile * o.steps.K)
-		for i, h := range o.held {
-			d.asOwner(e, o.route.HeldPieces(h, step), senders[i])
-		}
-		if o.me.works && o.isBuffered(o.team) {
-			d.asWorker(e, o.route.Pieces(o.me.brick, step))
-		}
+		d.workOutTile(e, steps.Position(tile*steps.K), senders)
 		e.settlePeers(o.me.rank)
 	}
 	return d
 }
 
-// asOwner adds what this rank does as the owner of some pieces of a tile.
-func (d *deliverer) asOwner(e *exchange, pieces []plan.Piece, senders plan.Line) {
-	if len(pieces) == 0 {
-		return
-	}
-	scaling := schedule.FirstSum
-	for _, team := range senders {
-		worker := team.Leader() // and only member
-		if d.isNear(worker) {
-			for _, p := range pieces {
-				e.unpacks = append(e.unpacks, &schedule.Copy{To: d.inCell(p), From: d.inBuffer(p, team, e.turn), Scaling: scaling})
+// workOutTile fills in the exchange of a tile, given who sends each held face.
+func (d *deliverer) workOutTile(e *exchange, step dense.MNK, senders []plan.Line) {
+	sums := make([][]schedule.Instruction, d.plan.Assignment.Grid.K) // by the sender's place along k
+	for turn := range max(1, d.plan.Strips) {
+		for i, h := range d.held {
+			pieces := d.route.HeldPieces(h, step)
+			for place, team := range senders[i] {
+				e.unpacks = sums[place]
+				d.asOwner(e, d.inStrip(pieces, h.Face.With(dense.DimK, place), turn), team, d.scalingAt(place))
+				sums[place] = e.unpacks
 			}
-			e.writers = append(e.writers, worker)
-		} else {
-			e.receive(worker, regions(pieces, d.inCell), dense.NoTrans, scaling)
 		}
-		scaling = schedule.LaterSum
+		if d.me.works && d.isBuffered(d.team) {
+			d.asWorker(e, d.inStrip(d.route.Pieces(d.me.brick, step), d.me.brick, turn))
+		}
+		if d.plan.Strips > 1 {
+			d.stripEnds = append(d.stripEnds, e.mark())
+		}
+	}
+	e.unpacks = slices.Concat(sums...)
+}
+
+// scalingAt returns how the partial sum from a place along k goes into C.
+func (d *deliverer) scalingAt(place int) schedule.Scaling {
+	switch {
+	case place > 0:
+		return schedule.LaterSum
+	case d.home.IsCells():
+		return schedule.FirstSum
+	}
+	return schedule.Plain // beta is applied on the way out of the copy
+}
+
+// columnsOf returns the columns of its tile that a brick finishes in a turn of strips.
+func (d *deliverer) columnsOf(brick dense.MNK, turn int) dist.Span {
+	_, cols := d.route.Dims(brick, plan.FirstStep)
+	strip := d.plan.StripOf(brick, turn)
+	start := dist.EvenSplit(cols, d.plan.Strips, strip)
+	return dist.Span{Start: start, Len: dist.EvenSplit(cols, d.plan.Strips, strip+1) - start}
+}
+
+// inStrip returns what a brick finishes of some pieces in a turn: all, if there are no strips.
+func (d *deliverer) inStrip(pieces []plan.Piece, brick dense.MNK, turn int) (finished []plan.Piece) {
+	if d.plan.Strips <= 1 {
+		return pieces
+	}
+	columns := d.columnsOf(brick, turn)
+	for _, p := range pieces {
+		p.Cols = p.Cols.Within(columns)
+		if p.Cols.Size > 0 {
+			finished = append(finished, p)
+		}
+	}
+	return finished
+}
+
+// asOwner adds what this rank does as the owner of some pieces of one worker's tile.
+func (d *deliverer) asOwner(e *exchange, pieces []plan.Piece, team plan.Team, scaling schedule.Scaling) {
+	worker := team.Leader() // and only member
+	switch {
+	case len(pieces) == 0:
+	case d.isNear(worker):
+		for _, p := range pieces {
+			e.unpacks = append(e.unpacks, &schedule.Copy{To: d.inCell(p), From: d.inBuffer(p, team, e.turn), Scaling: scaling})
+		}
+		e.writers = append(e.writers, worker)
+	default:
+		e.receive(worker, regions(pieces, d.inCell), dense.NoTrans, scaling)
 	}
 }
 
@@ -82,6 +130,9 @@ func (d *deliverer) asWorker(e *exchange, pieces []plan.Piece) {
 	}
 }
 
+// postStrip emits the messages of the strips that all bricks have finished in a turn.
+func (d *deliverer) postStrip(turn int) { d.tiles[0].postUpTo(d.stripEnds[turn]) }
+
 // open emits the wait until the buffer of a tile may be overwritten.
 func (d *deliverer) open(tile int) {
 	if tile >= d.depth {
@@ -90,7 +141,7 @@ func (d *deliverer) open(tile int) {
 	}
 }
 
-// start emits the beginning of the delivery of a finished tile.
+// start emits the beginning of the delivery of a finished tile, or of its last strip.
 func (d *deliverer) start(tile int) {
 	e := &d.tiles[tile]
 	e.post()

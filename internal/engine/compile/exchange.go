@@ -19,7 +19,8 @@ type exchange struct {
 	turn     int // the round of a panel, or the number of a tile
 	batch    schedule.Batch
 	what     string // for the message about a long wait
-	staged   int    // elements of the staging area in use
+	posted   mark
+	staged   int // elements of the staging area in use
 
 	packs, messages, unpacks []schedule.Instruction
 	// readers are the ranks of this node that read what this one writes, and
@@ -84,7 +85,7 @@ func (e *exchange) send(peer int, p parcel) {
 // receive takes one message from a peer, and applies op on the way into the pieces.
 func (e *exchange) receive(peer int, pieces []schedule.Region, op dense.Op, scaling schedule.Scaling) {
 	p, isDirect := asParcel(pieces)
-	if !isDirect {
+	if !isDirect || op != dense.NoTrans || scaling != schedule.Plain {
 		start := e.staged
 		for _, piece := range pieces {
 			e.unpacks = append(e.unpacks, &schedule.Copy{To: piece, From: e.stage(piece, op), Op: op, Scaling: scaling})
@@ -112,12 +113,22 @@ func (e *exchange) settlePeers(me int) {
 	e.writers = others(e.writers)
 }
 
-// post emits the packing and the messages.
-func (e *exchange) post() {
-	e.schedule.Add(e.packs...)
-	e.schedule.Add(e.messages...)
+// A mark counts an exchange's packing and messages up to some point.
+type mark struct{ packs, messages int }
+
+func (e *exchange) mark() mark { return mark{packs: len(e.packs), messages: len(e.messages)} }
+
+// post emits the packing and the messages that it has not emitted yet.
+func (e *exchange) post() { e.postUpTo(e.mark()) }
+
+// postUpTo is post for those before a mark.
+func (e *exchange) postUpTo(end mark) {
+	messages := e.messages[e.posted.messages:end.messages]
+	e.schedule.Add(e.packs[e.posted.packs:end.packs]...)
+	e.schedule.Add(messages...)
+	e.posted = end
 	onDevice := e.schedule.Extent(schedule.Staging(e.operand)).Space == machine.Device
-	if len(e.messages) > 0 && onDevice {
+	if len(messages) > 0 && onDevice {
 		e.schedule.Add(&schedule.Flush{})
 	}
 }

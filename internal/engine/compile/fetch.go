@@ -25,7 +25,7 @@ type fetch struct {
 
 // workOutFetches finds the copies and messages of all rounds. It emits none of them yet.
 func workOutFetches(o *operand) *fetcher {
-	f := &fetcher{operand: o, rounds: make([]fetch, o.steps.Volume())}
+	f := &fetcher{operand: o, rounds: make([]fetch, o.plan.Steps.Volume())}
 	served := make([]plan.Line, len(o.held)) // for each held face, the teams that its owners serve
 	for i, h := range o.held {
 		served[i] = o.route.Line(h.Face)
@@ -46,7 +46,7 @@ func workOutFetches(o *operand) *fetcher {
 			f.asWorker(e)
 		}
 		for i, h := range o.held {
-			f.asOwner(e, o.route.HeldPieces(h, o.steps.Position(round)), served[i])
+			f.asOwner(e, h, served[i])
 		}
 		e.settlePeers(o.me.rank)
 	}
@@ -56,7 +56,7 @@ func workOutFetches(o *operand) *fetcher {
 // asWorker adds what this rank does, as a worker, to get its team's panel from the owners.
 func (f *fetcher) asWorker(e *fetch) {
 	from := byPeer{}
-	for _, p := range f.route.Pieces(f.me.brick, f.steps.Position(e.turn)) {
+	for _, p := range f.route.Pieces(f.me.brick, f.plan.StepOf(f.me.brick, e.turn)) {
 		owner := f.route.Source(p.Cell, f.team)
 		if f.isNear(owner) {
 			e.writers = append(e.writers, owner)
@@ -85,7 +85,7 @@ func (f *fetcher) receive(e *fetch, peer int, pieces []schedule.Region) {
 // relay is asWorker for a relayed face. The teams of the line form a binary tree, in
 // which each leader receives the whole panel and passes it on.
 func (f *fetcher) relay(e *fetch, line plan.Line) {
-	step := f.steps.Position(e.turn)
+	step := f.plan.StepOf(f.me.brick, e.turn)
 	if f.route.IsEmpty(f.me.brick, step) {
 		return
 	}
@@ -99,7 +99,8 @@ func (f *fetcher) relay(e *fetch, line plan.Line) {
 	if leader != f.me.rank {
 		return
 	}
-	panel := []schedule.Region{f.forBackend(step, e.turn)}
+	buffer, _ := f.forBackend(step, e.turn)
+	panel := []schedule.Region{buffer}
 	if place > 0 {
 		parent := line[(place-1)/2]
 		f.receive(e, parent.Leader(), panel)
@@ -112,13 +113,32 @@ func (f *fetcher) relay(e *fetch, line plan.Line) {
 	}
 }
 
-// asOwner adds what this rank does as the owner of some pieces of a face's panel.
-func (f *fetcher) asOwner(e *fetch, held []plan.Piece, teams plan.Line) {
+// piecesByTeam returns the pieces that each team of a line gets from this rank in a round.
+func (f *fetcher) piecesByTeam(h plan.HeldFace, teams plan.Line, round int) [][]plan.Piece {
+	byTeam := make([][]plan.Piece, len(teams))
+	var held []plan.Piece
+	for place, team := range teams {
+		// In whole blocks each team is one worker, with a step of its own.
+		brick := h.Face.With(f.route.Across, place)
+		step := f.plan.StepOf(brick, round)
+		if place == 0 || f.plan.WholeBlocks {
+			held = f.route.HeldPieces(h, step)
+		}
+		if len(held) > 0 && !f.route.IsAtHome(brick, step) {
+			byTeam[place] = f.piecesFor(team, held)
+		}
+	}
+	return byTeam
+}
+
+// asOwner adds what this rank does in a round as the owner of some of a face.
+func (f *fetcher) asOwner(e *fetch, h plan.HeldFace, teams plan.Line) {
+	byTeam := f.piecesByTeam(h, teams, e.turn)
 	// What has been packed for one team serves the next.
 	var packedPieces []plan.Piece
 	var packed parcel
-	for _, team := range teams {
-		pieces := f.piecesFor(team, held)
+	for place, team := range teams {
+		pieces := byTeam[place]
 		if len(pieces) == 0 || !f.isNear(team.Leader()) || !f.isBuffered(team) {
 			continue
 		}
@@ -138,8 +158,8 @@ func (f *fetcher) asOwner(e *fetch, held []plan.Piece, teams plan.Line) {
 	// Owners start with different teams, so that no rank gets all messages at once.
 	first := f.me.brick.Of(f.route.Across)
 	for i := range teams {
-		team := teams[(first+i)%len(teams)]
-		pieces := f.piecesFor(team, held)
+		place := (first + i) % len(teams)
+		team, pieces := teams[place], byTeam[place]
 		if len(pieces) == 0 || f.isNear(team.Leader()) {
 			continue
 		}

@@ -16,64 +16,36 @@ type self struct {
 	brick dense.MNK // if it works
 }
 
+// A product is one rank's part in a product, as a worker and as an owner.
+type product struct {
+	schedule *schedule.Schedule
+	plan     *plan.Plan
+	me       self
+	a, b     *fetcher
+	c        *deliverer
+}
+
 // multiply emits a product. For each tile of its brick and each panel of k, a
 // worker fetches a panel of A and one of B, and multiplies them. It delivers the
 // tile after its last panel. Every rank, worker or not, also serves as an owner.
+// Home says in which area each matrix lies.
 //
 // With overlap, panels travel one round ahead of their multiply, and a finished
 // tile travels during the first multiply of the next.
-func multiply(s *schedule.Schedule, p *plan.Plan, rank int) {
+func multiply(s *schedule.Schedule, p *plan.Plan, routes [dist.Names]*plan.Route, home func(dist.Name) schedule.Area, rank int) {
 	me := self{rank: rank}
 	me.brick, me.works = p.Assignment.BrickOf(rank)
-	routes := p.Routes()
-	a := workOutFetches(placeOperand(s, p, routes[dist.A], me))
-	b := workOutFetches(placeOperand(s, p, routes[dist.B], me))
-	c := workOutDeliveries(placeOperand(s, p, routes[dist.C], me))
-
-	rounds := p.Steps.Volume()
-	startFetch := func(round int) {
-		if round < rounds {
-			a.start(round)
-			b.start(round)
-		}
+	place := func(name dist.Name) *operand { return placeOperand(s, p, routes[name], home(name), me) }
+	x := product{
+		schedule: s, plan: p, me: me,
+		a: workOutFetches(place(dist.A)),
+		b: workOutFetches(place(dist.B)),
+		c: workOutDeliveries(place(dist.C)),
 	}
-	startFetch(0)
-	for round := range rounds {
-		tile, panel := round/p.Steps.K, round%p.Steps.K
-		a.finish(round)
-		b.finish(round)
-		if panel == 0 {
-			c.open(tile)
-		}
-
-		// A GPU works while the rank packs the next panels. A CPU packs first.
-		term, multiplies := termOf(a.operand, b.operand, c.operand, round)
-		inBackground := multiplies && p.OnGPU
-		if inBackground {
-			s.Add((*schedule.StartMultiply)(term))
-		}
-		if p.Overlap {
-			startFetch(round + 1)
-		}
-		if inBackground {
-			s.Add(&schedule.AwaitMultiply{})
-		} else if multiplies {
-			s.Add((*schedule.Multiply)(term))
-		}
-		a.release(round)
-		b.release(round)
-
-		if p.Overlap && panel == 0 && tile > 0 {
-			c.finish(tile - 1)
-		}
-		if panel == p.Steps.K-1 {
-			c.start(tile)
-			if !p.Overlap || round == rounds-1 {
-				c.finish(tile)
-			}
-		}
-		if !p.Overlap {
-			startFetch(round + 1)
+	x.startFetch(0)
+	for tile := range p.Steps.M * p.Steps.N {
+		for panel, term := range x.terms(tile) {
+			x.round(tile, panel, term)
 		}
 	}
 	inlineLoneMultiply(s)
@@ -82,29 +54,109 @@ func multiply(s *schedule.Schedule, p *plan.Plan, rank int) {
 	}
 }
 
+func (x *product) startFetch(round int) {
+	if round < x.plan.Steps.Volume() {
+		x.a.start(round)
+		x.b.start(round)
+	}
+}
+
+// round emits one round, whose term may be nil.
+func (x *product) round(tile, panel int, term *schedule.Term) {
+	p := x.plan
+	round := tile*p.Steps.K + panel
+	isLast := round == p.Steps.Volume()-1
+	x.a.finish(round)
+	x.b.finish(round)
+	if panel == 0 {
+		x.c.open(tile)
+	}
+
+	switch {
+	case isLast && p.Strips > 1:
+		x.inStrips(term)
+	case p.Overlap:
+		x.beside(term, func() { x.startFetch(round + 1) })
+	default:
+		x.beside(term, func() {})
+	}
+	x.a.release(round)
+	x.b.release(round)
+
+	if p.Overlap && panel == 0 && tile > 0 {
+		x.c.finish(tile - 1)
+	}
+	if panel == p.Steps.K-1 {
+		x.c.start(tile)
+		if !p.Overlap || isLast {
+			x.c.finish(tile)
+		}
+	}
+	if !p.Overlap {
+		x.startFetch(round + 1)
+	}
+}
+
+// beside emits a term, if there is one, and the messages that travel meanwhile. A
+// GPU works while the rank packs them. A CPU packs first.
+func (x *product) beside(term *schedule.Term, post func()) {
+	switch {
+	case term == nil:
+		post()
+	case x.plan.OnGPU:
+		x.schedule.Add((*schedule.StartMultiply)(term))
+		post()
+		x.schedule.Add(&schedule.AwaitMultiply{})
+	default:
+		post()
+		x.schedule.Add((*schedule.Multiply)(term))
+	}
+}
+
+// inStrips emits the last term strip by strip, each beside the messages of the one before.
+func (x *product) inStrips(term *schedule.Term) {
+	for turn := range x.plan.Strips {
+		var strip *schedule.Term
+		if term != nil {
+			strip = term.Strip(x.c.columnsOf(x.me.brick, turn))
+		}
+		x.beside(strip, func() {
+			if turn > 0 {
+				x.c.postStrip(turn - 1)
+			}
+		})
+	}
+}
+
+// terms returns what the rank multiplies for each panel of a tile: nil, if nothing.
+func (x *product) terms(tile int) []*schedule.Term {
+	steps := x.plan.Steps
+	terms := make([]*schedule.Term, steps.K)
+	var latest *schedule.Term
+	for panel := range terms {
+		round := tile*steps.K + panel
+		step := x.plan.StepOf(x.me.brick, round)
+		if !x.me.works || x.a.route.IsEmpty(x.me.brick, step) || x.b.route.IsEmpty(x.me.brick, step) {
+			continue
+		}
+		term := &schedule.Term{First: latest == nil, Last: true, Adds: latest != nil}
+		term.A, term.OpA = x.a.forBackend(step, round)
+		term.B, term.OpB = x.b.forBackend(step, round)
+		term.C, _ = x.c.forBackend(step, tile)
+		// To the back end, each strip is a tile of its own, so the whole one ends before them.
+		isInStrips := x.plan.Strips > 1 && panel == steps.K-1
+		if latest != nil && !isInStrips {
+			latest.Last = false
+		}
+		terms[panel] = term
+		latest = term
+	}
+	return terms
+}
+
 func sendsAToken(instruction schedule.Instruction) bool {
 	send, isSend := instruction.(*schedule.Send)
 	return isSend && send.Topic != schedule.Data
-}
-
-// termOf returns what the rank multiplies in a round, if anything.
-func termOf(a, b, c *operand, round int) (term *schedule.Term, multiplies bool) {
-	me, steps := a.me, a.steps
-	step := steps.Position(round)
-	if !me.works || a.route.IsEmpty(me.brick, step) || b.route.IsEmpty(me.brick, step) {
-		return nil, false
-	}
-	// A tile's empty panels, if it has any, are its last.
-	next := step.With(dense.DimK, step.K+1)
-	return &schedule.Term{
-		A:     a.forBackend(step, round),
-		B:     b.forBackend(step, round),
-		C:     c.forBackend(step, round/steps.K),
-		OpA:   a.backendOp(),
-		OpB:   b.backendOp(),
-		First: step.K == 0,
-		Last:  next.K == steps.K || a.route.IsEmpty(me.brick, next),
-	}, true
 }
 
 // inlineLoneMultiply spares a rank that only multiplies once the hand-over to

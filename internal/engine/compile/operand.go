@@ -15,7 +15,8 @@ import (
 type operand struct {
 	schedule *schedule.Schedule
 	route    *plan.Route
-	steps    dense.MNK
+	plan     *plan.Plan
+	home     schedule.Area // of its cells
 	me       self
 	held     []plan.HeldFace
 	team     plan.Team // the rank's own, if it works
@@ -29,8 +30,8 @@ type operand struct {
 
 // placeOperand finds what a rank owns of an operand, and makes room in the schedule's
 // workspace for the buffers.
-func placeOperand(s *schedule.Schedule, p *plan.Plan, route *plan.Route, me self) *operand {
-	o := &operand{schedule: s, route: route, steps: p.Steps, me: me, held: route.HeldBy(me.rank), flips: route.Flips()}
+func placeOperand(s *schedule.Schedule, p *plan.Plan, route *plan.Route, home schedule.Area, me self) *operand {
+	o := &operand{schedule: s, route: route, plan: p, home: home, me: me, held: route.HeldBy(me.rank), flips: route.Flips()}
 	o.placeBuffers(&p.Assignment)
 	switch {
 	case route.Name == dist.C:
@@ -91,7 +92,7 @@ func (o *operand) isBuffered(team plan.Team) bool {
 
 // inCell returns where a piece lies in the operand.
 func (o *operand) inCell(p plan.Piece) schedule.Region {
-	return inCell(o.route.Name, o.route.Operand.Dist, p)
+	return inCell(o.home, o.route.Operand.Dist, p)
 }
 
 // bufferOffset returns where a team's buffer for a turn starts. The turn is the
@@ -114,18 +115,20 @@ func (o *operand) inBuffer(p plan.Piece, team plan.Team, turn int) schedule.Regi
 	return r
 }
 
-// forBackend returns the rank's own whole panel or tile.
-func (o *operand) forBackend(step dense.MNK, turn int) schedule.Region {
+// forBackend returns the rank's own whole panel or tile, and what is left for the
+// back end to apply to it.
+func (o *operand) forBackend(step dense.MNK, turn int) (schedule.Region, dense.Op) {
 	corner := o.route.FirstPiece(o.me.brick, step)
-	if o.isBuffered(o.team) {
+	if o.isBuffered(o.team) && !o.route.IsAtHome(o.me.brick, step) {
 		rows, cols := dense.Orient(o.packOp(), corner.AllRows, corner.AllCols)
-		return schedule.Packed(schedule.Buffers(o.route.Name), o.bufferOffset(o.team, turn), rows, cols)
+		buffer := schedule.Packed(schedule.Buffers(o.route.Name), o.bufferOffset(o.team, turn), rows, cols)
+		return buffer, o.route.Operand.Op ^ o.packOp()
 	}
 	// In place, the other pieces follow the first in its array.
 	r := o.inCell(corner)
 	r.Rows = schedule.Consecutive(dist.Span{Start: r.Rows.First(), Len: corner.AllRows})
 	r.Cols = schedule.Consecutive(dist.Span{Start: r.Cols.First(), Len: corner.AllCols})
-	return r
+	return r, o.route.Operand.Op
 }
 
 // packOp is applied on the way from the cells to a buffer. It includes any plain
@@ -138,14 +141,6 @@ func (o *operand) packOp() (op dense.Op) {
 		op |= dense.Conj
 	}
 	return op
-}
-
-// backendOp is what is left for the back end to apply.
-func (o *operand) backendOp() dense.Op {
-	if o.isBuffered(o.team) {
-		return o.route.Operand.Op ^ o.packOp()
-	}
-	return o.route.Operand.Op
 }
 
 // regions returns where each of some pieces lies.

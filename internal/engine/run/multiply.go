@@ -53,7 +53,7 @@ func (r *Runner) finishInBackground() {
 func (r *Runner) term(p *schedule.Term) *backend.Term {
 	var beta complex128
 	switch {
-	case !p.First:
+	case p.Adds:
 		beta = 1
 	case p.C.Array.Area.IsCells():
 		beta = r.args.Beta

@@ -54,8 +54,26 @@ type (
 type Term struct {
 	A, B, C  Region
 	OpA, OpB dense.Op
-	// First and Last are set for the first and the last term of the tile.
+	// First and Last are set for the first and the last term that a back end gets for this C.
 	First, Last bool
+	// Adds is set if C holds the sum of earlier terms.
+	Adds bool
+}
+
+// Strip returns the part of a term that makes some columns of C, or nil if there are none.
+func (t Term) Strip(columns dist.Span) *Term {
+	if columns.Len == 0 {
+		return nil
+	}
+	t.C.Cols = t.C.Cols.narrowed(columns)
+	if t.OpB.Transposes() {
+		t.B.Rows = t.B.Rows.narrowed(columns)
+	} else {
+		t.B.Cols = t.B.Cols.narrowed(columns)
+	}
+	t.First = true
+	t.Last = true
+	return &t
 }
 
 // Scaling says which of a call's scalars a copy applies.

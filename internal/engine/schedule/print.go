@@ -87,7 +87,7 @@ func (*AwaitMultiply) describe() (verb, detail string) { return "wait", "for the
 func (p *Term) String() string {
 	term := fmt.Sprintf("alpha·%v%s·%v%s", p.A, opSuffix(p.OpA), p.B, opSuffix(p.OpB))
 	switch {
-	case !p.First:
+	case p.Adds:
 		return fmt.Sprintf("%v += %s", p.C, term)
 	case p.C.Array.Area.IsCells():
 		return fmt.Sprintf("%v ← %s + beta·itself", p.C, term)
@@ -108,7 +108,7 @@ func (m *Message) String() string {
 
 // String returns a name such as "A.buffer".
 func (a Area) String() string {
-	names := [purposes]string{forCells: "cell", forBuffers: "buffer", forStaging: "staging"}
+	names := [purposes]string{forCells: "cell", forBuffers: "buffer", forStaging: "staging", forCopies: "copy"}
 	return a.Operand.String() + "." + names[a.Purpose]
 }
 

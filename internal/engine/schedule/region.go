@@ -15,6 +15,7 @@ const (
 	forCells Purpose = iota
 	forBuffers
 	forStaging
+	forCopies
 	purposes
 )
 
@@ -26,6 +27,9 @@ func Buffers(operand dist.Name) Area { return Area{Operand: operand, Purpose: fo
 
 // Staging is the workspace for an operand's packed messages.
 func Staging(operand dist.Name) Area { return Area{Operand: operand, Purpose: forStaging} }
+
+// Copies is the workspace for the rank's cell of an operand that is redistributed first.
+func Copies(operand dist.Name) Area { return Area{Operand: operand, Purpose: forCopies} }
 
 // IsCells reports whether the area is an operand's own arrays, and not workspace.
 func (a Area) IsCells() bool { return a.Purpose == forCells }
@@ -47,6 +51,11 @@ type Selection struct {
 
 // Consecutive selects one span.
 func Consecutive(s dist.Span) Selection { return Selection{Spans: dist.Spans{s}, Count: s.Len} }
+
+// narrowed returns some of a selection of one span, counted from its start.
+func (s Selection) narrowed(to dist.Span) Selection {
+	return Consecutive(dist.Span{Start: s.First() + to.Start, Len: to.Len})
+}
 
 // First returns the first index.
 func (s Selection) First() int { return s.Spans[0].Start }

@@ -47,7 +47,11 @@ func (s *Schedule) Add(instructions ...Instruction) {
 }
 
 // workspaceAreas lists the areas of the workspace, in the order in which they lie.
-var workspaceAreas = []Area{Buffers(dist.A), Buffers(dist.B), Buffers(dist.C), Staging(dist.A), Staging(dist.B), Staging(dist.C)}
+var workspaceAreas = []Area{
+	Buffers(dist.A), Buffers(dist.B), Buffers(dist.C),
+	Staging(dist.A), Staging(dist.B), Staging(dist.C),
+	Copies(dist.A), Copies(dist.B), Copies(dist.C),
+}
 
 // Seal lays out the workspace and takes the figures of a complete schedule.
 func (s *Schedule) Seal() {

@@ -7,9 +7,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/plan/cost"
+	"github.com/gocosma/gocosma/internal/plan/tiling"
 	"github.com/gocosma/gocosma/internal/quote"
 )
 
@@ -26,12 +29,23 @@ type Problem struct {
 	// is empty, each rank has a node to itself.
 	Nodes        []int
 	SharedMemory bool
+	// HasHolders is set if other ranks hold a worker's operands for it, in shared memory.
+	HasHolders bool
+	Model      cost.Model
+
+	largestNode int
 }
 
 // Division is the best way found to divide a product.
 type Division struct {
-	// Grid counts the bricks along each dimension, and Steps the tiles and panels of each.
-	Grid, Steps dense.MNK
+	// Grid counts the bricks along each dimension.
+	Grid dense.MNK
+	// Walk is the fastest way through a brick in the native layouts, and Demand what
+	// it was chosen for.
+	Walk   tiling.Walk
+	Demand tiling.Demand
+	// Asked is the sequential steps of the prefix.
+	Asked dense.MNK
 	// Words is the mean number of elements that a worker gets from others, and
 	// NetworkWords the part of them that crosses between nodes.
 	Words, NetworkWords float64
@@ -41,11 +55,12 @@ type Division struct {
 	IdleReason string
 
 	size      dense.MNK
+	nodes     []int
 	placement placement
 }
 
 // Ranks returns the rank of every brick, by [dense.MNK.Index] in the grid.
-func (d Division) Ranks() []int { return d.placement.ranks(d.size) }
+func (d Division) Ranks() []int { return d.placement.ranks(d.size, d.nodes) }
 
 // Divide returns the division of least estimated time.
 func Divide(p Problem) (Division, error) {
@@ -59,7 +74,11 @@ func Divide(p Problem) (Division, error) {
 	if err != nil {
 		return Division{}, fmt.Errorf("steps %s: %w", quote.Value(p.Prefix), err)
 	}
-	best := search(p, given)
+	p.largestNode = 1
+	if len(p.Nodes) > 0 {
+		p.largestNode = slices.Max(p.Nodes)
+	}
+	best := search(&p, given)
 	memory := int64(math.Ceil(best.memory))
 	if best.missing > 0 {
 		return Division{}, fmt.Errorf("%w: a %d×%d×%d product needs %s per rank, but the limit is %s: %s is missing",
@@ -67,12 +86,15 @@ func Divide(p Problem) (Division, error) {
 	}
 	return Division{
 		Grid:         best.grid(),
-		Steps:        best.steps,
+		Walk:         best.walk,
+		Demand:       best.demand(&p),
+		Asked:        given.steps,
 		Words:        best.words,
 		NetworkWords: best.network,
 		Memory:       memory,
 		IdleReason:   idleReason(p, given, best.grid().Volume()),
 		size:         p.Size,
+		nodes:        p.Nodes,
 		placement:    best.placement,
 	}, nil
 }

@@ -9,15 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/plan/cost"
 	"github.com/gocosma/gocosma/internal/plan/grid"
 )
 
 // The search is tested through its public face, package strategy, which does not show the ranks.
 
+var model = cost.New(cost.Machine{Overlap: true}, dense.Float64)
+
 func TestEveryBrickHasARankOfItsOwn(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 200 {
-		p := grid.Problem{ElementSize: 8, SharedMemory: random.IntN(2) == 0}
+		p := grid.Problem{ElementSize: 8, Model: model, SharedMemory: random.IntN(2) == 0}
 		p.Size = dense.MNK{M: 1 + random.IntN(9999), N: 1 + random.IntN(9999), K: 1 + random.IntN(9999)}
 		unit := 1 + random.IntN(4)
 		for range 1 + random.IntN(6) {
@@ -39,7 +42,7 @@ func TestEveryBrickHasARankOfItsOwn(t *testing.T) {
 func TestTheBricksOfANodeMakeACube(t *testing.T) {
 	const n = 16384
 	division, err := grid.Divide(grid.Problem{
-		Size: dense.MNK{M: n, N: n, K: n}, ElementSize: 8, Ranks: 64, Nodes: slices.Repeat([]int{8}, 8), Prefix: "pm4,pn4,pk4",
+		Size: dense.MNK{M: n, N: n, K: n}, ElementSize: 8, Model: model, Ranks: 64, Nodes: slices.Repeat([]int{8}, 8), Prefix: "pm4,pn4,pk4",
 	})
 	require.NoError(t, err)
 	octantOf := map[int]dense.MNK{}

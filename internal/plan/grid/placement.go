@@ -2,8 +2,9 @@ package grid
 
 import "github.com/gocosma/gocosma/internal/dense"
 
-// placement says which rank gets which brick. Consecutive groups of unit ranks
-// form a grid of units, and the first ranks of each group form an inner grid.
+// placement says which rank gets which brick. Each node has as many groups of unit
+// ranks as fit. The groups form a grid of units, and the first ranks of each group
+// form an inner grid.
 type placement struct {
 	units, inner dense.MNK
 	unit         int
@@ -17,7 +18,7 @@ func oneLevel(grid dense.MNK) placement {
 func (p placement) grid() dense.MNK { return p.units.Times(p.inner) }
 
 // ranks returns the rank of every brick. Consecutive ranks get adjacent bricks.
-func (p placement) ranks(size dense.MNK) []int {
+func (p placement) ranks(size dense.MNK, nodes []int) []int {
 	grid := p.grid()
 	ranks := make([]int, grid.Volume())
 	var unitLength [dense.Dims]float64
@@ -25,7 +26,13 @@ func (p placement) ranks(size dense.MNK) []int {
 		unitLength[d] = float64(size.Of(d)) / float64(p.units.Of(d))
 	}
 	first := 0
+	nodeEnd := 0 // the first rank past the node that is being filled
 	bisect(dense.MNK{}, p.units, unitLength, func(unit dense.MNK) {
+		for first+p.unit > nodeEnd && len(nodes) > 0 {
+			first = nodeEnd
+			nodeEnd += nodes[0]
+			nodes = nodes[1:]
+		}
 		corner := unit.Times(p.inner)
 		for i := range p.inner.Volume() {
 			within := p.inner.Position(i)
@@ -78,7 +85,7 @@ func (p placement) countCrossings(problem *Problem) receipts {
 		}
 	}
 	grid := p.grid()
-	ranks := p.ranks(problem.Size)
+	ranks := p.ranks(problem.Size, problem.Nodes)
 	onNode := make([]int, len(problem.Nodes))
 	// The bricks of a line along one dimension use the same face, and each owns an
 	// equal part. So a node with 2 of a line's 5 bricks lacks 3 parts.

@@ -7,36 +7,18 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/plan/cost"
+	"github.com/gocosma/gocosma/internal/plan/tiling"
 )
 
-const (
-	shortlistSize = 24      // grids of units that get the detailed cost
-	exactRanks    = 1 << 16 // up to here, nodes of mixed sizes are costed rank by rank
-)
-
-// search works on two levels. A unit is as many ranks as divide every node: a
-// whole node, if all are alike. It lists the grids of units that move the fewest
-// words between them, and then tries every grid of ranks within a unit.
-func search(p Problem, given prefix) candidate {
-	if p.Size.IsEmpty() {
-		return spreadEmpty(p)
+// search returns the best candidate.
+func search(p *Problem, given prefix) candidate {
+	switch {
+	case p.Size.IsEmpty():
+		return spreadEmpty(*p)
+	case p.largestNode > 1:
+		return searchNodes(p, given)
 	}
-	unit := unitSize(p, given)
-	ofUnits := p
-	ofUnits.Ranks = p.Ranks / unit
-	ofUnits.Memory = min(p.Memory, math.MaxInt64/int64(unit)) * int64(unit)
-	ofUnits.SharedMemory = false
-	if len(p.Nodes) == 0 || len(p.Nodes) == p.Ranks {
-		return bestGrids(&ofUnits, given, 1)[0]
-	}
-	best := worst
-	for _, units := range bestGrids(&ofUnits, given, shortlistSize) {
-		c := bestWithin(&p, units.grid(), unit, given)
-		if compare(c, best) < 0 {
-			best = c
-		}
-	}
-	return best
+	return bestGrids(p, given, 1)[0]
 }
 
 // spreadEmpty plans a product with no arithmetic. One of its matrices may still
@@ -53,7 +35,7 @@ func spreadEmpty(p Problem) candidate {
 	default:
 		grid.K = parts
 	}
-	c := candidate{placement: oneLevel(grid), steps: dense.Unsplit}
+	c := candidate{placement: oneLevel(grid), walk: tiling.Walk{Steps: dense.Unsplit}}
 	c.memory = operandBytes(p.Size.Over(grid), p.ElementSize)
 	if p.Memory > 0 {
 		c.missing = max(0, c.memory-float64(p.Memory))
@@ -65,27 +47,18 @@ func (p *Problem) multiplyAdds() float64 {
 	return float64(p.Size.M) * float64(p.Size.N) * float64(p.Size.K)
 }
 
-// isLarge reports whether a rank's share of the work dwarfs latency.
+// isLarge reports whether a rank's share of the work dwarfs latency, and takes far
+// longer than its words are on the link. More ranks then always pay.
 func (p *Problem) isLarge() bool {
-	return min(p.Size.M, p.Size.N, p.Size.K) >= 16384 || p.multiplyAdds() >= 1e8*float64(p.Ranks)
+	share := p.multiplyAdds() / float64(p.Ranks)
+	dwarfsLatency := min(p.Size.M, p.Size.N, p.Size.K) >= 16384 || share >= 1e8
+	nodes := dense.Ceil(p.Ranks, p.largestNode)
+	onLink := p.Model.Exposed(cost.Traffic{Link: LowerBound(p.Size, nodes)})
+	return dwarfsLatency && onLink <= p.Model.Arithmetic(share)
 }
 
 func operandBytes(size dense.MNK, elementSize int) float64 {
 	return float64(size.M*size.K+size.K*size.N+size.M*size.N) * float64(elementSize)
-}
-
-// unitSize returns the greatest common divisor of the nodes' sizes.
-func unitSize(p Problem, given prefix) int {
-	if len(p.Nodes) == 0 || given.grid != dense.Unsplit {
-		return 1
-	}
-	unit := 0
-	for _, ranks := range p.Nodes {
-		for ranks != 0 {
-			unit, ranks = ranks, unit%ranks
-		}
-	}
-	return unit
 }
 
 // bestGrids returns the best grids for ranks that are each on their own node.
@@ -128,7 +101,7 @@ func shortlist(p *Problem, given prefix, count int, grids iter.Seq[dense.MNK], m
 		}
 		bound := candidate{placement: oneLevel(grid), time: idealTime(p, grid.Volume(), words)}
 		if !isLarge {
-			bound.time += cost.Latency * float64(grid.M+grid.N+grid.K-3)
+			bound.time = leastTime(p, grid, words)
 		}
 		if p.Memory > 0 {
 			bound.missing = max(0, operands/float64(grid.Volume())-float64(p.Memory))
@@ -137,34 +110,13 @@ func shortlist(p *Problem, given prefix, count int, grids iter.Seq[dense.MNK], m
 			continue
 		}
 
-		c := measure(p, bound.placement, given.steps)
+		c := measure(p, bound.placement, allReceipts(grid), given.steps)
 		if isLarge {
 			c.time = idealTime(p, grid.Volume(), c.words)
-		} else {
-			c.time = c.detailedTime(p)
 		}
 		at, _ := slices.BinarySearchFunc(list, c, compare)
 		list = slices.Insert(list, at, c)
 		list = list[:min(len(list), count)]
 	}
 	return list
-}
-
-// bestWithin completes a grid of units with the best grid of ranks in each.
-func bestWithin(p *Problem, units dense.MNK, unit int, given prefix) candidate {
-	size := dense.MNK{M: p.Size.M / units.M, N: p.Size.N / units.N, K: p.Size.K / units.K}
-	best := worst
-	for inner := range (family{base: dense.Unsplit, size: size, least: 1, most: unit}).grids() {
-		c := measure(p, placement{units: units, inner: inner, unit: unit}, given.steps)
-		c.time = c.detailedTime(p)
-		if compare(c, best) < 0 {
-			best = c
-		}
-	}
-	someNodeHasSeveralUnits := len(p.Nodes) > 0 && slices.Max(p.Nodes) > unit
-	if someNodeHasSeveralUnits && p.Ranks <= exactRanks {
-		best.network = best.placement.countCrossings(p).words(p, best.steps, best.grid().Volume())
-		best.time = best.detailedTime(p)
-	}
-	return best
 }

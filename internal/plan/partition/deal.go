@@ -3,6 +3,8 @@ package partition
 import (
 	"cmp"
 	"slices"
+
+	"github.com/gocosma/gocosma/internal/dist"
 )
 
 // A quota spreads over the steps the indices that have one pair of coordinates.
@@ -67,6 +69,22 @@ func deal(segments []segment, steps int) []IndexSet {
 	sets := make([]IndexSet, steps)
 	for step := range sets {
 		sets[step] = builders[step].finish()
+	}
+	return sets
+}
+
+// dealRuns is deal, but gives each step the next of the part's indices.
+func dealRuns(segments []segment, steps int) []IndexSet {
+	size := length(segments)
+	sets := make([]IndexSet, steps)
+	var run []segment
+	for step := range sets {
+		run, segments = move(run[:0], segments, dist.EvenSplit(size, steps, step+1)-dist.EvenSplit(size, steps, step))
+		var b setBuilder
+		for _, s := range run {
+			b.add(s, s.len)
+		}
+		sets[step] = b.finish()
 	}
 	return sets
 }

@@ -4,7 +4,7 @@
 // Two operands have the dimension, and may deal it to their owners differently.
 // An index set takes an equal share from every owner, so that each round draws
 // evenly on them. If rows 0–3 lie on one rank and rows 4–7 on another, then two
-// steps get the rows {0, 1, 4, 5} and {2, 3, 6, 7}.
+// steps get the rows {0, 1, 4, 5} and {2, 3, 6, 7}. In runs, they get 0–3 and 4–7.
 package partition
 
 import (
@@ -29,15 +29,13 @@ func (s Side) other() Side { return Second - s }
 // Dimension is the indices of one dimension, as each side has them.
 type Dimension [Sides]dist.Range
 
-// Rule says how a dimension is divided into parts. The zero Rule makes them
-// equal and contiguous.
-type Rule struct {
-	follows bool
-	side    Side
+// Cut says how a dimension is divided.
+type Cut struct {
+	Rule         Rule
+	Parts, Steps int
+	// InRuns makes each step a run of its part, which then has few owners.
+	InRuns bool
 }
-
-// Following returns the rule by which each coordinate of one side is a part.
-func Following(side Side) Rule { return Rule{follows: true, side: side} }
 
 // Partition is a divided dimension.
 type Partition struct {
@@ -66,19 +64,23 @@ type Subset struct {
 
 // New divides a dimension. It takes time in proportion to the coordinates if the
 // sides are aligned, and otherwise to the blocks along the dimension.
-func New(d Dimension, rule Rule, parts, steps int) *Partition {
-	p := &Partition{Sets: make([][]IndexSet, parts)}
+func New(d Dimension, cut Cut) *Partition {
+	p := &Partition{Sets: make([][]IndexSet, cut.Parts)}
 	for side := range Sides {
 		p.partsOf[side] = map[int][]int{}
 	}
-	for part, segments := range d.segments(rule, parts) {
+	for part, segments := range d.segments(cut.Rule, cut.Parts) {
 		if d.isCyclic() && isMixed(segments, First) && isMixed(segments, Second) {
 			// Neither side can be used in place, so the order is free. Sorted by
 			// coordinates, each owner's blocks become one long span.
 			slices.SortStableFunc(segments, func(a, b segment) int { return slices.Compare(a.coords[:], b.coords[:]) })
 		}
-		p.Sets[part] = deal(segments, steps)
 		p.record(part, segments)
+		if cut.InRuns {
+			p.Sets[part] = dealRuns(segments, cut.Steps)
+		} else {
+			p.Sets[part] = deal(segments, cut.Steps)
+		}
 	}
 	return p
 }
@@ -122,4 +124,17 @@ func (s *IndexSet) IsConsecutive(side Side) bool {
 		return len(subsets[0].Local) == 1
 	}
 	return len(s.global) <= 1
+}
+
+// Within returns the indices of a subset that have some places in their set. There may be none.
+func (s *Subset) Within(places dist.Span) *Subset {
+	skipped := s.InSet.Below(places.Start)
+	size := s.InSet.Below(places.End()) - skipped
+	return &Subset{
+		Coord:      s.Coord,
+		Size:       size,
+		InSet:      s.InSet.Slice(skipped, size),
+		Local:      s.Local.Slice(skipped, size),
+		OtherLocal: s.OtherLocal.Slice(skipped, size),
+	}
 }

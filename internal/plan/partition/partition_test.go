@@ -16,7 +16,7 @@ func whole(axis dist.Axis) dist.Range { return dist.Range{Axis: &axis, Len: axis
 func TestEachStepDrawsOnEveryOwner(t *testing.T) {
 	halves := whole(dist.Contiguous([]int{0, 4, 8}))
 	one := whole(dist.Contiguous([]int{0, 8}))
-	p := partition.New(partition.Dimension{partition.First: halves, partition.Second: one}, partition.Rule{}, 1, 2)
+	p := partition.New(partition.Dimension{partition.First: halves, partition.Second: one}, partition.Cut{Parts: 1, Steps: 2})
 	rowsOf := func(step int) dist.Spans { return p.Sets[0][step].Subsets[partition.Second][0].Local }
 	assert.Equal(t, dist.Spans{{Start: 0, Len: 2}, {Start: 4, Len: 2}}, rowsOf(0))
 	assert.Equal(t, dist.Spans{{Start: 2, Len: 2}, {Start: 6, Len: 2}}, rowsOf(1))
@@ -61,7 +61,9 @@ func TestEveryIndexIsInOneSetAndAlikeOnBothSides(t *testing.T) {
 		if random.IntN(2) == 0 {
 			side := partition.Side(random.IntN(2))
 			rule = partition.Following(side)
-			parts = len(d[side].Coords())
+			if !d.CanFollow(side, parts) {
+				parts = len(d[side].Coords())
+			}
 		}
 		locate := func(side partition.Side, i int) stored {
 			place := d[side].Locate(i)
@@ -72,7 +74,8 @@ func TestEveryIndexIsInOneSetAndAlikeOnBothSides(t *testing.T) {
 			unseen[locate(partition.First, i)] = locate(partition.Second, i)
 		}
 
-		for _, sets := range partition.New(d, rule, parts, 1+random.IntN(5)).Sets {
+		for _, sets := range partition.New(d, partition.Cut{Rule: rule, Parts: parts, Steps: 1 + random.IntN(5), InRuns: random.IntN(2) == 0}).Sets {
+			assert.Positive(t, sets[0].Size, "no part is empty")
 			for step, set := range sets {
 				assert.Contains(t, []int{0, 1}, sets[0].Size-set.Size, "step %d is as large as the first, or one less", step)
 				second := members(set, partition.Second)

@@ -42,6 +42,13 @@ func (d Dimension) isAligned() bool {
 	return first.Coords == second.Coords && first.Block == second.Block && startAlike
 }
 
+// HasRuns reports whether a part's indices come owner by owner, on both sides.
+func (d Dimension) HasRuns() bool {
+	_, first := d[First].Axis.Cycle()
+	_, second := d[Second].Axis.Cycle()
+	return d.isAligned() || !first && !second
+}
+
 // PlanningBytes estimates the memory that [New] takes for the blocks that it walks.
 func (d Dimension) PlanningBytes() (bytes int64) {
 	const perSegment = 500
@@ -56,10 +63,14 @@ func (d Dimension) PlanningBytes() (bytes int64) {
 
 // segments returns the segments of each part.
 func (d Dimension) segments(rule Rule, parts int) [][]segment {
+	find := d.walkedSegments
 	if d.isAligned() {
-		return d.alignedSegments(rule, parts)
+		find = d.alignedSegments
 	}
-	return d.walkedSegments(rule, parts)
+	if rule.follows {
+		return regroup(find(rule, len(d[rule.side].Coords())), parts)
+	}
+	return find(rule, parts)
 }
 
 // walkedSegments goes along the dimension, and ends a segment wherever a block of

@@ -1,6 +1,6 @@
-// Package tiling chooses the sequential steps of a brick: how many tiles of C
-// and panels of k a worker walks, so that messages overlap the arithmetic and
-// the buffers fit in memory.
+// Package tiling chooses how a worker walks its brick: in how many tiles of C and
+// panels of k, and in which order, so that messages overlap the arithmetic and the
+// buffers fit in memory.
 package tiling
 
 import (
@@ -23,12 +23,6 @@ type Brick struct {
 	// Width is the least panel width at which the back end runs at full speed.
 	Width int
 }
-
-// Panel widths, as measured on OpenBLAS and cuBLAS.
-const (
-	CPUWidth = 512
-	GPUWidth = 2048
-)
 
 const (
 	pipelineRounds = 16       // the first panel's transfer is not hidden, so aim for this many
@@ -72,6 +66,11 @@ func (b Brick) Fit(steps dense.MNK, budget float64) dense.MNK {
 	if steps.K == 1 && (b.MovesA || b.MovesB) {
 		steps.K = b.panelsForOverlap(steps)
 	}
+	return b.Shrink(steps, budget)
+}
+
+// Shrink is Fit, but adds steps only to save memory.
+func (b Brick) Shrink(steps dense.MNK, budget float64) dense.MNK {
 	best := steps
 	least := math.Inf(1)
 	for more := true; more; steps, more = b.refine(steps) {

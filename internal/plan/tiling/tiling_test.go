@@ -8,17 +8,18 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/plan/cost"
 	"github.com/gocosma/gocosma/internal/plan/tiling"
 )
 
 var unlimited = math.Inf(1)
 
 func movingInputs(m, n, k int) tiling.Brick {
-	return tiling.Brick{Size: dense.MNK{M: m, N: n, K: k}, ElementSize: 8, Width: tiling.CPUWidth, MovesA: true, MovesB: true}
+	return tiling.Brick{Size: dense.MNK{M: m, N: n, K: k}, ElementSize: 8, Width: cost.CPUWidth, MovesA: true, MovesB: true}
 }
 
 func TestABrickInPlaceIsOneRoundWithNoBuffers(t *testing.T) {
-	brick := tiling.Brick{Size: dense.MNK{M: 9000, N: 9000, K: 9000}, ElementSize: 8, Width: tiling.CPUWidth, MixedM: true}
+	brick := tiling.Brick{Size: dense.MNK{M: 9000, N: 9000, K: 9000}, ElementSize: 8, Width: cost.CPUWidth, MixedM: true}
 	assert.Equal(t, dense.Unsplit, brick.Fit(dense.Unsplit, 0))
 	assert.Zero(t, brick.Buffers(dense.Unsplit))
 	assert.Positive(t, brick.Buffers(dense.MNK{M: 2, N: 1, K: 1}), "tiles of mixed rows are not in place")
@@ -38,7 +39,7 @@ func TestPanelsOverlapButStayWide(t *testing.T) {
 	assert.Equal(t, 16, panels(movingInputs(1000, 1000, 16384)))
 	assert.Equal(t, 64, panels(movingInputs(2048, 2048, 65536)), "32 MiB each")
 	onGPU := movingInputs(1000, 1000, 16384)
-	onGPU.Width = tiling.GPUWidth
+	onGPU.Width = cost.GPUWidth
 	assert.Equal(t, 8, panels(onGPU))
 }
 
@@ -57,7 +58,7 @@ func TestFitKeepsItsPromises(t *testing.T) {
 	coin := func() bool { return random.IntN(2) == 0 }
 	for range 2000 {
 		brick := tiling.Brick{
-			Size: dense.MNK{M: side(), N: side(), K: side()}, ElementSize: 8, Width: tiling.CPUWidth,
+			Size: dense.MNK{M: side(), N: side(), K: side()}, ElementSize: 8, Width: cost.CPUWidth,
 			MovesA: coin(), MovesB: coin(), MovesC: coin(), MixedM: coin(), MixedN: coin(),
 		}
 		given := dense.MNK{M: 1 + random.IntN(3), N: 1 + random.IntN(3), K: 1 + random.IntN(3)}

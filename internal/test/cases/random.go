@@ -26,6 +26,8 @@ type Case struct {
 	NoSharing, NoOverlap bool
 	Memory               int64
 	Steps                string
+	// LinkRate and FlopRate, if not 0, mislead the planner into treating a small product as a large one.
+	LinkRate, FlopRate float64
 }
 
 // Operand is a view of a matrix.
@@ -88,6 +90,13 @@ func Random(seed uint64, ranks int) Case {
 		bytes := (c.M*c.K + c.K*c.N + c.M*c.N) * c.Kind.Size()
 		shares := 1 + r.IntN(2*ranks+2)
 		c.Memory = int64(2048 + bytes*shares/ranks)
+	}
+	if !r.oneIn(3) {
+		c.LinkRate = pick(r, 1e3, 1e4, 1e6, 1e15)
+		c.FlopRate = pick(r, 1e3, 1e4, 1e6, 1e15)
+	}
+	if r.oneIn(4) {
+		c.Nodes = r.Perm(ranks)
 	}
 	return c
 }

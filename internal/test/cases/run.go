@@ -24,6 +24,8 @@ func (c Case) Run(ranks comm.Comm, options ...cosma.Option) error {
 		cosma.WithSharedMemory(!c.NoSharing),
 		cosma.WithOverlap(!c.NoOverlap),
 		cosma.WithMemory(c.Memory),
+		cosma.WithLinkRate(c.LinkRate),
+		cosma.WithFlopRate(c.FlopRate),
 	}
 	if c.Nodes != nil {
 		own = append(own, cosma.WithNode(fmt.Sprint(c.Nodes[ranks.Rank()])))
