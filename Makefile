@@ -1,6 +1,7 @@
 # make test     install the Debian packages that are missing, then run every check
 # make test-gpu run the GPU tests, on a machine that has one
 # make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
+# make simulate replay five large products on a simulated GPU cluster, into build/simulated.*
 # make lib      build libcosma.so, libcosma_pxgemm.so and their engine into build/
 # make install  install them, cosma.h and the pkg-config files under PREFIX
 # make build/pxgemm-speed  build the benchmark of the drop-in, with MPICC and SCALAPACK
@@ -14,7 +15,7 @@ VERSION = 0.1.0
 
 PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config \
-	slurmctld slurmd slurm-client munge python3-numpy git \
+	slurmctld slurmd slurm-client munge python3-numpy git libsimgrid-dev \
 	libopenblas0-openmp libblas3 liblapack3 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 # These tests run ranks and streams as goroutines, which the race detector can watch.
@@ -37,7 +38,7 @@ test lint: export GOFLAGS := $(shell go env GOFLAGS) $(SHARED)
 # Compilers and linters finish sooner if they collect less garbage.
 lint: export GOGC = 400
 
-.PHONY: test test-gpu test-vendors packages lint lib install clean FORCE
+.PHONY: test test-gpu test-vendors simulate packages lint lib install clean FORCE
 
 test: packages
 	$(MAKE) lint
@@ -59,6 +60,10 @@ $(VENDORS)/intel:
 
 $(VENDORS)/mvapich:
 	micromamba create -y -q -p $(abspath $@) -c conda-forge mvapich
+
+simulate:
+	mkdir -p $(BUILD)
+	go run ./bench --simulate --timeout 1h --json $(BUILD)/simulated.json --csv $(BUILD)/simulated.csv --plot $(BUILD)/simulated.svg
 
 packages:
 	@.ci/install-packages $(PACKAGES)

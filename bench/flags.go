@@ -43,12 +43,18 @@ type options struct {
 	scalapack, cosma, cosmaPxgemm string
 
 	// What is done instead of measuring.
-	model bool
-	list  bool
-	from  []string
+	model    bool
+	list     bool
+	from     []string
+	simulate bool
+
+	// The cluster of a simulation. Each is 0 unless given.
+	ranksPerNode       int
+	flopRate, linkRate float64
 
 	json, csv, plot output
 
+	env     settings.Settings
 	log     io.Writer
 	started time.Time
 }
@@ -63,12 +69,16 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 	}
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
 	flags.SortFlags = false
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-")) // the miniapp's spelling
+	})
 	flags.Usage = func() {
 		const heading = "Usage: bench [flags]\n\nTimes every combination of the lists, which replace those of a suite.\n\n"
 		fmt.Fprint(out, heading+flags.FlagUsagesWrapped(110))
 	}
 	o.sweepFlags(flags)
 	o.runFlags(flags)
+	o.simulationFlags(flags)
 	err := cli.Parse(flags, arguments)
 	if err != nil {
 		return nil, err
@@ -76,10 +86,11 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %s: separate the values of a list by commas", quote.Value(flags.Arg(0)))
 	}
-	_, settingsErr := settings.FromEnv()
+	var settingsErr error
+	o.env, settingsErr = settings.FromEnv()
 	outputsErr := o.prepareOutputs()
 	casesErr := o.chooseCases()
-	return o, cmp.Or(settingsErr, outputsErr, casesErr)
+	return o, cmp.Or(settingsErr, outputsErr, casesErr, o.checkSimulation())
 }
 
 func (o *options) sweepFlags(flags *pflag.FlagSet) {
@@ -104,7 +115,7 @@ func (o *options) sweepFlags(flags *pflag.FlagSet) {
 func (o *options) runFlags(flags *pflag.FlagSet) {
 	flags.Var(cli.Value(&o.reps, cli.Count, "N"), "reps", "the fewest warm calls (default 3; 2 in the gpu suite)")
 	flags.Func("time", "repeat each case for at least this `DURATION` (default 3s; less in the gpu and quick suites)", o.setBudget)
-	flags.Var(cli.Value(&o.timeout, parseDuration, "DURATION"), "timeout", "give up on a half of a case, or a peer's program, after this long")
+	flags.Var(cli.Value(&o.timeout, parseDuration, "DURATION"), "timeout", "give up on a half of a case, a peer's program or a simulation after this long")
 	flags.Var(cli.Value(&o.threads, cli.Count, "N"), "threads", "BLAS threads of each rank (default 1 on the cpu back end)")
 	flags.Func("launcher",
 		"the `COMMAND` that starts ranks, with any arguments, or none for goroutines (default srun in an allocation, else mpirun)",
@@ -176,7 +187,7 @@ func parseBeta(s string) (float64, error) {
 }
 
 func parseVariant(s string) (string, error) {
-	s = strings.ToLower(s)
+	s = job.TidyVariant(s)
 	_, err := job.ParseVariant(s)
 	return s, err
 }
@@ -208,7 +219,13 @@ func (o *options) prepareOutputs() error {
 // chooseCases applies the flags to the suite, and keeps the cases that --only matches.
 func (o *options) chooseCases() error {
 	suite, named := suites[o.suite]
-	if !named {
+	switch {
+	case named:
+	case o.simulate && o.given.shapes == nil:
+		suite = simulatedSuite()
+	case o.simulate:
+		suite = list(simulated)
+	default:
 		suite = list(plain)
 	}
 	var sweeps []sweep
@@ -235,6 +252,10 @@ func (o *options) adjust(s sweep) sweep {
 		}
 	}
 	s = o.given.over(s)
+	if o.simulate {
+		s.peers = nil
+		s.betas = plain.betas // no schedule depends on it
+	}
 	if o.reps != 0 {
 		s.effort.Reps = o.reps
 	}

@@ -4,6 +4,7 @@
 //	bench --suite quick
 //	bench --shapes 4096 --ranks 1,2,4,8 --scaling strong --plot scaling.svg
 //	bench --model --shapes 65536 --plot model.svg
+//	bench --simulate --shapes 65536 --ranks 16,64 --plot simulated.svg
 //
 // See docs/bench.md.
 package main
@@ -87,6 +88,8 @@ func run(ctx context.Context, arguments []string, out, log io.Writer) error {
 		results, err = report.Read(o.from...)
 	case o.model:
 		err = o.addModel(results)
+	case o.simulate:
+		return o.simulateAll(ctx, results, out)
 	case mpi.Launched():
 		return errors.New("bench starts its ranks itself: run it directly, with --ranks and --launcher")
 	default:

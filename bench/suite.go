@@ -27,6 +27,19 @@ var plain = sweep{
 
 var bothLayouts = list(job.Native, job.BlockCyclic)
 
+// simulated is the sweep of --simulate, whose shapes are yet to be given.
+var simulated = sweep{backends: list("gpu"), ranks: list(64), layouts: bothLayouts}.over(plain)
+
+// simulatedSuite returns the sweeps of --simulate without --shapes.
+func simulatedSuite() []sweep {
+	longK := job.Shape{M: 17408, N: 17408, K: 3735552}
+	shortK := job.Shape{M: 262144, N: 262144, K: 4096}
+	return []sweep{
+		sweep{shapes: append(cubes(131072, 65536), longK, shortK)}.over(simulated),
+		sweep{shapes: cubes(131072), ranks: list(256)}.over(simulated),
+	}
+}
+
 var suites = map[string][]sweep{"cpu": cpuSuite(), "gpu": gpuSuite(), "quick": quickSuite()}
 
 func cpuSuite() (suite []sweep) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -82,7 +83,7 @@ func (j *job) reportOnPaper(job paper.Job, r *report) error {
 
 	survey := planned.Survey()
 	if o.given("trace") {
-		survey, err = planned.WriteTrace(o.trace)
+		survey, err = planned.WriteTrace(context.Background(), o.trace)
 		if err != nil {
 			return fmt.Errorf("--trace: %w", err)
 		}

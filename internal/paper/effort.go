@@ -16,18 +16,19 @@ type Effort struct {
 }
 
 var (
-	// Quick allows schedules that take well under a second each.
-	Quick = Effort{ranks: 1 << 17, planningBytes: 256 << 20, work: 1 << 19}
+	// Quick allows schedules that take up to about a second each.
+	Quick = Effort{ranks: 1 << 17, planningBytes: 256 << 20, work: 1 << 21}
 	// Patient allows those that take a minute, and a few gigabytes.
-	Patient = Effort{ranks: 1 << 21, planningBytes: 2 << 30, work: 1 << 21}
+	Patient = Effort{ranks: 1 << 21, planningBytes: 2 << 30, work: 1 << 23}
 )
 
 // work estimates the cost of one rank's schedule: its own messages, and the pieces
 // of all ranks, which the compiler goes through.
 func (p *Plan) work() float64 {
+	const perMessage = 4 // with its copies, it costs as much as so many pieces
 	steps := p.Summary.Steps
 	pieces := float64(p.job.Machine.Ranks) * float64(max(steps.M, steps.N))
-	return p.messages() + pieces
+	return perMessage*p.messages() + pieces
 }
 
 // messages estimates how many a rank sends, before any schedule is made. It takes

@@ -3,6 +3,7 @@
 package paper
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -185,11 +186,11 @@ func (p *Plan) Schedule(rank int) *schedule.Schedule { return compile.Schedule(p
 
 // WriteTrace writes every rank's schedule into a directory, for SimGrid to replay.
 // It returns the survey of them all.
-func (p *Plan) WriteTrace(dir string) (Survey, error) {
+func (p *Plan) WriteTrace(ctx context.Context, dir string) (Survey, error) {
 	if err := p.checkTraceSize(); err != nil {
 		return Survey{}, err
 	}
 	var t tally
-	err := simgrid.WriteTrace(dir, p.job.Machine.Ranks, func(rank int) *schedule.Schedule { return p.read(rank, &t) })
+	err := simgrid.WriteTrace(ctx, dir, p.job.Machine.Ranks, func(rank int) *schedule.Schedule { return p.read(rank, &t) })
 	return p.conclude(t), err
 }

@@ -2,6 +2,7 @@ package simgrid
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -30,8 +31,8 @@ func rankOf(name string) (rank int, ok bool) {
 // WriteTrace writes the schedules of all ranks into a directory, which it makes if
 // need be. It replaces an earlier trace there, and touches no other file. The index
 // comes last, so a directory that has one has a whole trace.
-func WriteTrace(dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
-	err := writeTrace(dir, ranks, scheduleOf)
+func WriteTrace(ctx context.Context, dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
+	err := writeTrace(ctx, dir, ranks, scheduleOf)
 	var onPath *fs.PathError
 	if errors.As(err, &onPath) {
 		err = onPath.Err // the name of one rank's file would only distract
@@ -42,28 +43,35 @@ func WriteTrace(dir string, ranks int, scheduleOf func(rank int) *schedule.Sched
 	return nil
 }
 
-func writeTrace(dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+func writeTrace(ctx context.Context, dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
+	err := os.MkdirAll(dir, 0o777)
+	if errors.Is(err, fs.ErrExist) {
+		return errors.New("its path has a link to something that does not exist")
+	}
+	if err != nil {
 		return err
 	}
 	// filepath.Join would make link/.. the directory of the link.
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err = filepath.EvalSymlinks(dir)
 	if err != nil {
 		return err
 	}
 	if err := removeTrace(dir, ranks); err != nil {
 		return err
 	}
-	if err := writeFiles(dir, ranks, scheduleOf); err != nil {
+	if err := writeFiles(ctx, dir, ranks, scheduleOf); err != nil {
 		_ = removeTrace(dir, ranks) // the first error says more
 		return err
 	}
 	return nil
 }
 
-func writeFiles(dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
+func writeFiles(ctx context.Context, dir string, ranks int, scheduleOf func(rank int) *schedule.Schedule) error {
 	var index strings.Builder
 	for rank := range ranks {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		file, err := os.OpenFile(filepath.Join(dir, fileOf(rank)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if err != nil {
 			return err

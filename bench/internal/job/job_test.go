@@ -44,6 +44,18 @@ func TestParseVariant(t *testing.T) {
 	}
 }
 
+func TestALinkKeepsItsLetterCase(t *testing.T) {
+	for typed, bytes := range map[string]float64{"LINK=2Gb/s+No-Shm": 2.5e8, "no-shm+link=2GB/s": 2e9, "link=2gbit+no-shm": 2.5e8, "link=2e+9+no-shm": 2e9} {
+		v, err := ParseVariant(TidyVariant(typed))
+		require.NoError(t, err, typed)
+		assert.Equal(t, Variant{NoSharedMemory: true, LinkRate: bytes}, v, typed)
+	}
+	for _, typed := range []string{"link", "link=0", "link=2gb/s"} {
+		_, err := ParseVariant(TidyVariant(typed))
+		assert.ErrorContains(t, err, "bytes or bits", typed)
+	}
+}
+
 func TestGrid(t *testing.T) {
 	for ranks, want := range map[int][2]int{1: {1, 1}, 13: {1, 13}, 16: {4, 4}, 24: {4, 6}} {
 		rows, cols := Product{Ranks: ranks}.Grid()

@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/gocosma/gocosma/internal/cli"
 )
 
 // Variant is a departure from the library's defaults.
@@ -16,10 +19,29 @@ type Variant struct {
 	Pageable       bool    // the operands are ordinary Go slices
 	Resident       bool    // the operands live on the device
 	Cap, DeviceCap float64 // memory limits as multiples of the operands' size; 0 for none
+	// LinkRate gives each rank a node of its own, and tells the planner the bytes/s of their links.
+	LinkRate float64
 }
 
 // VariantNames lists the forms that ParseVariant reads.
-const VariantNames = "default, no-shm, no-overlap, cap=X, pageable, gpu-cap=X, resident, 3m"
+const VariantNames = "default, no-shm, no-overlap, cap=X, link=RATE, pageable, gpu-cap=X, resident, 3m"
+
+// exponentSign matches the plus in 2e+9, which joins no variants.
+var exponentSign = regexp.MustCompile(`(\d[eE])\+(\d)`)
+
+// TidyVariant returns variants as ParseVariant reads them. All goes into lower case
+// but a link's rate, in which B is bytes and b is bits.
+func TidyVariant(typed string) string {
+	parts := strings.Split(exponentSign.ReplaceAllString(typed, "$1$2"), "+")
+	for i, part := range parts {
+		name, rate, _ := strings.Cut(part, "=")
+		parts[i] = strings.ToLower(part)
+		if strings.EqualFold(name, "link") {
+			parts[i] = "link=" + rate
+		}
+	}
+	return strings.Join(parts, "+")
+}
 
 // ParseVariant reads names joined by plus signs. The empty string is the default.
 func ParseVariant(s string) (Variant, error) {
@@ -50,18 +72,20 @@ func (v *Variant) set(part string) error {
 	case "resident":
 		v.Resident = true
 	default:
-		return v.setCap(part)
+		return v.setNumber(part)
 	}
 	return nil
 }
 
-func (v *Variant) setCap(part string) (err error) {
+func (v *Variant) setNumber(part string) (err error) {
 	name, value, _ := strings.Cut(part, "=")
 	switch name {
 	case "cap":
 		v.Cap, err = parseMultiple(name, value)
 	case "gpu-cap":
 		v.DeviceCap, err = parseMultiple(name, value)
+	case "link":
+		v.LinkRate, err = cli.LinkRate(value)
 	default:
 		err = fmt.Errorf("want %s, or several joined by +", VariantNames)
 	}
@@ -75,3 +99,11 @@ func parseMultiple(name, value string) (float64, error) {
 	}
 	return x, nil
 }
+
+// MemoryPerRank returns the bytes to which the variant caps each rank of a product, or 0.
+func (v Variant) MemoryPerRank(p Product) int64 {
+	return WholeBytes(v.Cap * p.Bytes() / float64(p.Ranks))
+}
+
+// WholeBytes rounds a size up, but not beyond what an int64 holds.
+func WholeBytes(x float64) int64 { return int64(min(math.Ceil(x), 1<<62)) }

@@ -6,8 +6,11 @@ import (
 	"strconv"
 )
 
-// CSV returns a line for each row of r, or for each point if it is a model.
+// CSV returns a line for each row of r, or for each simulation, or for each point if it is a model.
 func (r *Results) CSV() ([]byte, error) {
+	if len(r.Simulations) > 0 {
+		return encodeCSV(r.Simulations, Simulation.fields)
+	}
 	if len(r.Rows) == 0 && len(r.Model) > 0 {
 		return encodeCSV(r.Model, Point.fields)
 	}

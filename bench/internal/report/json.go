@@ -30,6 +30,10 @@ func Read(paths ...string) (*Results, error) {
 		all.Scaling = cmp.Or(all.Scaling, r.Scaling)
 		all.Rows = append(all.Rows, r.Rows...)
 		all.Model = append(all.Model, r.Model...)
+		all.Simulations = append(all.Simulations, r.Simulations...)
+		if len(all.Simulations) > 0 && len(all.Rows)+len(all.Model) > 0 {
+			return nil, fmt.Errorf("%s would join simulated results with others: read each kind apart", quote.Path(path))
+		}
 	}
 	return all, nil
 }

@@ -27,9 +27,11 @@ var ErrNothingToPlot = errors.New("nothing to plot")
 type curve struct {
 	name   string
 	points plotter.XYs
+	// isPrediction is set if it predicts the curve before it.
+	isPrediction bool
 }
 
-// Plot draws the model, the scaling curves, or else every time over its floor.
+// Plot draws the model, the scaling curves, or else every measured or simulated time over its floor.
 func (r *Results) Plot(format string) ([]byte, error) {
 	charts, chartHeight, err := r.charts()
 	if err != nil {
@@ -83,6 +85,18 @@ func (r *Results) charts() (charts []*plot.Plot, height vg.Length, err error) {
 		add(floorPlot(products))
 		height = max(height, vg.Length(len(products))*8*vg.Millimeter)
 	}
+
+	simulated := filter(r.Simulations, func(s Simulation) bool { return s.OverFloor != 0 })
+	for _, onCluster := range byCluster(simulated) {
+		if r.Scaling == "" {
+			add(simulationPlot(onCluster))
+			height = max(height, vg.Length(len(groupBy(onCluster, Simulation.label)))*8*vg.Millimeter)
+			continue
+		}
+		for _, same := range groupBy(onCluster, func(s Simulation) job.Product { return unscaled(s.Product) }) {
+			add(simulatedScalingPlot(r.Scaling, same))
+		}
+	}
 	return charts, height, err
 }
 
@@ -128,14 +142,15 @@ func curvesOf(rows []Row, point func(Row) plotter.XY) (curves []curve) {
 
 func linePlot(title, unit string, curves []curve) (*plot.Plot, error) {
 	p := newPlot(title, "ranks")
+	styles := glyphs(curves)
 	for i, c := range curves {
 		line, marks, err := plotter.NewLinePoints(c.points)
 		if err != nil {
 			return p, err
 		}
-		line.Color = plotutil.Color(i)
+		line.Color = styles[i].Color
 		line.Dashes = plotutil.Dashes(i)
-		marks.GlyphStyle = glyph(i)
+		marks.GlyphStyle = styles[i]
 		p.Add(line, marks)
 		p.Legend.Add(c.name, line, marks)
 	}
@@ -147,22 +162,28 @@ func linePlot(title, unit string, curves []curve) (*plot.Plot, error) {
 
 // floorPlot gives each product a line, with a mark for each entry.
 func floorPlot(products [][]Row) (*plot.Plot, error) {
-	p := newPlot("Time over the floor (less is better)", "median time / floor")
 	var labels []string
-	lineOf := map[job.Product]float64{} // from the bottom, so that the first product is on top
-	for _, rows := range slices.Backward(products) {
+	lineOf := map[job.Product]float64{}
+	for line, rows := range products {
 		product := rows[0].Product
-		lineOf[product] = float64(len(labels))
+		lineOf[product] = float64(line)
 		labels = append(labels, product.String())
 	}
 	rows := filter(slices.Concat(products...), func(r Row) bool { return r.Name != job.Floor })
 	curves := curvesOf(rows, func(r Row) plotter.XY { return plotter.XY{X: r.OverFloor, Y: lineOf[r.Product]} })
+	return marksPlot(newPlot("Time over the floor (less is better)", "median time / floor"), labels, curves)
+}
+
+// marksPlot draws ratios to the floor on labelled lines. A point's Y is its line, from the top.
+func marksPlot(p *plot.Plot, labels []string, curves []curve) (*plot.Plot, error) {
+	p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
+	styles := glyphs(curves)
 	for i, c := range curves {
 		marks, err := plotter.NewScatter(c.points)
 		if err != nil {
 			return nil, err
 		}
-		marks.GlyphStyle = glyph(i)
+		marks.GlyphStyle = styles[i]
 		p.Add(marks)
 		p.Legend.Add(c.name, marks)
 	}
@@ -188,8 +209,19 @@ func newPlot(title, xLabel string) *plot.Plot {
 	return p
 }
 
-func glyph(i int) draw.GlyphStyle {
-	return draw.GlyphStyle{Color: plotutil.Color(i), Shape: plotutil.Shape(i), Radius: 3.5}
+// glyphs gives each curve a mark of its own. A prediction gets a small dot, in the
+// colour of what it predicts.
+func glyphs(curves []curve) (styles []draw.GlyphStyle) {
+	used := 0
+	for _, c := range curves {
+		if c.isPrediction {
+			styles = append(styles, draw.GlyphStyle{Color: plotutil.Color(used - 1), Shape: draw.CircleGlyph{}, Radius: 1.5})
+			continue
+		}
+		styles = append(styles, draw.GlyphStyle{Color: plotutil.Color(used), Shape: plotutil.Shape(used), Radius: 3.5})
+		used++
+	}
+	return styles
 }
 
 // makeLogarithmic also widens the axis a little, so that it is never a single point.

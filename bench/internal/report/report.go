@@ -12,7 +12,7 @@ import (
 // Format is the version of the JSON form. It changes when a field changes its meaning.
 const Format = 1
 
-// Results is the outcome of a sweep or of the model.
+// Results is the outcome of a sweep, of the model or of a simulation.
 type Results struct {
 	Format  int      `json:"format"`
 	Command []string `json:"command"`
@@ -20,6 +20,8 @@ type Results struct {
 	Scaling string   `json:"scaling,omitempty"` // strong or weak, if that was asked for
 	Rows    []Row    `json:"rows,omitempty"`
 	Model   []Point  `json:"model,omitempty"`
+	// Simulations are never among the same results as Rows or a Model.
+	Simulations []Simulation `json:"simulated,omitempty"`
 }
 
 // Row is one entry measured on one product. A ratio divides two medians, and
@@ -61,10 +63,15 @@ func (r *Results) Describe(machine []string) (added []string) {
 	return added
 }
 
-// Faults counts the rows that failed or are wrong.
+// Faults counts the rows and simulations that failed or are wrong.
 func (r *Results) Faults() (count int) {
 	for _, row := range r.Rows {
 		if row.Status == job.Failed || row.Status == job.Wrong {
+			count++
+		}
+	}
+	for _, s := range r.Simulations {
+		if s.Failure != "" {
 			count++
 		}
 	}
@@ -189,8 +196,9 @@ func fastest(rows []Row, match func(Row) bool) (least float64) {
 
 // unscaled returns r's product without what a scaling curve varies: it has the
 // shape that was asked for, and no ranks.
-func (r Row) unscaled() job.Product {
-	p := r.Product
+func (r Row) unscaled() job.Product { return unscaled(r.Product) }
+
+func unscaled(p job.Product) job.Product {
 	p.Shape = p.Base
 	p.Ranks = 0
 	return p

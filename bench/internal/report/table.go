@@ -26,6 +26,9 @@ func (r *Results) Print(w io.Writer) {
 	for _, points := range groupBy(r.Model, func(p Point) job.Shape { return p.Base }) {
 		printModel(w, points)
 	}
+	for _, simulations := range byCluster(r.Simulations) {
+		printSimulations(w, simulations)
+	}
 }
 
 // table prints lines of indented, aligned columns once it is flushed.

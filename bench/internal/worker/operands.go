@@ -204,7 +204,7 @@ func (t *trial) roomForSlices(ctx *cosma.Context) error {
 	need := t.Case.Bytes() / float64(nodes)
 	free := host.AvailableMemory()
 	if free > 0 && need > float64(free) {
-		return fmt.Errorf("the operands need %s on each node, and %s is free", mem.Format(wholeBytes(need)), mem.Format(free))
+		return fmt.Errorf("the operands need %s on each node, and %s is free", mem.Format(job.WholeBytes(need)), mem.Format(free))
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 
@@ -72,8 +71,11 @@ func (t *trial) newContext(v job.Variant) (*cosma.Context, error) {
 		options = append(options, cosma.With3M(true))
 	}
 	if v.Cap > 0 {
-		perRank := v.Cap * t.Case.Bytes() / float64(t.Case.Ranks)
-		options = append(options, cosma.WithMemory(wholeBytes(perRank)))
+		options = append(options, cosma.WithMemory(v.MemoryPerRank(t.Case.Product)))
+	}
+	if v.LinkRate > 0 {
+		ownNode := fmt.Sprint("node of rank ", t.world.Rank())
+		options = append(options, cosma.WithNode(ownNode), cosma.WithLinkRate(v.LinkRate))
 	}
 	if v.DeviceCap > 0 {
 		// This limit has no option, so its variable is set while the context is made.
@@ -82,7 +84,7 @@ func (t *trial) newContext(v job.Variant) (*cosma.Context, error) {
 		previous := os.Getenv(name)
 		defer os.Setenv(name, previous)
 		err := t.conn.Check("read "+name, nil)
-		limit := fmt.Sprintf("%dB", wholeBytes(v.DeviceCap*t.Case.Bytes()))
+		limit := fmt.Sprintf("%dB", job.WholeBytes(v.DeviceCap*t.Case.Bytes()))
 		err = errors.Join(err, os.Setenv(name, limit))
 		if err := t.conn.Check("set "+name, err); err != nil {
 			return nil, err
@@ -90,9 +92,6 @@ func (t *trial) newContext(v job.Variant) (*cosma.Context, error) {
 	}
 	return cosma.New(t.world, options...)
 }
-
-// wholeBytes rounds a size up, but not beyond what an int64 holds.
-func wholeBytes(x float64) int64 { return int64(min(math.Ceil(x), 1<<62)) }
 
 func resourcesOf(info cosma.Info, report cosma.Report) resources {
 	backend := string(report.Backend)
@@ -108,7 +107,7 @@ func resourcesOf(info cosma.Info, report cosma.Report) resources {
 
 // caveat says how the library ran an entry otherwise than was asked, if it did.
 func (t *trial) caveat(v job.Variant, info cosma.Info, report cosma.Report) string {
-	wantsSharedMemory := !v.NoSharedMemory && t.Case.Ranks > 1
+	wantsSharedMemory := !v.NoSharedMemory && v.LinkRate == 0 && t.Case.Ranks > 1
 	switch {
 	case wantsSharedMemory && info.SharedMemory != "on":
 		return "shared memory is " + info.SharedMemory
