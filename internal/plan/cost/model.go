@@ -116,8 +116,8 @@ func New(machine Machine, kind dense.Kind) Model {
 		m.inBackground = true
 		m.Width = GPUWidth
 		m.Narrowest = GPUWidth
-		m.packedWord /= math.Sqrt(speed) // most of an upload is hidden
-		m.tileWord = 0                   // the tile stays on the device
+		m.packedWord /= math.Sqrt(max(1, speed)) // most of an upload is hidden
+		m.tileWord = 0                           // the tile stays on the device
 		m.stripWord = bytes / hostToGPU
 		m.reopenWord = 2 * bytes / hostToGPU
 	case GPU:
