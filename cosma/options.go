@@ -36,12 +36,10 @@ func (c *config) check() error {
 		return fmt.Errorf("there is no back end %q: want auto, cpu, gpu or gonum", c.Backend)
 	case c.Memory < 0:
 		return fmt.Errorf("the memory limit must not be negative: %d", c.Memory)
-	case !settings.IsRate(c.FlopRate) || !settings.IsRate(c.LinkRate):
-		return fmt.Errorf("a rate must be 0, or from 1e3 to 1e21: %g flop/s, %g bytes/s", c.FlopRate, c.LinkRate)
 	case c.Timeout < 0:
 		return fmt.Errorf("the time-out must not be negative: %v", c.Timeout)
 	}
-	return nil
+	return settings.CheckRates(c.FlopRate, c.LinkRate)
 }
 
 // WithBackend overrides COSMA_BACKEND.

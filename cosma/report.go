@@ -49,6 +49,7 @@ func (c *Context) newReport(size dense.MNK, prepared *engine.Prepared) Report {
 			Ranks:        c.size,
 			Grid:         strategy.Split(summary.Grid),
 			Sequential:   strategy.Split(summary.Steps),
+			Movement:     summary.Movement,
 			Words:        summary.Words,
 			NetworkWords: networkWords / float64(summary.Grid.Volume()),
 			LowerBound:   summary.LowerBound,

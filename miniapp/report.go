@@ -36,6 +36,7 @@ type report struct {
 	Nodes        int     `json:"nodes"`
 	Grid         [3]int  `json:"grid"` // the parts of m, n and k
 	Steps        string  `json:"steps"`
+	Movement     string  `json:"movement,omitempty"`
 	Words        float64 `json:"words_per_rank"`
 	NetworkWords float64 `json:"network_words_per_rank"`
 	LowerBound   float64 `json:"lower_bound"`
@@ -124,6 +125,7 @@ func (r *report) addStrategy(s strategy.Strategy) {
 	r.IdleReason = s.IdleReason
 	r.Grid = [3]int{s.Grid.M, s.Grid.N, s.Grid.K}
 	r.Steps = s.Steps()
+	r.Movement = s.Movement
 	r.Words = s.Words
 	r.NetworkWords = s.NetworkWords
 	r.LowerBound = s.LowerBound
@@ -167,6 +169,7 @@ func (r *report) planText() string {
 	}
 	t.add("Rates", r.rates())
 	t.addf("Plan", "grid %d×%d×%d%s", r.Grid[0], r.Grid[1], r.Grid[2], prefixed(", steps ", r.Steps))
+	t.add("Movement", r.Movement)
 	idle := r.Ranks - r.RanksUsed
 	if idle > 0 {
 		t.addf("Idle ranks", "%d%s", idle, prefixed(": ", r.IdleReason))

@@ -7,7 +7,7 @@ package strategy
 
 import (
 	"cmp"
-	"fmt"
+	"strings"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/mem"
@@ -51,6 +51,9 @@ type Strategy struct {
 	Grid Split
 	// Sequential counts the tiles (M and N) and panels (K) of each brick.
 	Sequential Split
+	// Movement says how the data moves, for people. It is empty if every round draws
+	// on all owners, and C leaves tile by tile.
+	Movement string
 	// Words is the mean number of words that a working rank gets from others,
 	// and NetworkWords the part of them that crosses between nodes.
 	Words, NetworkWords float64
@@ -80,8 +83,8 @@ var ErrMemory = mem.ErrExhausted
 // ranks, and no grid with as many ranks or more moves fewer words.
 func New(p Problem) (Strategy, error) {
 	size := dense.MNK{M: p.M, N: p.N, K: p.K}
-	if !settings.IsRate(p.FlopRate) || !settings.IsRate(p.LinkRate) {
-		return Strategy{}, fmt.Errorf("a rate must be 0, or from 1e3 to 1e21: %g flop/s, %g bytes/s", p.FlopRate, p.LinkRate)
+	if err := settings.CheckRates(p.FlopRate, p.LinkRate); err != nil {
+		return Strategy{}, err
 	}
 	elementSize := cmp.Or(p.ElementSize, 8)
 	model := cost.New(cost.Machine{Flops: p.FlopRate, Link: p.LinkRate, Overlap: true}, kindOfSize(elementSize))
@@ -103,6 +106,7 @@ func New(p Problem) (Strategy, error) {
 		Ranks:        p.Ranks,
 		Grid:         Split(division.Grid),
 		Sequential:   Split(division.Walk.Steps),
+		Movement:     strings.Join(division.Walk.Movement(), ", "),
 		Words:        division.Words,
 		NetworkWords: division.NetworkWords,
 		LowerBound:   grid.LowerBound(size, p.Ranks),

@@ -128,6 +128,7 @@ func (p *Plan) Strategy(survey Survey) strategy.Strategy {
 		Ranks:        p.job.Machine.Ranks,
 		Grid:         strategy.Split(s.Grid),
 		Sequential:   strategy.Split(s.Steps),
+		Movement:     s.Movement,
 		Words:        s.Words,
 		NetworkWords: survey.NetworkBytes / float64(p.job.Product.Kind.Size()*s.Grid.Volume()),
 		LowerBound:   s.LowerBound,

@@ -1,7 +1,8 @@
 package plan
 
 import (
-	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
@@ -11,6 +12,7 @@ import (
 // Summary is the plan of a product in a few figures, as the caller posed it.
 type Summary struct {
 	Size, Grid, Steps dense.MNK
+	Movement          string
 	// Words is the mean number of elements that a worker uses and does not own.
 	Words      float64
 	LowerBound float64
@@ -22,7 +24,7 @@ type Summary struct {
 
 // Summary sums up the plan of a product.
 func (p *Plan) Summary() Summary {
-	s := Summary{Size: p.Task.Size(), Grid: p.Assignment.Grid, Steps: p.Steps, Seconds: p.seconds()}
+	s := Summary{Size: p.Task.Size(), Grid: p.Assignment.Grid, Steps: p.Steps, Movement: p.movement(), Seconds: p.seconds()}
 	// Every column of tiles fetches A again, and every row of tiles B.
 	words := p.sizing.words
 	all := words[dist.A]*float64(p.Steps.N) + words[dist.B]*float64(p.Steps.M) + words[dist.C] + p.sizing.detourWords
@@ -45,18 +47,13 @@ func (p *Plan) seconds() float64 {
 	return p.sizing.demand.Time(&p.sizing.model, p.Walk)
 }
 
-// Movement says in a few words how the data of a product moves, unless that is the plainest way.
-func (p *Plan) Movement() (ways []string) {
+// movement says in a few words how the data of a product moves, unless that is the plainest way.
+func (p *Plan) movement() string {
+	ways := p.Movement()
 	if p.Detour != nil {
-		ways = append(ways, "redistributed first")
+		ways = slices.Insert(ways, 0, "redistributed first")
 	}
-	if p.WholeBlocks {
-		ways = append(ways, "whole blocks per round")
-	}
-	if p.Strips > 1 {
-		ways = append(ways, fmt.Sprintf("C leaves in %d strips", p.Strips))
-	}
-	return ways
+	return strings.Join(ways, ", ")
 }
 
 // EmptySummary sums up a product that has no arithmetic.

@@ -2,13 +2,22 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
-// IsRate reports whether a number is a plausible rate, or the 0 that leaves it unset.
-func IsRate(x float64) bool { return x == 0 || x >= 1e3 && x <= 1e21 }
+// isRate reports whether a number is a plausible rate, or the 0 that leaves it unset.
+func isRate(x float64) bool { return x == 0 || x >= 1e3 && x <= 1e21 }
+
+// CheckRates refuses a rank's flop/s or a node's bytes/s that no machine has.
+func CheckRates(flops, link float64) error {
+	if !isRate(flops) || !isRate(link) {
+		return fmt.Errorf("a rate must be 0, or from 1e3 to 1e21: %g flop/s, %g bytes/s", flops, link)
+	}
+	return nil
+}
 
 // ratePattern splits "12.5 GB/s" into its number, its prefix and its unit.
 var ratePattern = regexp.MustCompile(`^([0-9.]+(?:[eE][-+]?[0-9]+)?) *((?i:[kmgtp]i?)?)(.*)$`)
@@ -27,7 +36,7 @@ func parseRate(s string, factorOf func(unit string) float64) (rate float64, ok b
 	digits, prefix, unit := match[1], match[2], match[3]
 	number, err := strconv.ParseFloat(digits, 64)
 	rate = number * prefixes[strings.ToLower(prefix)] * factorOf(unit)
-	return rate, err == nil && rate > 0 && IsRate(rate)
+	return rate, err == nil && rate > 0 && isRate(rate)
 }
 
 // ParseFlopRate reads flop/s, as in 55e12, 55T or 55 TFLOP/s.

@@ -1,6 +1,8 @@
 package tiling
 
 import (
+	"fmt"
+
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/plan/cost"
 )
@@ -17,6 +19,17 @@ type Walk struct {
 	// Strips, if above 1, cuts the last term into ranges of columns. Each leaves for
 	// the owners of C while the next is multiplied. It needs a brick of one tile.
 	Strips int
+}
+
+// Movement names what sets the walk apart from the plainest.
+func (w Walk) Movement() (ways []string) {
+	if w.WholeBlocks {
+		ways = append(ways, "whole blocks per round")
+	}
+	if w.Strips > 1 {
+		ways = append(ways, fmt.Sprintf("C leaves in %d strips", w.Strips))
+	}
+	return ways
 }
 
 // Demand is what a brick asks of the machine, for either way of making panels.
