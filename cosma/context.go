@@ -173,6 +173,7 @@ func (c *Context) Trim() error {
 	if err := c.conn.Check("Trim", nil); err != nil {
 		return err
 	}
+	c.matrices.Trim()
 	return c.conn.Check("Trim", c.engine.Trim())
 }
 

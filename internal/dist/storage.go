@@ -77,8 +77,8 @@ func (d *Distribution) distance(from, to Cell) (rows, cols int) {
 }
 
 // Views returns the cells, by Index, within an allocation that starts at base.
-func (s Storage) Views(base dense.View) []dense.View {
-	views := make([]dense.View, s.dist.Cells())
+func (s Storage) Views(base dense.View) map[int]dense.View {
+	views := make(map[int]dense.View, len(s.cells))
 	for cell, stored := range s.cells {
 		rows, cols := s.dist.Dims(cell)
 		view := base.Sub(stored.offset, 0, rows, cols)

@@ -16,17 +16,27 @@ type Registry struct {
 	// LastID is the highest number that an ID may have.
 	LastID int64
 
-	rank      *resource.Rank
-	backends  *resource.Backends
-	allocator *resource.Allocator
-	allocated map[*Storage]bool
-	isClosed  bool
+	rank       *resource.Rank
+	backends   *resource.Backends
+	allocator  *resource.Allocator
+	translator *translator
+	allocated  map[*Storage]bool
+	isClosed   bool
 }
 
 // NewRegistry returns a registry with no matrices.
 func NewRegistry(rank *resource.Rank, backends *resource.Backends, allocator *resource.Allocator) *Registry {
-	return &Registry{rank: rank, backends: backends, allocator: allocator, allocated: map[*Storage]bool{}}
+	return &Registry{
+		rank:       rank,
+		backends:   backends,
+		allocator:  allocator,
+		translator: newTranslator(rank.Number, rank.Machine.Ranks()),
+		allocated:  map[*Storage]bool{},
+	}
 }
+
+// Trim forgets the layouts that Wrap has translated.
+func (r *Registry) Trim() { r.translator.forget() }
 
 // Allocate returns a matrix of zeros. It is collective.
 func (r *Registry) Allocate(kind dense.Kind, whole dist.Operand) (View, error) {
@@ -126,6 +136,7 @@ func (r *Registry) Free(s *Storage) error {
 // Close frees all matrices, and puts the wrapped ones out of use too.
 func (r *Registry) Close() (err error) {
 	r.isClosed = true
+	r.Trim()
 	for s := range r.allocated {
 		err = errors.Join(err, r.Free(s))
 	}

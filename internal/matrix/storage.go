@@ -17,7 +17,7 @@ type Storage struct {
 	Order    Order
 	OnDevice bool
 	// Cells holds the arrays that this rank can see, by their Index as stored.
-	Cells []dense.View
+	Cells map[int]dense.View
 	// Memory is empty if the arrays are the caller's.
 	Memory resource.Allocation
 	// These are set once no two cells are known to overlap: of this rank, and of any.
@@ -26,7 +26,7 @@ type Storage struct {
 	registry *Registry
 	// stored is the layout's distribution or, for row-major arrays, its transpose.
 	stored    *dist.Distribution
-	own       []dist.Cell // as stored
+	own       []dist.Cell // as stored; other matrices may have the same slice
 	byAddress []dist.Cell // those of own that have elements
 	isClosed  bool
 }
@@ -56,8 +56,9 @@ var ErrMixedOrder = errors.New("some of its arrays are row-major and some column
 // SetOrder sets the order, once it is known.
 func (s *Storage) SetOrder(order Order) {
 	if s.Order == UnknownOrder && order == RowMajor {
-		s.stored = s.stored.Transposed()
-		s.own = s.stored.OwnedBy(s.registry.rank.Number)
+		transposed := s.registry.translator.transpose(s.stored)
+		s.stored = transposed.dist
+		s.own = transposed.own
 	}
 	s.Order = order
 }

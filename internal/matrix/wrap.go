@@ -25,13 +25,14 @@ type Element struct {
 // Wrap returns the matrix that lies in the caller's arrays. Any mistake is kept in the view.
 func (r *Registry) Wrap(element Element, l layout.Layout, arrays []Array) View {
 	s := &Storage{registry: r, ID: ID{IsWrapped: true}, Kind: element.Kind, OnDevice: element.OnDevice}
-	d, err := Distribution(l, r.rank.Machine.Ranks())
+	translated, err := r.translator.translate(l)
 	if err != nil {
 		return View{Storage: s, Err: err} // which can still tell the other ranks
 	}
+	d := translated.dist
 	s.stored = d
-	s.own = d.OwnedBy(r.rank.Number)
-	s.Cells = make([]dense.View, d.Cells())
+	s.own = translated.own
+	s.Cells = make(map[int]dense.View, len(s.own))
 	v := View{Storage: s, Operand: dist.Whole(d)}
 	v.Operand.OnDevice = element.OnDevice
 	v.Err = s.adopt(d, s.own, arrays)

@@ -27,7 +27,7 @@ type DeviceCopier interface {
 type Arguments struct {
 	Alpha, Beta complex128
 	// Cells holds the arrays of each operand that the rank can see, by [dist.Distribution.Index].
-	Cells     [dist.Names][]dense.View
+	Cells     [dist.Names]map[int]dense.View
 	Workspace [machine.Spaces]unsafe.Pointer
 	Backend   backend.Backend
 	Device    DeviceCopier
@@ -132,7 +132,7 @@ func (r *Runner) fail(err error) {
 // also has its size.
 func (r *Runner) address(a schedule.Array) dense.View {
 	if a.Area.IsCells() {
-		return r.args.Cells[a.Area.Operand][a.Cell]
+		return r.args.Cells[a.Area.Operand][int(a.Cell)]
 	}
 	kind := r.schedule.Kind
 	extent := r.schedule.Extent(a.Area)
