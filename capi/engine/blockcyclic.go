@@ -12,6 +12,7 @@ import (
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/libmpi"
+	"github.com/gocosma/gocosma/internal/matrix"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -111,10 +112,10 @@ func wrapOperand[T dense.Scalar](comm communicator, x *C.operand, grid C.process
 		FirstRows: int(d.first_rows), FirstCols: int(d.first_cols),
 		GridRows: int(grid.rows), GridCols: int(grid.cols),
 		SourceRow: int(d.source_row), SourceCol: int(d.source_col),
-		Ranks: comm.contextRanks,
 	}
-	ctx := comm.cached.ctx
-	localRows, localCols := l.LocalDims(ctx.Rank())
+	localRows, localCols := l.LocalDims(comm.rank) // which is its position in the grid
+	l.Ranks = comm.contextRanks
+	fixed := matrix.FixedRanks{BlockCyclic: l, RanksKey: comm.ranksKey}
 	local := array[T](x.data, localRows, localCols, int(d.ld))
-	return cosma.Wrap(ctx, l, local).Sub(i, j, rows, cols)
+	return cosma.Wrap(comm.cached.ctx, fixed, local).Sub(i, j, rows, cols)
 }

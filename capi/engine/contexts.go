@@ -5,10 +5,12 @@ package main
 import (
 	"errors"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gocosma/gocosma/cosma"
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/libmpi"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -18,7 +20,7 @@ import (
 // grids on that set share it, in whatever order they have the processes. So a grid
 // may be freed, and its number used again, without the library being told.
 type cachedContext struct {
-	rankOf  map[int]int // from the world's ranks to the context's
+	members []member // by rising rank in the world
 	ctx     *cosma.Context
 	failure error // why there is no context, on all ranks
 	kept    bool  // it outlasts the call
@@ -27,14 +29,27 @@ type cachedContext struct {
 	hasGPUs   bool
 }
 
+// member is a process's rank in the world, and in a context.
+type member struct{ inWorld, inContext int32 }
+
+// rankOf returns the context's number for a rank of the world, if it has that rank.
+func (c *cachedContext) rankOf(inWorld int) (rank int, found bool) {
+	at, found := slices.BinarySearchFunc(c.members, inWorld, func(m member, wanted int) int { return int(m.inWorld) - wanted })
+	if !found {
+		return 0, false
+	}
+	return int(c.members[at].inContext), true
+}
+
 // communicator is a C program's communicator, with the context of its processes.
 //
 // The two may number the processes differently. If the context was made for the
 // world's ranks 4, 5 and 6, a communicator of 6, 4 and 5 has contextRanks 2, 0 and 1.
 type communicator struct {
 	cached       *cachedContext
-	rank         int   // this process's, in the communicator
-	contextRanks []int // for each rank of the communicator, its rank in the context
+	rank         int         // this process's, in the communicator
+	contextRanks []int       // for each rank of the communicator, its rank in the context
+	ranksKey     digest.Hash // of that list
 }
 
 const (
@@ -89,10 +104,11 @@ func (cache *contextCache) newCommunicator(mpiComm libmpi.Comm) (communicator, e
 	if err != nil {
 		return communicator{}, err
 	}
-	comm := communicator{cached: cached, rank: mpiComm.Rank}
-	for _, member := range members {
-		comm.contextRanks = append(comm.contextRanks, cached.rankOf[member])
+	comm := communicator{cached: cached, rank: mpiComm.Rank, contextRanks: make([]int, len(members))}
+	for rank, inWorld := range members {
+		comm.contextRanks[rank], _ = cached.rankOf(inWorld) // the context has them all
 	}
+	comm.ranksKey = digest.Hash(0).Ints(comm.contextRanks...)
 	return comm, nil
 }
 
@@ -116,11 +132,12 @@ func (cache *contextCache) contextOf(mpiComm libmpi.Comm, members []int) (*cache
 
 // consistsOf reports whether c has just these ranks of the world, in any order.
 func (c *cachedContext) consistsOf(members []int) bool {
-	if len(members) != len(c.rankOf) {
+	if len(members) != len(c.members) {
 		return false
 	}
-	for _, member := range members {
-		if _, ok := c.rankOf[member]; !ok {
+	for _, inWorld := range members {
+		_, found := c.rankOf(inWorld)
+		if !found {
 			return false
 		}
 	}
@@ -140,10 +157,11 @@ func newCachedContext(mpiComm libmpi.Comm, members []int, full bool) (*cachedCon
 	if err != nil {
 		return nil, err
 	}
-	c := &cachedContext{rankOf: map[int]int{}}
-	for rank, member := range members {
-		c.rankOf[member] = rank
+	c := &cachedContext{members: make([]member, len(members))}
+	for rank, inWorld := range members {
+		c.members[rank] = member{inWorld: int32(inWorld), inContext: int32(rank)}
 	}
+	slices.SortFunc(c.members, func(a, b member) int { return int(a.inWorld - b.inWorld) })
 	c.ctx, c.failure = cosma.New(wire.NewGroup(mpiComm.Rank, mpiComm.Size, mpiComm.Open))
 	if c.failure == nil {
 		info := c.ctx.Info()
