@@ -137,12 +137,17 @@ type RingMessage struct {
 const (
 	Uploads Stream = iota
 	Downloads
-	Copies    // the engine's packing
-	Transfers // the transport's copies
+	Copies     // the engine's packing
+	Departures // the transport's copies of what it sends
+	Arrivals   // and of what it receives
 	RingStream
 	// FirstCompute and those after it multiply.
 	FirstCompute
 )
 
-// NCCL's carrier has all the events below FirstPipelineEvent, and the pipeline the rest.
-const FirstPipelineEvent Event = 8
+// NCCL's carrier has the first events of a device, the transport's copies the next,
+// and the pipeline the rest.
+const (
+	FirstCopyEvent     Event = 8
+	FirstPipelineEvent       = FirstCopyEvent + 16
+)

@@ -137,6 +137,10 @@ func stretch(d time.Duration, slack float64) time.Duration {
 func (c *Conn) idle(nap, longest time.Duration) {
 	if c.Device != nil {
 		longest = min(longest, time.Millisecond)
+		if c.Device.IsBusy() {
+			nap = 0
+			longest = 0
+		}
 	}
 	if c.broken == nil {
 		c.Idle(nap, longest)

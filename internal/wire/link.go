@@ -95,4 +95,7 @@ type DevicePoster interface {
 	Flush() error
 	// Progress advances all messages.
 	Progress() error
+	// IsBusy reports whether the device is copying for a message. No link tells when
+	// that ends, so whoever waits should call Progress again at once.
+	IsBusy() bool
 }

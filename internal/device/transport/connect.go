@@ -55,7 +55,7 @@ var paths = []path{
 // that works for all: IPC within a node, and otherwise NCCL, a GPU-aware MPI or
 // staging. If the settings name a path, it is that one or an error.
 func Connect(conn *wire.Conn, nodes []int, config settings.GPU, own Endpoint) (*Transport, error) {
-	t := &Transport{link: conn.Link, device: own.Device, nodes: nodes}
+	t := &Transport{link: conn.Link, device: own.Device, nodes: nodes, copies: newCopyQueues()}
 	c := &connector{conn: conn, config: config, own: own, transport: t}
 	if err := c.meet(); err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (c *connector) membersShareANode() bool {
 func (c *connector) hold(h holder) { c.transport.holders = append(c.transport.holders, h) }
 
 func (c *connector) openIPC() (carrier, error) {
-	p := &ipc{transport: c.transport, workspace: c.own.Workspace, peers: map[int]unsafe.Pointer{}}
+	p := &ipc{transport: c.transport, workspace: c.own.Workspace, peers: map[int]unsafe.Pointer{}, toCopies: newTurnstile()}
 	c.hold(p)
 	err := c.roster.NoIPC.err()
 	if err == nil && c.isMember() {

@@ -12,13 +12,17 @@ import (
 
 // ipc lets the ranks of a node read each other's workspaces. The sender sends a
 // note with the offset of a message in its workspace. The receiver copies the
-// message from there, and replies that it has.
+// message from there, and replies once the copy has ended.
+//
+// A reply does not name its message. So the copies of a lane start in order, and
+// therefore end in order, or the sender would reuse a buffer that has yet to be read.
 type ipc struct {
 	transport *Transport
 	workspace unsafe.Pointer
 	peers     map[int]unsafe.Pointer // their workspaces, as mapped here
 	pages     []mem.Region           // of notes
 	freeSlots []int                  // in those pages
+	toCopies  turnstile
 }
 
 const (
@@ -29,7 +33,8 @@ const (
 // The stages after posted.
 const (
 	announced = posted + 1 + iota // the note is on its way
-	copied                        // the receiver's reply is
+	fetching                      // the receiver's copy is
+	fetched                       // the receiver's reply is
 )
 
 func (*ipc) limit() int { return wire.MaxMessage }
@@ -41,7 +46,7 @@ func (p *ipc) noteOf(x *transfer) *int64 {
 
 func (p *ipc) advance(x *transfer) (bool, error) {
 	t := p.transport
-	waiting, err := t.isWaiting(x)
+	waiting, err := p.isWaiting(x)
 	switch {
 	case waiting:
 		return false, err
@@ -49,13 +54,28 @@ func (p *ipc) advance(x *transfer) (bool, error) {
 		x.stage = announced
 		return false, p.announce(x)
 	case x.stage == announced && x.direction == receiving:
-		x.stage = copied
+		x.stage = fetching
+		p.toCopies.pass(x.lane())
 		source := unsafe.Add(p.peers[x.peer], *p.noteOf(x))
-		t.copyNow(x.onDevice(x.buffer.Ptr), x.onDevice(source))
+		t.startCopy(x, x.onDevice(x.buffer.Ptr), x.onDevice(source))
+		return false, nil
+	case x.stage == fetching:
+		x.stage = fetched
 		return false, t.startReply(x)
 	}
 	p.freeSlots = append(p.freeSlots, x.slot)
 	return true, nil
+}
+
+// isWaiting reports whether a transfer has to stay in its stage.
+func (p *ipc) isWaiting(x *transfer) (bool, error) {
+	switch {
+	case x.stage == fetching:
+		return p.transport.isCopying(x), nil
+	case x.stage == announced && x.direction == receiving && !p.toCopies.isServing(x.lane(), x.ticket):
+		return true, nil
+	}
+	return p.transport.isWaiting(x)
 }
 
 // announce posts the note. A sender also posts the receipt of the reply.
@@ -68,6 +88,7 @@ func (p *ipc) announce(x *transfer) error {
 	x.slot = pop(&p.freeSlots)
 	note := wire.Buffer{Ptr: unsafe.Pointer(p.noteOf(x)), Count: noteBytes, Kind: dense.Byte}
 	if x.direction == receiving {
+		x.ticket = p.toCopies.drawTicket(x.lane())
 		return p.transport.start(x, note)
 	}
 	*p.noteOf(x) = int64(uintptr(x.buffer.Ptr) - uintptr(p.workspace))

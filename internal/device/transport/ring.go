@@ -9,7 +9,7 @@ import (
 )
 
 // ringGroups exceeds the exchanges that the engine has in flight at once.
-const ringGroups = int(device.FirstPipelineEvent)
+const ringGroups = int(device.FirstCopyEvent)
 
 // ring moves device memory by NCCL, one group of messages for each exchange.
 // NCCL has no tags: it relies on all ranks flushing in the order of the rounds.

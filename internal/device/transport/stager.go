@@ -18,23 +18,16 @@ type stager struct {
 	memory    device.Pinned
 	slotBytes int
 	freeSlots [2][]int // by direction
-	// A transfer draws a ticket in its lane, and gets a slot when that is the one
-	// being served. So none overtakes another.
-	nextTicket, serving map[lane]int
+	toSlots   turnstile
 }
 
-// A lane is the transfers that must keep their order: all receives, or the sends
-// to one peer with one tag.
-type lane struct {
-	direction direction
-	peer, tag int
-}
-
-func laneOf(x *transfer) lane {
+// slotLane returns the transfers that get their slots in order: all receives, or the
+// sends to one peer with one tag.
+func slotLane(x *transfer) lane {
 	if x.direction == receiving {
 		return lane{direction: receiving}
 	}
-	return lane{direction: sending, peer: x.peer, tag: x.tag}
+	return x.lane()
 }
 
 const stagingSlots = 8 // in each direction
@@ -42,7 +35,7 @@ const stagingSlots = 8 // in each direction
 // newStager returns a stager whose slots are the same size on all ranks.
 func newStager(t *Transport, bytes int) (*stager, error) {
 	const largestElement = 16
-	s := &stager{transport: t, nextTicket: map[lane]int{}, serving: map[lane]int{}}
+	s := &stager{transport: t, toSlots: newTurnstile()}
 	s.slotBytes = max(1, bytes/(2*stagingSlots)/largestElement) * largestElement
 	for i := range stagingSlots {
 		s.freeSlots[receiving] = append(s.freeSlots[receiving], 2*i)
@@ -57,40 +50,50 @@ func (s *stager) limit() int { return min(s.slotBytes, wire.MaxMessage) }
 
 // The stages after posted.
 const (
-	queued = posted + 1 + iota // for a slot; a send also for the receiver's request
-	moving
+	queued   = posted + 1 + iota // for a slot; a send also for the receiver's request
+	filling                      // a sender copies into its slot
+	moving                       // the slot is on the link
+	emptying                     // a receiver copies out of its slot
 )
 
 func (s *stager) advance(x *transfer) (bool, error) {
 	t := s.transport
-	l := laneOf(x)
-	freeSlots := &s.freeSlots[x.direction]
 	if x.stage == posted {
 		x.stage = queued
-		x.ticket = s.nextTicket[l]
-		s.nextTicket[l]++
+		x.ticket = s.toSlots.drawTicket(slotLane(x))
 		if x.direction == sending {
 			return false, t.startReply(x)
 		}
 	}
-	if x.stage == queued && (x.ticket != s.serving[l] || len(*freeSlots) == 0) {
+	waiting, err := s.isWaiting(x)
+	switch {
+	case waiting:
+		return false, err
+	case x.stage == queued:
+		return false, s.takeSlot(x)
+	case x.stage == filling:
+		x.stage = moving
+		return false, t.start(x, s.staged(x))
+	case x.stage == moving && x.direction == receiving:
+		x.stage = emptying
+		t.startCopy(x, x.onDevice(x.buffer.Ptr), x.onHost(s.staged(x).Ptr))
 		return false, nil
 	}
-	waiting, err := t.isWaiting(x)
-	if waiting {
-		return false, err
-	}
-	if x.stage == queued {
-		s.serving[l]++
-		x.stage = moving
-		x.slot = pop(freeSlots)
-		return false, s.move(x)
-	}
-	if x.direction == receiving {
-		t.copyNow(x.onDevice(x.buffer.Ptr), x.onHost(s.staged(x).Ptr))
-	}
-	*freeSlots = append(*freeSlots, x.slot)
+	s.freeSlots[x.direction] = append(s.freeSlots[x.direction], x.slot)
 	return true, nil
+}
+
+// isWaiting reports whether a transfer has to stay in its stage.
+func (s *stager) isWaiting(x *transfer) (bool, error) {
+	switch x.stage {
+	case filling, emptying:
+		return s.transport.isCopying(x), nil
+	case queued:
+		if !s.toSlots.isServing(slotLane(x), x.ticket) || len(s.freeSlots[x.direction]) == 0 {
+			return true, nil
+		}
+	}
+	return s.transport.isWaiting(x)
 }
 
 // staged returns a transfer's slot.
@@ -98,15 +101,19 @@ func (s *stager) staged(x *transfer) wire.Buffer {
 	return wire.Buffer{Ptr: unsafe.Add(s.memory.Ptr(), x.slot*s.slotBytes), Count: x.buffer.Count, Kind: x.buffer.Kind}
 }
 
-// move posts a transfer's slot on the link. A sender fills it first, and a
-// receiver then asks for the data.
-func (s *stager) move(x *transfer) error {
+// takeSlot gives a transfer its slot. A receiver then asks for the data. A sender
+// starts to fill it, and since copies end in order, a lane reaches the link in order.
+func (s *stager) takeSlot(x *transfer) error {
 	t := s.transport
+	s.toSlots.pass(slotLane(x))
+	x.slot = pop(&s.freeSlots[x.direction])
 	slot := s.staged(x)
 	if x.direction == sending {
-		t.copyNow(x.onHost(slot.Ptr), x.onDevice(x.buffer.Ptr))
-		return t.start(x, slot)
+		x.stage = filling
+		t.startCopy(x, x.onHost(slot.Ptr), x.onDevice(x.buffer.Ptr))
+		return nil
 	}
+	x.stage = moving
 	return cmp.Or(t.start(x, slot), t.startReply(x))
 }
 

@@ -27,6 +27,7 @@ type Transport struct {
 	nodes   []int // by rank
 	// near reaches the peers on this node, and far the others.
 	near, far carrier
+	copies    [2]copyQueue // by direction
 	holders   []holder
 
 	isAware   bool // MPI is given addresses on this rank's device
@@ -103,8 +104,9 @@ type transfer struct {
 
 	// These belong to its carrier.
 	stage   stage
-	ticket  int            // its number in the stager's lane, or that of its NCCL group
+	ticket  int            // its number in its lane, or that of its NCCL group
 	slot    int            // of the staging buffer, or of the IPC notes
+	copy    int            // its number in its copyQueue
 	pending []wire.Request // its messages on the link
 }
 
@@ -175,6 +177,7 @@ func (t *Transport) Flush() error {
 
 // Progress implements wire.DevicePoster.
 func (t *Transport) Progress() error {
+	t.pollCopies()
 	var failure device.FirstError
 	t.active = slices.DeleteFunc(t.active, func(x *transfer) bool {
 		done, err := x.carrier.advance(x)
@@ -274,10 +277,4 @@ func (x *transfer) onDevice(p unsafe.Pointer) dense.View {
 // onHost returns an array of the transfer's size at an address on the host.
 func (x *transfer) onHost(p unsafe.Pointer) dense.View {
 	return dense.View{Ptr: p, Rows: x.buffer.Count, Cols: 1, Stride: x.buffer.Count, Kind: x.buffer.Kind}
-}
-
-// copyNow copies, and waits for the copy.
-func (t *Transport) copyNow(dst, src dense.View) {
-	t.failure.Note(t.device.Copy(device.Transfers, dst, src))
-	t.failure.Note(t.device.Sync(device.Transfers))
 }

@@ -143,5 +143,8 @@ func (d *gpuDevice) IsDone(e device.Event) (bool, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.step()
-	return d.events[e].isReached(), nil
+	if !d.events[e].isReached() {
+		return false, nil
+	}
+	return true, m.reach(d.events[e]) // for the stream's error
 }
