@@ -71,23 +71,6 @@ func (p *planner) orDetour(direct *Plan, even division) *Plan {
 	return &plan
 }
 
-// movedWords counts the elements that ranks get from others in a redistribution.
-func movedWords(t Task) (words float64) {
-	inOneRound := Plan{Task: t, Walk: oneRound}
-	r := inOneRound.Redistribution()
-	cellsOf := map[int][]dist.Cell{}
-	for cell, owner := range t.A.Dist.All() {
-		cellsOf[owner] = append(cellsOf[owner], cell)
-	}
-	for target, owner := range t.C.Dist.All() {
-		face, found := r.FaceOf(target)
-		if found {
-			words += float64(t.C.Elements(target)) - r.heldWords(face, cellsOf[owner])
-		}
-	}
-	return words
-}
-
 // plainPlanning is the bytes that planning a detour may take, beyond those of the product.
 const plainPlanning = 16 << 20
 

@@ -32,10 +32,53 @@ type partitions [dense.Dims]*partition.Partition
 func newPartitions(t *Task, a *Assignment, w tiling.Walk) (all partitions) {
 	dimensions := t.dimensions()
 	for d := range dense.Dims {
-		cut := partition.Cut{Rule: a.rules[d], Parts: a.Grid.Of(d), Steps: w.Steps.Of(d), InRuns: w.WholeBlocks && d == dense.DimK}
+		cut := partition.Cut{Rule: a.rules[d], Parts: a.Grid.Of(d), Steps: w.Steps.Of(d)}
+		switch {
+		case w.WholeBlocks && d == dense.DimK:
+			cut.Dealing = partition.InRuns
+		case cut.Steps > 1:
+			cut.Dealing = dealing(dimensions[d], t.operandsAlong(d))
+		}
 		all[d] = partition.New(dimensions[d], cut)
 	}
 	return all
+}
+
+// operandsAlong returns the two operands that have a dimension of a product.
+func (t *Task) operandsAlong(d dense.Dim) (operands [partition.Sides]dist.Operand) {
+	for name, s := range shapes {
+		for _, e := range []edge{s.rows, s.cols} {
+			if e.dim == d {
+				operands[e.side] = t.Operand(dist.Name(name))
+			}
+		}
+	}
+	return operands
+}
+
+// dealing returns how a dimension's indices go to the steps, given the operands that have it.
+func dealing(d partition.Dimension, operands [partition.Sides]dist.Operand) partition.Dealing {
+	const manyBlocks = 16
+	for side, o := range operands {
+		_, isCyclic := d[side].Axis.Cycle()
+		if !isCyclic && d[side].Axis.Coords > manyBlocks && isFine(o.Dist) {
+			return partition.Scattered
+		}
+	}
+	return partition.InShares
+}
+
+// isFine reports whether the owners of a matrix have many cells each.
+func isFine(d *dist.Distribution) bool {
+	const manyCells = 8
+	owners := map[int]bool{}
+	for _, owner := range d.All() {
+		owners[owner] = true
+		if len(owners)*manyCells >= d.Cells() {
+			return false
+		}
+	}
+	return true
 }
 
 // Faces divides an operand among the bricks and their steps.
@@ -88,7 +131,7 @@ func (f *Faces) IsEmpty(face, step dense.MNK) bool {
 type Piece struct {
 	Cell       dist.Cell
 	Rows, Cols *partition.Subset
-	// AllRows and AllCols are the size of the whole panel or tile.
+	// AllRows and AllCols are the size of the whole panel or tile, in a product.
 	AllRows, AllCols int
 }
 
@@ -101,6 +144,7 @@ func (f *Faces) Pieces(face, step dense.MNK) (pieces []Piece) {
 	rows, cols := f.indices(face, step)
 	down := rows.Subsets[f.rows.side]
 	along := cols.Subsets[f.cols.side]
+	pieces = make([]Piece, 0, len(down)*len(along))
 	for i := range down {
 		for j := range along {
 			pieces = append(pieces, newPiece(&down[i], &along[j], rows.Size, cols.Size))
@@ -119,17 +163,6 @@ func (f *Faces) FirstPiece(face, step dense.MNK) Piece {
 func (f *Faces) countPieces(face dense.MNK) int {
 	rows, cols := f.indices(face, FirstStep)
 	return len(rows.Subsets[f.rows.side]) * len(cols.Subsets[f.cols.side])
-}
-
-// countAllPieces returns how many pieces all faces have in their first step.
-func (f *Faces) countAllPieces() int {
-	subsets := func(e edge) (count int) {
-		for _, sets := range f.partitions[e.dim].Sets {
-			count += len(sets[0].Subsets[e.side])
-		}
-		return count
-	}
-	return subsets(f.rows) * subsets(f.cols)
 }
 
 // countCoords returns the most coordinates that a face has along an edge, in its first step.
@@ -178,14 +211,22 @@ func (f *Faces) HeldBy(rank int) (held []HeldFace) {
 }
 
 // HeldPieces returns the pieces that a rank's cells have of a face in a step.
-func (f *Faces) HeldPieces(h HeldFace, step dense.MNK) (pieces []Piece) {
-	rows, cols := f.indices(h.Face, step)
-	for _, cell := range h.Cells {
-		down, hasRows := rows.Find(f.rows.side, cell.Row)
-		along, hasCols := cols.Find(f.cols.side, cell.Col)
-		if hasRows && hasCols {
-			pieces = append(pieces, newPiece(down, along, rows.Size, cols.Size))
+func (f *Faces) HeldPieces(h HeldFace, step dense.MNK) []Piece {
+	return slices.Collect(f.heldPieces(h, step))
+}
+
+func (f *Faces) heldPieces(h HeldFace, step dense.MNK) iter.Seq[Piece] {
+	return func(yield func(Piece) bool) {
+		rows, cols := f.indices(h.Face, step)
+		for _, cell := range h.Cells {
+			down, hasRows := rows.Find(f.rows.side, cell.Row)
+			if !hasRows {
+				continue
+			}
+			along, hasCols := cols.Find(f.cols.side, cell.Col)
+			if hasCols && !yield(newPiece(down, along, rows.Size, cols.Size)) {
+				return
+			}
 		}
 	}
-	return pieces
 }

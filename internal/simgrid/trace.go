@@ -102,8 +102,8 @@ func (t *tracer) compute(term *schedule.Term) {
 
 // SizeOf returns m, n and k of a local product.
 func SizeOf(term *schedule.Term) dense.MNK {
-	m, k := dense.Orient(term.OpA, term.A.Rows.Count, term.A.Cols.Count)
-	return dense.MNK{M: m, N: term.C.Cols.Count, K: k}
+	m, k := dense.Orient(term.OpA, term.A.Rows.Len, term.A.Cols.Len)
+	return dense.MNK{M: m, N: term.C.Cols.Len, K: k}
 }
 
 // Flops returns 2mnk, or 8mnk for a complex product.

@@ -7,10 +7,14 @@
 package compile
 
 import (
+	"math"
+
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 	"github.com/gocosma/gocosma/internal/machine"
 	"github.com/gocosma/gocosma/internal/plan"
+	"github.com/gocosma/gocosma/internal/plan/partition"
 )
 
 // Compiler holds what the schedules of all ranks have in common.
@@ -43,8 +47,15 @@ func Schedule(p *plan.Plan, rank int) *schedule.Schedule { return New(p).Schedul
 
 // Schedule returns what a rank does.
 func (c *Compiler) Schedule(rank int) *schedule.Schedule {
+	s, _ := c.Within(rank, math.MaxInt64)
+	return s
+}
+
+// Within is Schedule, but gives up as soon as it finds that the schedule itself
+// takes more than some bytes. One that it completes may still take somewhat more.
+func (c *Compiler) Within(rank int, bytes int64) (_ *schedule.Schedule, isComplete bool) {
 	t := &c.plan.Task
-	s := &schedule.Schedule{Kind: t.Kind, Transposed: t.Transposed}
+	s := newBuilder(t, bytes)
 	for _, name := range t.Operation.Operands() {
 		if t.Operand(name).OnDevice {
 			s.Extent(schedule.Cells(name)).Space = machine.Device
@@ -61,12 +72,15 @@ func (c *Compiler) Schedule(rank int) *schedule.Schedule {
 	case t.Operation == plan.Scale:
 		scale(s, t.C, rank)
 	}
+	if s.isFull() {
+		return nil, false
+	}
 	s.Seal()
-	return s
+	return s.Schedule, true
 }
 
 // detour emits a product on native copies of the matrices.
-func (c *Compiler) detour(s *schedule.Schedule, rank int) {
+func (c *Compiler) detour(s *builder, rank int) {
 	d := c.plan.Detour
 	for name := range dist.Names {
 		native := d.Product.Task.Operand(name)
@@ -88,16 +102,34 @@ func (c *Compiler) detour(s *schedule.Schedule, rank int) {
 }
 
 // scale emits C = beta·C, for which each rank has all that it needs.
-func scale(s *schedule.Schedule, c dist.Operand, rank int) {
+func scale(s *builder, c dist.Operand, rank int) {
+	allRows, allCols := c.Stored()
+	rows := wholeCoords{of: allRows, made: map[int]*partition.Subset{}}
+	cols := wholeCoords{of: allCols, made: map[int]*partition.Subset{}}
+	var pieces []schedule.Piece
 	for _, cell := range c.Dist.OwnedBy(rank) {
-		rows, cols := c.Local(cell)
-		if rows.Len == 0 || cols.Len == 0 {
-			continue
+		if c.Elements(cell) > 0 {
+			pieces = append(pieces, s.piece(plan.Piece{Rows: rows.subset(cell.Row), Cols: cols.subset(cell.Col)}))
 		}
-		array := cellArray(schedule.Cells(dist.C), c.Dist, cell)
-		part := schedule.Region{Array: array, Rows: schedule.Consecutive(rows), Cols: schedule.Consecutive(cols)}
-		s.Add(&schedule.Copy{To: part, From: part, Scaling: schedule.BetaOnly})
 	}
+	if len(pieces) > 0 {
+		own := bundle{pieces: s.list(pieces), at: inCells(schedule.Cells(dist.C), c.Dist, dist.Cell{})}
+		s.Add(own.copyTo(own.at, dense.NoTrans, schedule.BetaOnly))
+	}
+}
+
+// wholeCoords makes one subset of all that a coordinate has in a range.
+type wholeCoords struct {
+	of   dist.Range
+	made map[int]*partition.Subset
+}
+
+func (w wholeCoords) subset(coord int) *partition.Subset {
+	if w.made[coord] == nil {
+		local := w.of.Local(coord)
+		w.made[coord] = &partition.Subset{Coord: coord, Size: local.Len, Local: dist.Spans{{Start: local.Start, Len: local.Len}}}
+	}
+	return w.made[coord]
 }
 
 // cellArray returns the array of a cell, in the area that holds its matrix.
@@ -109,11 +141,9 @@ func cellArray(home schedule.Area, d *dist.Distribution, cell dist.Cell) schedul
 	return schedule.Array{Area: home, Stride: rows}
 }
 
-// inCell returns where a piece lies in its matrix.
-func inCell(home schedule.Area, d *dist.Distribution, p plan.Piece) schedule.Region {
-	return schedule.Region{
-		Array: cellArray(home, d, p.Cell),
-		Rows:  schedule.Selection{Spans: p.Rows.Local, Count: p.Rows.Size},
-		Cols:  schedule.Selection{Spans: p.Cols.Local, Count: p.Cols.Size},
-	}
+// inCells returns where a rank's pieces lie in their matrix, given one of its cells.
+// In the workspace it has no other.
+func inCells(home schedule.Area, d *dist.Distribution, one dist.Cell) schedule.Place {
+	stride := cellArray(home, d, one).Stride
+	return schedule.Place{Area: home, Form: schedule.InCells, CellsAcross: int32(d.Cols.Coords), Stride: stride}
 }

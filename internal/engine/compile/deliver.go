@@ -7,6 +7,7 @@ import (
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 	"github.com/gocosma/gocosma/internal/plan"
+	"github.com/gocosma/gocosma/internal/plan/partition"
 )
 
 // A deliverer takes finished tiles to the owners of C. An owner reads a tile in
@@ -36,6 +37,10 @@ func workOutDeliveries(o *operand) *deliverer {
 		*e = exchange{schedule: o.schedule, operand: dist.C, turn: tile, batch: schedule.TileMessages, what: "the tiles of C"}
 		d.workOutTile(e, steps.Position(tile*steps.K), senders)
 		e.settlePeers(o.me.rank)
+		o.schedule.account(e)
+		if o.schedule.isFull() {
+			break
+		}
 	}
 	return d
 }
@@ -87,8 +92,12 @@ func (d *deliverer) inStrip(pieces []plan.Piece, brick dense.MNK, turn int) (fin
 		return pieces
 	}
 	columns := d.columnsOf(brick, turn)
+	within := map[*partition.Subset]*partition.Subset{} // so that pieces go on sharing their columns
 	for _, p := range pieces {
-		p.Cols = p.Cols.Within(columns)
+		if within[p.Cols] == nil {
+			within[p.Cols] = p.Cols.Within(columns)
+		}
+		p.Cols = within[p.Cols]
 		if p.Cols.Size > 0 {
 			finished = append(finished, p)
 		}
@@ -102,12 +111,12 @@ func (d *deliverer) asOwner(e *exchange, pieces []plan.Piece, team plan.Team, sc
 	switch {
 	case len(pieces) == 0:
 	case d.isNear(worker):
-		for _, p := range pieces {
-			e.unpacks = append(e.unpacks, &schedule.Copy{To: d.inCell(p), From: d.inBuffer(p, team, e.turn), Scaling: scaling})
-		}
+		own := d.own(pieces)
+		sum := bundle{pieces: own.pieces, at: d.inBuffer(pieces[0], team, e.turn)}
+		e.unpacks = append(e.unpacks, sum.copyTo(own.at, dense.NoTrans, scaling))
 		e.writers = append(e.writers, worker)
 	default:
-		e.receive(worker, regions(pieces, d.inCell), dense.NoTrans, scaling)
+		e.receive(worker, d.own(pieces), dense.NoTrans, scaling)
 	}
 }
 
@@ -121,12 +130,13 @@ func (d *deliverer) asWorker(e *exchange, pieces []plan.Piece) {
 			if d.isNear(owner) {
 				e.readers = append(e.readers, owner)
 			} else {
-				to.add(owner, d.inBuffer(p, d.team, e.turn))
+				to.add(owner, d.schedule.piece(p))
 			}
 		}
 	}
 	for _, owner := range to.peers() {
-		e.send(owner, e.pack(to[owner], dense.NoTrans))
+		sum := bundle{pieces: d.schedule.list(to[owner]), at: d.inBuffer(pieces[0], d.team, e.turn)}
+		e.send(owner, e.pack(sum, dense.NoTrans))
 	}
 }
 

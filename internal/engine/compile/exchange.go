@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/dense"
@@ -14,7 +13,7 @@ import (
 // together first, and emitted later in two halves, so that a multiply can come
 // between them. All that goes to one peer is one message.
 type exchange struct {
-	schedule *schedule.Schedule
+	schedule *builder
 	operand  dist.Name
 	turn     int // the round of a panel, or the number of a tile
 	batch    schedule.Batch
@@ -36,41 +35,35 @@ type parcel struct {
 
 // asParcel returns pieces as they lie, if they are one array with no gaps. An
 // operand's own cells never qualify, so a caller's memory is never in flight.
-func asParcel(pieces []schedule.Region) (p parcel, ok bool) {
-	if len(pieces) != 1 || !pieces[0].IsPacked() {
+func (e *exchange) asParcel(b bundle) (p parcel, ok bool) {
+	pieces := e.schedule.Lists[b.pieces]
+	only := e.schedule.Select(pieces[0], b.at, 0)
+	if len(pieces) > 1 || !only.IsPacked() {
 		return parcel{}, false
 	}
-	only := pieces[0]
 	return parcel{area: only.Array.Area, offset: only.Start(), count: only.Elements()}, true
 }
 
-// stage returns a new array in the staging area, shaped like op(r).
-func (e *exchange) stage(r schedule.Region, op dense.Op) schedule.Region {
-	area := schedule.Staging(e.operand)
-	rows, cols := dense.Orient(op, r.Rows.Count, r.Cols.Count)
-	packed := schedule.Packed(area, e.staged, rows, cols)
-	e.staged += r.Elements()
-	extent := e.schedule.Extent(area)
+// stage returns new room in the staging area for op applied to a bundle, both as
+// its pieces and as a whole.
+func (e *exchange) stage(b bundle, op dense.Op) (bundle, parcel) {
+	room := parcel{area: schedule.Staging(e.operand), offset: e.staged, count: e.schedule.Elements(b.pieces)}
+	e.staged += room.count
+	extent := e.schedule.Extent(room.area)
 	extent.Elements = max(extent.Elements, e.staged)
-	return packed
+	b.at = schedule.Place{Area: room.area, Form: schedule.EndToEnd, Transposed: b.at.Transposed != op.Transposes(), Offset: room.offset}
+	return b, room
 }
 
-// stagedSince returns what has been staged from an offset on.
-func (e *exchange) stagedSince(offset int) parcel {
-	return parcel{area: schedule.Staging(e.operand), offset: offset, count: e.staged - offset}
-}
-
-// pack returns a parcel that holds op applied to the pieces.
-func (e *exchange) pack(pieces []schedule.Region, op dense.Op) parcel {
-	direct, isDirect := asParcel(pieces)
+// pack returns a parcel that holds op applied to a bundle.
+func (e *exchange) pack(b bundle, op dense.Op) parcel {
+	direct, isDirect := e.asParcel(b)
 	if isDirect && op == dense.NoTrans {
 		return direct
 	}
-	start := e.staged
-	for _, piece := range pieces {
-		e.packs = append(e.packs, &schedule.Copy{To: e.stage(piece, op), From: piece, Op: op})
-	}
-	return e.stagedSince(start)
+	staged, packed := e.stage(b, op)
+	e.packs = append(e.packs, b.copyTo(staged.at, op, schedule.Plain))
+	return packed
 }
 
 func (e *exchange) message(peer int, p parcel) schedule.Message {
@@ -82,32 +75,28 @@ func (e *exchange) send(peer int, p parcel) {
 	e.messages = append(e.messages, &send)
 }
 
-// receive takes one message from a peer, and applies op on the way into the pieces.
-func (e *exchange) receive(peer int, pieces []schedule.Region, op dense.Op, scaling schedule.Scaling) {
-	p, isDirect := asParcel(pieces)
+// receive takes one message from a peer, and applies op on the way into a bundle.
+func (e *exchange) receive(peer int, b bundle, op dense.Op, scaling schedule.Scaling) {
+	p, isDirect := e.asParcel(b)
 	if !isDirect || op != dense.NoTrans || scaling != schedule.Plain {
-		start := e.staged
-		for _, piece := range pieces {
-			e.unpacks = append(e.unpacks, &schedule.Copy{To: piece, From: e.stage(piece, op), Op: op, Scaling: scaling})
-		}
-		p = e.stagedSince(start)
+		var staged bundle
+		staged, p = e.stage(b, op)
+		e.unpacks = append(e.unpacks, staged.copyTo(b.at, op, scaling))
 	}
+	e.receiveParcel(peer, p)
+}
+
+func (e *exchange) receiveParcel(peer int, p parcel) {
 	receive := schedule.Receive(e.message(peer, p))
 	e.messages = append(e.messages, &receive)
 }
-
-// byPeer collects the regions that go to each peer, or come from it.
-type byPeer map[int][]schedule.Region
-
-func (b byPeer) add(peer int, r schedule.Region) { b[peer] = append(b[peer], r) }
-
-func (b byPeer) peers() []int { return slices.Sorted(maps.Keys(b)) }
 
 // settlePeers leaves each reader and writer once, in order, and leaves out this rank.
 func (e *exchange) settlePeers(me int) {
 	others := func(ranks []int) []int {
 		slices.Sort(ranks)
-		return slices.DeleteFunc(slices.Compact(ranks), func(rank int) bool { return rank == me })
+		ranks = slices.DeleteFunc(slices.Compact(ranks), func(rank int) bool { return rank == me })
+		return slices.Clone(ranks) // it had room for a rank for every piece
 	}
 	e.readers = others(e.readers)
 	e.writers = others(e.writers)

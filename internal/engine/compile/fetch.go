@@ -49,6 +49,10 @@ func workOutFetches(o *operand) *fetcher {
 			f.asOwner(e, h, served[i])
 		}
 		e.settlePeers(o.me.rank)
+		o.schedule.account(&e.exchange)
+		if o.schedule.isFull() {
+			break
+		}
 	}
 	return f
 }
@@ -56,7 +60,8 @@ func workOutFetches(o *operand) *fetcher {
 // asWorker adds what this rank does, as a worker, to get its team's panel from the owners.
 func (f *fetcher) asWorker(e *fetch) {
 	from := byPeer{}
-	for _, p := range f.route.Pieces(f.me.brick, f.plan.StepOf(f.me.brick, e.turn)) {
+	pieces := f.route.Pieces(f.me.brick, f.plan.StepOf(f.me.brick, e.turn))
+	for _, p := range pieces {
 		owner := f.route.Source(p.Cell, f.team)
 		if f.isNear(owner) {
 			e.writers = append(e.writers, owner)
@@ -65,17 +70,18 @@ func (f *fetcher) asWorker(e *fetch) {
 		receiver := f.team.Receiver(owner)
 		e.writers = append(e.writers, receiver)
 		if receiver == f.me.rank {
-			from.add(owner, f.inBuffer(p, f.team, e.turn))
+			from.add(owner, f.schedule.piece(p))
 		}
 	}
 	for _, owner := range from.peers() {
-		f.receive(e, owner, from[owner])
+		into := bundle{pieces: f.schedule.list(from[owner]), at: f.inBuffer(pieces[0], f.team, e.turn)}
+		e.receive(owner, into, dense.NoTrans, schedule.Plain)
+		f.noteReceiving(e)
 	}
 }
 
-// receive adds a message that this rank writes into its team's buffer.
-func (f *fetcher) receive(e *fetch, peer int, pieces []schedule.Region) {
-	e.receive(peer, pieces, dense.NoTrans, schedule.Plain)
+// noteReceiving notes that this rank writes a message into its team's buffer.
+func (f *fetcher) noteReceiving(e *fetch) {
 	if !e.receives {
 		e.receives = true
 		e.readers = append(e.readers, f.team...)
@@ -100,12 +106,12 @@ func (f *fetcher) relay(e *fetch, line plan.Line) {
 		return
 	}
 	buffer, _ := f.forBackend(step, e.turn)
-	panel := []schedule.Region{buffer}
+	whole := parcel{area: buffer.Array.Area, offset: buffer.Array.Offset, count: buffer.Rows.Len * buffer.Cols.Len}
 	if place > 0 {
 		parent := line[(place-1)/2]
-		f.receive(e, parent.Leader(), panel)
+		e.receiveParcel(parent.Leader(), whole)
+		f.noteReceiving(e)
 	}
-	whole, _ := asParcel(panel) // a buffer has no gaps
 	for child := 2*place + 1; child < min(2*place+3, len(line)); child++ {
 		send := schedule.Send(e.message(line[child].Leader(), whole))
 		send.Batch = schedule.RelayMessages
@@ -142,14 +148,13 @@ func (f *fetcher) asOwner(e *fetch, h plan.HeldFace, teams plan.Line) {
 		if len(pieces) == 0 || !f.isNear(team.Leader()) || !f.isBuffered(team) {
 			continue
 		}
-		targets := regions(pieces, func(p plan.Piece) schedule.Region { return f.inBuffer(p, team, e.turn) })
-		for i, p := range pieces {
-			e.packs = append(e.packs, &schedule.Copy{To: targets[i], From: f.inCell(p), Op: f.packOp()})
-		}
+		own := f.own(pieces)
+		target := f.inBuffer(pieces[0], team, e.turn)
+		e.packs = append(e.packs, own.copyTo(target, f.packOp(), schedule.Plain))
 		e.readers = append(e.readers, team...)
 		// This rank's own buffer is safe to send from: no one overwrites it until
 		// this rank says that it is free.
-		inBuffer, hasNoGaps := asParcel(targets)
+		inBuffer, hasNoGaps := e.asParcel(bundle{pieces: own.pieces, at: target})
 		if hasNoGaps && slices.Contains(team, f.me.rank) {
 			packedPieces = pieces
 			packed = inBuffer
@@ -165,7 +170,7 @@ func (f *fetcher) asOwner(e *fetch, h plan.HeldFace, teams plan.Line) {
 		}
 		if !slices.Equal(pieces, packedPieces) {
 			packedPieces = pieces
-			packed = e.pack(regions(pieces, f.inCell), f.packOp())
+			packed = e.pack(f.own(pieces), f.packOp())
 		}
 		e.send(team.Receiver(f.me.rank), packed)
 	}

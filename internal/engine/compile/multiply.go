@@ -18,7 +18,7 @@ type self struct {
 
 // A product is one rank's part in a product, as a worker and as an owner.
 type product struct {
-	schedule *schedule.Schedule
+	schedule *builder
 	plan     *plan.Plan
 	me       self
 	a, b     *fetcher
@@ -32,7 +32,7 @@ type product struct {
 //
 // With overlap, panels travel one round ahead of their multiply, and a finished
 // tile travels during the first multiply of the next.
-func multiply(s *schedule.Schedule, p *plan.Plan, routes [dist.Names]*plan.Route, home func(dist.Name) schedule.Area, rank int) {
+func multiply(s *builder, p *plan.Plan, routes [dist.Names]*plan.Route, home func(dist.Name) schedule.Area, rank int) {
 	me := self{rank: rank}
 	me.brick, me.works = p.Assignment.BrickOf(rank)
 	place := func(name dist.Name) *operand { return placeOperand(s, p, routes[name], home(name), me) }
@@ -42,13 +42,16 @@ func multiply(s *schedule.Schedule, p *plan.Plan, routes [dist.Names]*plan.Route
 		b: workOutFetches(place(dist.B)),
 		c: workOutDeliveries(place(dist.C)),
 	}
+	if s.isFull() {
+		return
+	}
 	x.startFetch(0)
 	for tile := range p.Steps.M * p.Steps.N {
 		for panel, term := range x.terms(tile) {
 			x.round(tile, panel, term)
 		}
 	}
-	inlineLoneMultiply(s)
+	inlineLoneMultiply(s.Schedule)
 	if slices.ContainsFunc(s.Instructions, sendsAToken) {
 		s.Add(&schedule.Wait{Batch: schedule.TokensOut, For: "the last tokens of a product"})
 	}

@@ -13,7 +13,7 @@ import (
 // An operand is one rank's end of a route: what it owns, and where its node keeps
 // the panels or tiles. Rows and columns are as stored; BLAS does the transposing.
 type operand struct {
-	schedule *schedule.Schedule
+	schedule *builder
 	route    *plan.Route
 	plan     *plan.Plan
 	home     schedule.Area // of its cells
@@ -30,7 +30,7 @@ type operand struct {
 
 // placeOperand finds what a rank owns of an operand, and makes room in the schedule's
 // workspace for the buffers.
-func placeOperand(s *schedule.Schedule, p *plan.Plan, route *plan.Route, home schedule.Area, me self) *operand {
+func placeOperand(s *builder, p *plan.Plan, route *plan.Route, home schedule.Area, me self) *operand {
 	o := &operand{schedule: s, route: route, plan: p, home: home, me: me, held: route.HeldBy(me.rank), flips: route.Flips()}
 	o.placeBuffers(&p.Assignment)
 	switch {
@@ -90,9 +90,9 @@ func (o *operand) isBuffered(team plan.Team) bool {
 	return hasBuffers
 }
 
-// inCell returns where a piece lies in the operand.
-func (o *operand) inCell(p plan.Piece) schedule.Region {
-	return inCell(o.home, o.route.Operand.Dist, p)
+// own returns some of this rank's pieces as they lie in the operand.
+func (o *operand) own(pieces []plan.Piece) bundle {
+	return bundle{pieces: o.schedule.listAll(pieces), at: inCells(o.home, o.route.Operand.Dist, pieces[0].Cell)}
 }
 
 // bufferOffset returns where a team's buffer for a turn starts. The turn is the
@@ -101,18 +101,14 @@ func (o *operand) bufferOffset(team plan.Team, turn int) int {
 	return (o.groupOf[team.Leader()]*o.depth + turn%o.depth) * o.bufferSize
 }
 
-// inBuffer returns where a piece lies in a team's buffer.
-func (o *operand) inBuffer(p plan.Piece, team plan.Team, turn int) schedule.Region {
-	r := schedule.Region{
-		Array: schedule.Array{Area: schedule.Buffers(o.route.Name), Offset: o.bufferOffset(team, turn), Stride: p.AllRows},
-		Rows:  schedule.Selection{Spans: p.Rows.InSet, Count: p.Rows.Size},
-		Cols:  schedule.Selection{Spans: p.Cols.InSet, Count: p.Cols.Size},
-	}
+// inBuffer returns where the pieces of a panel or tile lie in a team's buffer, given one of them.
+func (o *operand) inBuffer(one plan.Piece, team plan.Team, turn int) schedule.Place {
+	at := schedule.Place{Area: schedule.Buffers(o.route.Name), Form: schedule.InPanel, Offset: o.bufferOffset(team, turn), Stride: one.AllRows}
 	if o.flips {
-		r.Array.Stride = p.AllCols
-		r.Rows, r.Cols = r.Cols, r.Rows
+		at.Stride = one.AllCols
+		at.Transposed = true
 	}
-	return r
+	return at
 }
 
 // forBackend returns the rank's own whole panel or tile, and what is left for the
@@ -125,9 +121,11 @@ func (o *operand) forBackend(step dense.MNK, turn int) (schedule.Region, dense.O
 		return buffer, o.route.Operand.Op ^ o.packOp()
 	}
 	// In place, the other pieces follow the first in its array.
-	r := o.inCell(corner)
-	r.Rows = schedule.Consecutive(dist.Span{Start: r.Rows.First(), Len: corner.AllRows})
-	r.Cols = schedule.Consecutive(dist.Span{Start: r.Cols.First(), Len: corner.AllCols})
+	r := schedule.Region{
+		Array: cellArray(o.home, o.route.Operand.Dist, corner.Cell),
+		Rows:  dist.Span{Start: corner.Rows.Local[0].Start, Len: corner.AllRows},
+		Cols:  dist.Span{Start: corner.Cols.Local[0].Start, Len: corner.AllCols},
+	}
 	return r, o.route.Operand.Op
 }
 
@@ -141,13 +139,4 @@ func (o *operand) packOp() (op dense.Op) {
 		op |= dense.Conj
 	}
 	return op
-}
-
-// regions returns where each of some pieces lies.
-func regions(pieces []plan.Piece, where func(plan.Piece) schedule.Region) []schedule.Region {
-	list := make([]schedule.Region, len(pieces))
-	for i, p := range pieces {
-		list[i] = where(p)
-	}
-	return list
 }

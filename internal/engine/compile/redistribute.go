@@ -22,12 +22,14 @@ type redistributor struct {
 	a, c   dist.Operand
 	nodeOf []int
 	rank   int
+	// The rank's cells of A and of C.
+	sources, targets plan.Holding
 	// A's Op is applied in one of these. A copy between host and device cannot apply one.
 	packOp, unpackOp dense.Op
 }
 
 // emit emits a rank's part in the move.
-func (m move) emit(s *schedule.Schedule, rank int) {
+func (m move) emit(s *builder, rank int) {
 	p := m.plan
 	r := redistributor{move: m, a: p.Task.A, c: p.Task.C, nodeOf: p.Topology.NodeOf, rank: rank}
 	if r.a.OnDevice && !r.c.OnDevice {
@@ -38,13 +40,13 @@ func (m move) emit(s *schedule.Schedule, rank int) {
 	if r.a.OnDevice && r.c.OnDevice {
 		s.Extent(schedule.Staging(m.from.Operand)).Space = machine.Device
 	}
-	held := r.pieces.HeldBy(rank)
-	targets := r.c.Dist.OwnedBy(rank)
-	for round := range p.Steps.Volume() {
+	r.sources, r.targets = r.pieces.Holdings(rank)
+	for round := 0; round < p.Steps.Volume() && !s.isFull(); round++ {
 		step := p.Steps.Position(round)
 		e := &exchange{schedule: s, operand: m.from.Operand, turn: round, batch: schedule.PanelMessages, what: "a redistribution"}
-		localCopies := r.asReceiver(e, step, targets)
-		r.asSender(e, step, held)
+		localCopies := r.asReceiver(e, step)
+		r.asSender(e, step)
+		s.account(e)
 		e.post()
 		s.Add(localCopies...) // while the messages travel
 		e.awaitMessages()
@@ -52,67 +54,74 @@ func (m move) emit(s *schedule.Schedule, rank int) {
 	}
 }
 
-// inTarget returns where a piece goes in a cell of C.
-func (r *redistributor) inTarget(p plan.Piece, target dist.Cell) schedule.Region {
-	rows, cols := dense.Orient(r.a.Op, p.Rows, p.Cols)
-	return schedule.Region{
-		Array: cellArray(r.to, r.c.Dist, target),
-		Rows:  schedule.Selection{Spans: rows.OtherLocal, Count: rows.Size},
-		Cols:  schedule.Selection{Spans: cols.OtherLocal, Count: cols.Size},
-	}
+// inTargets returns where pieces go in C, given one of the rank's cells of it.
+func (r *redistributor) inTargets(one dist.Cell) schedule.Place {
+	at := inCells(r.to, r.c.Dist, one)
+	at.Form = schedule.InTargets
+	at.Transposed = r.a.Op.Transposes()
+	return at
+}
+
+// owns reports whether this rank has a copy of a cell of C.
+func (r *redistributor) owns(target dist.Cell) bool {
+	return r.c.Dist.NearestOwner(target, r.rank, r.nodeOf) == r.rank
 }
 
 // asReceiver adds what this rank receives as the owner of some cells of C, and returns
 // the copies of the pieces that it has itself.
-func (r *redistributor) asReceiver(e *exchange, step dense.MNK, targets []dist.Cell) (localCopies []schedule.Instruction) {
+func (r *redistributor) asReceiver(e *exchange, step dense.MNK) (localCopies []schedule.Instruction) {
 	from := byPeer{}
-	for _, target := range targets {
-		face, found := r.pieces.FaceOf(target)
-		if !found {
+	var source, target dist.Cell // one of the rank's own of each, if it needs one
+	for p := range r.pieces.Pieces(r.targets, step) {
+		if !r.owns(r.pieces.Target(p)) {
 			continue
 		}
-		for _, p := range r.pieces.Pieces(face, step) {
-			owner := r.a.Dist.NearestOwner(p.Cell, r.rank, r.nodeOf)
-			if owner == r.rank {
-				localCopies = append(localCopies, r.copyLocally(e, r.inTarget(p, target), inCell(r.from, r.a.Dist, p))...)
-			} else {
-				from.add(owner, r.inTarget(p, target))
-			}
+		target = r.pieces.Target(p)
+		owner := r.a.Dist.NearestOwner(p.Cell, r.rank, r.nodeOf)
+		if owner == r.rank {
+			source = p.Cell
 		}
+		from.add(owner, e.schedule.piece(p))
 	}
 	for _, owner := range from.peers() {
-		e.receive(owner, from[owner], r.unpackOp, r.scaling)
+		into := bundle{pieces: e.schedule.list(from[owner]), at: r.inTargets(target)}
+		if owner == r.rank {
+			own := bundle{pieces: into.pieces, at: inCells(r.from, r.a.Dist, source)}
+			localCopies = r.copyLocally(e, own, into.at)
+		} else {
+			e.receive(owner, into, r.unpackOp, r.scaling)
+		}
 	}
 	return localCopies
 }
 
 // copyLocally is one copy, or two if it must both cross the bus and apply an Op.
-func (r *redistributor) copyLocally(e *exchange, to, from schedule.Region) []schedule.Instruction {
+func (r *redistributor) copyLocally(e *exchange, own bundle, to schedule.Place) []schedule.Instruction {
 	if r.a.OnDevice == r.c.OnDevice || r.a.Op == dense.NoTrans {
-		return []schedule.Instruction{&schedule.Copy{To: to, From: from, Op: r.a.Op, Scaling: r.scaling}}
+		return []schedule.Instruction{own.copyTo(to, r.a.Op, r.scaling)}
 	}
-	staged := e.stage(from, r.packOp)
+	staged, _ := e.stage(own, r.packOp)
 	return []schedule.Instruction{
-		&schedule.Copy{To: staged, From: from, Op: r.packOp},
-		&schedule.Copy{To: to, From: staged, Op: r.unpackOp, Scaling: r.scaling},
+		own.copyTo(staged.at, r.packOp, schedule.Plain),
+		staged.copyTo(to, r.unpackOp, r.scaling),
 	}
 }
 
 // asSender adds what this rank sends as the owner of some cells of A.
-func (r *redistributor) asSender(e *exchange, step dense.MNK, held []plan.HeldFace) {
+func (r *redistributor) asSender(e *exchange, step dense.MNK) {
 	to := byPeer{}
-	for _, h := range held {
-		target := r.pieces.Target(h.Face)
-		for _, p := range r.pieces.HeldPieces(h, step) {
-			for copy := range r.c.Dist.Copies() {
-				receiver := r.c.Dist.Owner(target, copy)
-				if receiver != r.rank && r.a.Dist.NearestOwner(p.Cell, receiver, r.nodeOf) == r.rank {
-					to.add(receiver, inCell(r.from, r.a.Dist, p))
-				}
+	var source dist.Cell // one of the rank's own
+	for p := range r.pieces.Pieces(r.sources, step) {
+		for copy := range r.c.Dist.Copies() {
+			receiver := r.c.Dist.Owner(r.pieces.Target(p), copy)
+			if receiver != r.rank && r.a.Dist.NearestOwner(p.Cell, receiver, r.nodeOf) == r.rank {
+				source = p.Cell
+				to.add(receiver, e.schedule.piece(p))
 			}
 		}
 	}
 	for _, receiver := range to.peers() {
-		e.send(receiver, e.pack(to[receiver], r.packOp))
+		own := bundle{pieces: e.schedule.list(to[receiver]), at: inCells(r.from, r.a.Dist, source)}
+		e.send(receiver, e.pack(own, r.packOp))
 	}
 }

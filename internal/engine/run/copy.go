@@ -18,28 +18,50 @@ func (r *Runner) copy(in *schedule.Copy) {
 	}
 	start := time.Now()
 	c := &r.currentCopy
-	fromRows, fromCols := dense.Orient(in.Op, in.From.Rows.Spans, in.From.Cols.Spans)
-	c.Dst = r.address(in.To.Array)
-	c.Src = r.address(in.From.Array)
-	c.Rows = pair(c.Rows[:0], in.To.Rows.Spans, fromRows)
-	c.Cols = pair(c.Cols[:0], in.To.Cols.Spans, fromCols)
 	c.Op = in.Op
 	c.Alpha, c.Beta = in.Scaling.Factors(r.args.Alpha, r.args.Beta)
-	written := max(in.To.Elements(), r.schedule.Extent(in.To.Array.Area).Elements)
-	c.Cold = written*r.schedule.Kind.Size() > cacheBytes
-
-	if c.Dst.OnDevice || c.Src.OnDevice {
-		r.fail(r.args.Device.Copy(c))
-		r.isCopying = true
-	} else {
-		r.finishDeviceCopies() // the device may still be reading or writing this staging area
-		r.pool.Run(c, c.Bytes())
+	before := 0
+	for _, piece := range r.schedule.Lists[in.Pieces] {
+		to := r.schedule.Select(piece, in.To, before)
+		from := r.schedule.Select(piece, in.From, before)
+		r.copyPiece(&to, &from)
+		before += to.Elements()
 	}
 	if in.Scaling == schedule.FirstSum || in.Scaling == schedule.LaterSum {
 		r.stats.Reduce += time.Since(start)
 	} else {
 		r.stats.Pack += time.Since(start)
 	}
+}
+
+// copyPiece applies the current copy's op and factors to one piece.
+func (r *Runner) copyPiece(to, from *schedule.Selection) {
+	c := &r.currentCopy
+	c.Dst = r.address(to.Array)
+	c.Src = r.address(from.Array)
+	written := max(to.Elements(), r.schedule.Extent(to.Array.Area).Elements)
+	c.Cold = written*r.schedule.Kind.Size() > cacheBytes
+
+	fromRows, fromCols := dense.Orient(c.Op, from.Rows, from.Cols)
+	cols := pairing{to: to.Cols.Reader(), from: fromCols.Reader()}
+	for !cols.isDone() {
+		c.Cols = cols.next(c.Cols[:0])
+		rows := pairing{to: to.Rows.Reader(), from: fromRows.Reader()}
+		for !rows.isDone() && r.err == nil {
+			c.Rows = rows.next(c.Rows[:0])
+			r.carryOut(c)
+		}
+	}
+}
+
+func (r *Runner) carryOut(c *dense.Copy) {
+	if c.Dst.OnDevice || c.Src.OnDevice {
+		r.fail(r.args.Device.Copy(c))
+		r.isCopying = true
+		return
+	}
+	r.finishDeviceCopies() // the device may still be reading or writing this staging area
+	r.pool.Run(c, c.Bytes())
 }
 
 func (r *Runner) finishDeviceCopies() {
@@ -52,20 +74,21 @@ func (r *Runner) finishDeviceCopies() {
 	r.stats.Pack += time.Since(start)
 }
 
-// pair appends the runs that match two lists of equally many indices.
-func pair(runs []dense.Run, to, from dist.Spans) []dense.Run {
-	var source dist.Span // what is left of the current one
-	for _, target := range to {
-		for target.Len > 0 {
-			if source.Len == 0 {
-				source = from[0]
-				from = from[1:]
-			}
-			n := min(target.Len, source.Len)
-			runs = append(runs, dense.Run{Dst: target.Start, Src: source.Start, Len: n})
-			target = target.Skip(n)
-			source = source.Skip(n)
-		}
+// A pairing matches two lists of equally many indices.
+type pairing struct{ to, from dist.Reader }
+
+func (p *pairing) isDone() bool { return p.to.Peek().Len == 0 }
+
+// next appends the next runs. It stops at a few thousand, so that their memory does
+// not grow with the blocks of a layout.
+func (p *pairing) next(runs []dense.Run) []dense.Run {
+	const mostRuns = 4096
+	for len(runs) < mostRuns && !p.isDone() {
+		target, source := p.to.Peek(), p.from.Peek()
+		n := min(target.Len, source.Len)
+		runs = append(runs, dense.Run{Dst: target.Start, Src: source.Start, Len: n})
+		p.to.Skip(n)
+		p.from.Skip(n)
 	}
 	return runs
 }

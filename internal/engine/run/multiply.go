@@ -66,5 +66,5 @@ func (r *Runner) term(p *schedule.Term) *backend.Term {
 }
 
 func (r *Runner) rectangle(region *schedule.Region) dense.View {
-	return r.address(region.Array).Sub(region.Rows.First(), region.Cols.First(), region.Rows.Count, region.Cols.Count)
+	return r.address(region.Array).Sub(region.Rows.Start, region.Cols.Start, region.Rows.Len, region.Cols.Len)
 }

@@ -7,13 +7,14 @@ import (
 
 // Instruction is a pointer to one of the eight types below.
 type Instruction interface {
-	// describe returns the instruction's line in a printed schedule.
-	describe() (verb, detail string)
+	// lines returns what the instruction is in a printed schedule.
+	lines(*Schedule) []line
 }
 
-// Copy writes Op applied to one region into another.
+// Copy writes Op applied to some pieces from one place into another.
 type Copy struct {
-	To, From Region
+	To, From Place
+	Pieces   List
 	Op       dense.Op
 	Scaling  Scaling
 }
@@ -50,7 +51,6 @@ type (
 )
 
 // Term is the product of two panels: one term of the sum that makes a tile of C.
-// Its regions are rectangles.
 type Term struct {
 	A, B, C  Region
 	OpA, OpB dense.Op
@@ -65,16 +65,19 @@ func (t Term) Strip(columns dist.Span) *Term {
 	if columns.Len == 0 {
 		return nil
 	}
-	t.C.Cols = t.C.Cols.narrowed(columns)
+	t.C.Cols = narrowed(t.C.Cols, columns)
 	if t.OpB.Transposes() {
-		t.B.Rows = t.B.Rows.narrowed(columns)
+		t.B.Rows = narrowed(t.B.Rows, columns)
 	} else {
-		t.B.Cols = t.B.Cols.narrowed(columns)
+		t.B.Cols = narrowed(t.B.Cols, columns)
 	}
 	t.First = true
 	t.Last = true
 	return &t
 }
+
+// narrowed returns some of a span, counted from its start.
+func narrowed(s, to dist.Span) dist.Span { return dist.Span{Start: s.Start + to.Start, Len: to.Len} }
 
 // Scaling says which of a call's scalars a copy applies.
 type Scaling uint8

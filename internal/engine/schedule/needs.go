@@ -45,7 +45,7 @@ func (s *Schedule) terms() iter.Seq[*Term] {
 func (s *Schedule) FirstTerms() iter.Seq[*backend.Term] {
 	shape := func(r Region) dense.View {
 		onDevice := s.Extent(r.Array.Area).Space == machine.Device
-		return dense.View{Rows: r.Rows.Count, Cols: r.Cols.Count, Kind: s.Kind, OnDevice: onDevice}
+		return dense.View{Rows: r.Rows.Len, Cols: r.Cols.Len, Kind: s.Kind, OnDevice: onDevice}
 	}
 	return func(yield func(*backend.Term) bool) {
 		for p := range s.terms() {
@@ -69,8 +69,8 @@ func (s *Schedule) SharedReads() []mem.Span {
 			if r.Array.Area.IsCells() || extent.Space != machine.Shared {
 				continue
 			}
-			first := r.Array.Offset + r.Cols.First()*r.Array.Stride
-			elements := r.Cols.Count * r.Array.Stride
+			first := r.Array.Offset + r.Cols.Start*r.Array.Stride
+			elements := r.Cols.Len * r.Array.Stride
 			spans[mem.Span{Offset: extent.Offset + first*s.Kind.Size(), Size: elements * s.Kind.Size()}] = true
 		}
 	}

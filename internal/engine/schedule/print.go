@@ -12,10 +12,15 @@ import (
 )
 
 // String lists the schedule's figures, its workspace, and then its instructions,
-// one to a line. docs/architecture.md explains the notation.
+// one to a line. A copy has a line for each piece. docs/architecture.md explains
+// the notation.
 func (s *Schedule) String() string {
+	var lines []line
+	for _, instruction := range s.Instructions {
+		lines = append(lines, instruction.lines(s)...)
+	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s; sends %s in %s, receives %s\n", english.Plural(len(s.Instructions), "instruction", ""),
+	fmt.Fprintf(&text, "%s; sends %s in %s, receives %s\n", english.Plural(len(lines), "instruction", ""),
 		mem.Format(int64(s.Sent)), english.Plural(s.Messages, "message", ""), mem.Format(int64(s.Received)))
 	if s.Transposed {
 		text.WriteString("C is row-major or transposed, so this is Cᵀ = Bᵀ·Aᵀ: the A below is the caller's B, and the B its A\n")
@@ -26,47 +31,61 @@ func (s *Schedule) String() string {
 			fmt.Fprintf(&text, "%v: %d elements of %v memory\n", area, extent.Elements, extent.Space)
 		}
 	}
-	for _, instruction := range s.Instructions {
-		verb, detail := instruction.describe()
-		fmt.Fprintf(&text, "  %-8s %s\n", verb, detail)
+	for _, l := range lines {
+		fmt.Fprintf(&text, "  %-8s %s\n", l.verb, l.detail)
 	}
 	return text.String()
 }
 
-func (c *Copy) describe() (verb, detail string) {
-	from := c.From.String() + opSuffix(c.Op)
+// A line is one line of a printed schedule.
+type line struct{ verb, detail string }
+
+func oneLine(verb, detail string) []line { return []line{{verb: verb, detail: detail}} }
+
+func (c *Copy) lines(s *Schedule) (lines []line) {
+	before := 0
+	for _, p := range s.Lists[c.Pieces] {
+		to := s.Select(p, c.To, before)
+		lines = append(lines, c.line(to, s.Select(p, c.From, before)))
+		before += to.Elements()
+	}
+	return lines
+}
+
+func (c *Copy) line(to, source Selection) line {
+	from := source.String() + opSuffix(c.Op)
 	switch c.Scaling {
 	case FirstSum:
-		return "add", fmt.Sprintf("%v ← %s + beta·itself", c.To, from)
+		return line{verb: "add", detail: fmt.Sprintf("%v ← %s + beta·itself", to, from)}
 	case LaterSum:
-		return "add", fmt.Sprintf("%v += %s", c.To, from)
+		return line{verb: "add", detail: fmt.Sprintf("%v += %s", to, from)}
 	case AlphaBeta:
-		return "copy", fmt.Sprintf("%v ← alpha·%s + beta·itself", c.To, from)
+		return line{verb: "copy", detail: fmt.Sprintf("%v ← alpha·%s + beta·itself", to, from)}
 	case BetaOnly:
-		return "scale", fmt.Sprintf("%v ← beta·itself", c.To)
+		return line{verb: "scale", detail: fmt.Sprintf("%v ← beta·itself", to)}
 	}
-	return "copy", fmt.Sprintf("%v ← %s", c.To, from)
+	return line{verb: "copy", detail: fmt.Sprintf("%v ← %s", to, from)}
 }
 
-func (s *Send) describe() (verb, detail string) {
-	return "send", fmt.Sprintf("to rank %d: %v", s.Peer, (*Message)(s))
+func (s *Send) lines(*Schedule) []line {
+	return oneLine("send", fmt.Sprintf("to rank %d: %v", s.Peer, (*Message)(s)))
 }
 
-func (r *Receive) describe() (verb, detail string) {
-	return "receive", fmt.Sprintf("from rank %d: %v", r.Peer, (*Message)(r))
+func (r *Receive) lines(*Schedule) []line {
+	return oneLine("receive", fmt.Sprintf("from rank %d: %v", r.Peer, (*Message)(r)))
 }
 
-func (*Flush) describe() (verb, detail string) { return "flush", "the messages between GPUs" }
+func (*Flush) lines(*Schedule) []line { return oneLine("flush", "the messages between GPUs") }
 
-func (w *Wait) describe() (verb, detail string) {
+func (w *Wait) lines(*Schedule) []line {
 	what := w.For
 	if w.Batch == TokensIn {
 		what = "the tokens about " + what
 	}
 	if w.Batch == TokensOut {
-		return "wait", "for " + what
+		return oneLine("wait", "for "+what)
 	}
-	return "wait", fmt.Sprintf("for %s (%s)", what, turn(w.Operand, w.Turn))
+	return oneLine("wait", fmt.Sprintf("for %s (%s)", what, turn(w.Operand, w.Turn)))
 }
 
 // turn names a turn as people count: from 1.
@@ -77,11 +96,11 @@ func turn(operand dist.Name, number int) string {
 	return fmt.Sprint("round ", number+1)
 }
 
-func (m *Multiply) describe() (verb, detail string) { return "multiply", (*Term)(m).String() }
+func (m *Multiply) lines(*Schedule) []line { return oneLine("multiply", (*Term)(m).String()) }
 
-func (m *StartMultiply) describe() (verb, detail string) { return "start", (*Term)(m).String() }
+func (m *StartMultiply) lines(*Schedule) []line { return oneLine("start", (*Term)(m).String()) }
 
-func (*AwaitMultiply) describe() (verb, detail string) { return "wait", "for the GPU" }
+func (*AwaitMultiply) lines(*Schedule) []line { return oneLine("wait", "for the GPU") }
 
 // String writes the term as an assignment.
 func (p *Term) String() string {
@@ -112,27 +131,37 @@ func (a Area) String() string {
 	return a.Operand.String() + "." + names[a.Purpose]
 }
 
-// String returns "A.cell2[0:4, 0:8]" for rows 0–3 and columns 0–7 of a cell, and
-// "A.buffer+32[0:4, 0:8]" for those of the array at element 32 of an area.
-func (r Region) String() string {
-	if r.Array.Area.IsCells() {
-		return fmt.Sprintf("%v%d[%v, %v]", r.Array.Area, r.Array.Cell, r.Rows, r.Cols)
+// String returns "A.cell2" for a cell, and "A.buffer+32" for the array at element 32 of an area.
+func (a Array) String() string {
+	if a.Area.IsCells() {
+		return fmt.Sprintf("%v%d", a.Area, a.Cell)
 	}
-	return fmt.Sprintf("%v+%d[%v, %v]", r.Array.Area, r.Array.Offset, r.Rows, r.Cols)
+	return fmt.Sprintf("%v+%d", a.Area, a.Offset)
 }
 
+// String returns "A.cell2[0:4, 0:8]" for rows 0–3 and columns 0–7 of that array.
+func (r Region) String() string {
+	return fmt.Sprintf("%v[%s, %s]", r.Array, spanText(r.Rows), spanText(r.Cols))
+}
+
+// String is as for a [Region].
+func (s Selection) String() string { return fmt.Sprintf("%v[%v, %v]", s.Array, s.Rows, s.Cols) }
+
 // String lists the spans, or the first few of many.
-func (s Selection) String() string {
+func (x Indices) String() string {
 	const shown = 3
 	var spans []string
-	for _, span := range s.Spans[:min(len(s.Spans), shown)] {
-		spans = append(spans, fmt.Sprintf("%d:%d", span.Start, span.End()))
-	}
-	if len(s.Spans) > shown {
-		spans = append(spans, fmt.Sprintf("… %d in all", s.Count))
+	for r := x.Reader(); r.Peek().Len > 0; r.Skip(r.Peek().Len) {
+		if len(spans) == shown {
+			spans = append(spans, fmt.Sprintf("… %d in all", x.Count))
+			break
+		}
+		spans = append(spans, spanText(r.Peek()))
 	}
 	return strings.Join(spans, " ")
 }
+
+func spanText(s dist.Span) string { return fmt.Sprintf("%d:%d", s.Start, s.End()) }
 
 func opSuffix(op dense.Op) string {
 	return [...]string{dense.NoTrans: "", dense.Trans: "ᵀ", dense.Conj: "*", dense.ConjTrans: "ᴴ"}[op]

@@ -10,12 +10,16 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/plan/partition"
 )
 
 // Schedule is what one rank does in one call.
 type Schedule struct {
 	Kind         dense.Kind
 	Instructions []Instruction
+	// Lists holds the pieces that the copies move, and Subsets their rows and columns.
+	Lists   [][]Piece
+	Subsets []partition.Subset
 	// Transposed is the task's. It matters only in print.
 	Transposed bool
 	areas      [dist.Names][purposes]Extent
@@ -29,6 +33,8 @@ type Schedule struct {
 	Messages, Sent, Received int
 	// Multiplies is set if the rank needs a back end.
 	Multiplies bool
+	// Bytes is the memory that the schedule itself takes.
+	Bytes int64
 }
 
 // Extent is where an area lies. For an operand's cells, only the Space is known.
@@ -56,6 +62,7 @@ var workspaceAreas = []Area{
 // Seal lays out the workspace and takes the figures of a complete schedule.
 func (s *Schedule) Seal() {
 	const alignment = 256
+	s.Bytes = s.measure()
 	for _, area := range workspaceAreas {
 		extent := s.Extent(area)
 		extent.Offset = s.Workspace[extent.Space]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 )
 
@@ -48,11 +49,35 @@ func newQuotas(segments []segment, steps int) map[[Sides]int]*quota {
 	return quotas
 }
 
-// deal divides the segments of a part into an index set for each step. Empty
-// sets, if there are any, are the last.
-func deal(segments []segment, steps int) []IndexSet {
+// A Dealing says which of a part's indices each step gets. In all of them the steps
+// differ by at most one index, and the larger come first.
+type Dealing uint8
+
+// The dealings.
+const (
+	// InShares gives each step an equal share of every pair of coordinates.
+	InShares Dealing = iota
+	// InRuns makes each step a run of its part, which then has few owners.
+	InRuns
+	// Scattered gives each step whole blocks, from all over its part. It suits blocks
+	// that far outnumber their owners, where shares would make blocks × steps pieces.
+	Scattered
+)
+
+// deal divides the segments of a part. It gives each step its own in their order.
+func (d Dealing) deal(segments []segment, steps int, give func(step int, s segment)) {
+	switch {
+	case d == InRuns || steps == 1:
+		dealRuns(segments, steps, give)
+	case d == Scattered:
+		scatter(segments, steps, give)
+	default:
+		dealShares(segments, steps, give)
+	}
+}
+
+func dealShares(segments []segment, steps int, give func(step int, s segment)) {
 	quotas := newQuotas(segments, steps)
-	builders := make([]setBuilder, steps)
 	for _, s := range segments {
 		q := quotas[s.coords]
 		for s.len > 0 {
@@ -61,70 +86,63 @@ func deal(segments []segment, steps int) []IndexSet {
 				q.owed = q.shareOf(q.step, steps)
 			}
 			n := min(s.len, q.owed)
-			builders[q.step].add(s, n)
+			give(q.step, s.head(n))
 			q.owed -= n
 			s = s.skip(n)
 		}
 	}
-	sets := make([]IndexSet, steps)
-	for step := range sets {
-		sets[step] = builders[step].finish()
-	}
-	return sets
 }
 
-// dealRuns is deal, but gives each step the next of the part's indices.
-func dealRuns(segments []segment, steps int) []IndexSet {
+func dealRuns(segments []segment, steps int, give func(step int, s segment)) {
 	size := length(segments)
-	sets := make([]IndexSet, steps)
-	var run []segment
-	for step := range sets {
-		run, segments = move(run[:0], segments, dist.EvenSplit(size, steps, step+1)-dist.EvenSplit(size, steps, step))
-		var b setBuilder
-		for _, s := range run {
-			b.add(s, s.len)
+	step, given := 0, 0
+	for _, s := range segments {
+		for s.len > 0 {
+			end := dist.EvenSplit(size, steps, step+1)
+			n := min(s.len, end-given)
+			give(step, s.head(n))
+			s = s.skip(n)
+			given += n
+			if given == end {
+				step++
+			}
 		}
-		sets[step] = b.finish()
 	}
-	return sets
 }
 
-// setBuilder grows an index set.
-type setBuilder struct {
-	set      IndexSet
-	subsetOf [Sides]map[int]int // by coordinate: its place in set.Subsets
-}
+// scatter deals runs of the segments in another order: the i-th goes by the fraction
+// of i times the golden ratio. Any run of that order is spread evenly over the part,
+// and over every cycle in which its owners may repeat.
+func scatter(segments []segment, steps int, give func(step int, s segment)) {
+	const (
+		golden = 0x9e3779b97f4a7c15 // 2⁶⁴/φ
+		// A long segment is cut up for several steps, but not finer than this.
+		shortest = 64
+	)
+	var chunks []segment
+	for _, s := range segments {
+		for left := min(steps, dense.Ceil(s.len, shortest)); left > 0; left-- {
+			n := dense.Ceil(s.len, left)
+			chunks = append(chunks, s.head(n))
+			s = s.skip(n)
+		}
+	}
+	order := make([]uint64, len(chunks))
+	for i := range order {
+		order[i] = uint64(i)
+	}
+	slices.SortFunc(order, func(i, j uint64) int { return cmp.Compare(i*golden, j*golden) })
+	shuffled := make([]segment, len(chunks))
+	for place, i := range order {
+		shuffled[place] = chunks[i]
+	}
 
-// add appends the first n indices of a segment.
-func (b *setBuilder) add(s segment, n int) {
-	for side := range Sides {
-		subset := b.subset(side, s.coords[side])
-		subset.Size += n
-		subset.InSet = subset.InSet.Append(b.set.Size, n)
-		subset.Local = subset.Local.Append(s.local[side], n)
-		subset.OtherLocal = subset.OtherLocal.Append(s.local[side.other()], n)
+	byStep := make([][]segment, steps)
+	dealRuns(shuffled, steps, func(step int, s segment) { byStep[step] = append(byStep[step], s) })
+	for step, dealt := range byStep {
+		slices.SortFunc(dealt, func(a, b segment) int { return cmp.Compare(a.start, b.start) })
+		for _, s := range dealt {
+			give(step, s)
+		}
 	}
-	b.set.global = b.set.global.Append(s.start, n)
-	b.set.Size += n
-}
-
-// subset returns the subset of a coordinate, which it starts if need be.
-func (b *setBuilder) subset(side Side, coord int) *Subset {
-	if b.subsetOf[side] == nil {
-		b.subsetOf[side] = map[int]int{}
-	}
-	i, exists := b.subsetOf[side][coord]
-	if !exists {
-		i = len(b.set.Subsets[side])
-		b.subsetOf[side][coord] = i
-		b.set.Subsets[side] = append(b.set.Subsets[side], Subset{Coord: coord})
-	}
-	return &b.set.Subsets[side][i]
-}
-
-func (b *setBuilder) finish() IndexSet {
-	for _, subsets := range b.set.Subsets {
-		slices.SortFunc(subsets, func(x, y Subset) int { return cmp.Compare(x.Coord, y.Coord) })
-	}
-	return b.set
 }

@@ -4,7 +4,7 @@
 // Two operands have the dimension, and may deal it to their owners differently.
 // An index set takes an equal share from every owner, so that each round draws
 // evenly on them. If rows 0–3 lie on one rank and rows 4–7 on another, then two
-// steps get the rows {0, 1, 4, 5} and {2, 3, 6, 7}. In runs, they get 0–3 and 4–7.
+// steps get the rows {0, 1, 4, 5} and {2, 3, 6, 7}. A [Dealing] names other ways.
 package partition
 
 import (
@@ -24,8 +24,6 @@ const (
 	Sides // their number
 )
 
-func (s Side) other() Side { return Second - s }
-
 // Dimension is the indices of one dimension, as each side has them.
 type Dimension [Sides]dist.Range
 
@@ -33,8 +31,7 @@ type Dimension [Sides]dist.Range
 type Cut struct {
 	Rule         Rule
 	Parts, Steps int
-	// InRuns makes each step a run of its part, which then has few owners.
-	InRuns bool
+	Dealing      Dealing
 }
 
 // Partition is a divided dimension.
@@ -50,20 +47,24 @@ type IndexSet struct {
 	Size int
 	// Subsets divides the set by the coordinates of each side, in their order.
 	Subsets [Sides][]Subset
-	global  dist.Spans
+	hasGaps bool // within the whole dimension
 }
 
 // Subset is the indices of a set that have one coordinate on one side.
 type Subset struct {
 	Coord, Size int
-	// InSet gives their places in the set.
+	// Local numbers them as their coordinate does.
+	Local dist.Spans
+	// InSet gives their places in the set. Only a [Partition] has it.
 	InSet dist.Spans
-	// Local numbers them as their coordinate does, and OtherLocal as the other side does.
-	Local, OtherLocal dist.Spans
+	// Only [Overlaps] has these: their coordinate on the other side, and its numbers for them.
+	OtherCoord int
+	OtherLocal dist.Spans
 }
 
 // New divides a dimension. It takes time in proportion to the coordinates if the
-// sides are aligned, and otherwise to the blocks along the dimension.
+// sides are aligned, and otherwise to the blocks along the dimension. Its memory
+// grows likewise, until cyclic blocks are so many that it folds them.
 func New(d Dimension, cut Cut) *Partition {
 	p := &Partition{Sets: make([][]IndexSet, cut.Parts)}
 	for side := range Sides {
@@ -76,11 +77,7 @@ func New(d Dimension, cut Cut) *Partition {
 			slices.SortStableFunc(segments, func(a, b segment) int { return slices.Compare(a.coords[:], b.coords[:]) })
 		}
 		p.record(part, segments)
-		if cut.InRuns {
-			p.Sets[part] = dealRuns(segments, cut.Steps)
-		} else {
-			p.Sets[part] = deal(segments, cut.Steps)
-		}
+		p.Sets[part] = newSets(segments, cut)
 	}
 	return p
 }
@@ -121,9 +118,9 @@ func (s *IndexSet) Find(side Side, coord int) (subset *Subset, found bool) {
 func (s *IndexSet) IsConsecutive(side Side) bool {
 	subsets := s.Subsets[side]
 	if len(subsets) == 1 {
-		return len(subsets[0].Local) == 1
+		return subsets[0].Local.IsConsecutive()
 	}
-	return len(s.global) <= 1
+	return !s.hasGaps
 }
 
 // Within returns the indices of a subset that have some places in their set. There may be none.
@@ -131,10 +128,9 @@ func (s *Subset) Within(places dist.Span) *Subset {
 	skipped := s.InSet.Below(places.Start)
 	size := s.InSet.Below(places.End()) - skipped
 	return &Subset{
-		Coord:      s.Coord,
-		Size:       size,
-		InSet:      s.InSet.Slice(skipped, size),
-		Local:      s.Local.Slice(skipped, size),
-		OtherLocal: s.OtherLocal.Slice(skipped, size),
+		Coord: s.Coord,
+		Size:  size,
+		InSet: s.InSet.Slice(skipped, size),
+		Local: s.Local.Slice(skipped, size),
 	}
 }

@@ -2,6 +2,7 @@ package partition_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,24 +18,27 @@ func TestEachStepDrawsOnEveryOwner(t *testing.T) {
 	halves := whole(dist.Contiguous([]int{0, 4, 8}))
 	one := whole(dist.Contiguous([]int{0, 8}))
 	p := partition.New(partition.Dimension{partition.First: halves, partition.Second: one}, partition.Cut{Parts: 1, Steps: 2})
-	rowsOf := func(step int) dist.Spans { return p.Sets[0][step].Subsets[partition.Second][0].Local }
-	assert.Equal(t, dist.Spans{{Start: 0, Len: 2}, {Start: 4, Len: 2}}, rowsOf(0))
-	assert.Equal(t, dist.Spans{{Start: 2, Len: 2}, {Start: 6, Len: 2}}, rowsOf(1))
+	rowsOf := func(step int) []dist.Span {
+		return slices.Collect(p.Sets[0][step].Subsets[partition.Second][0].Local.All())
+	}
+	assert.Equal(t, []dist.Span{{Start: 0, Len: 2}, {Start: 4, Len: 2}}, rowsOf(0))
+	assert.Equal(t, []dist.Span{{Start: 2, Len: 2}, {Start: 6, Len: 2}}, rowsOf(1))
 }
 
 // stored is an index as one side stores it.
 type stored struct{ coord, local int }
 
+func each(spans dist.Spans) (indices []int) {
+	for span := range spans.All() {
+		for i := span.Start; i < span.End(); i++ {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
 // members lists a set's indices, in its order, as one side stores them.
 func members(set partition.IndexSet, side partition.Side) []stored {
-	each := func(spans dist.Spans) (indices []int) {
-		for _, span := range spans {
-			for i := span.Start; i < span.End(); i++ {
-				indices = append(indices, i)
-			}
-		}
-		return indices
-	}
 	list := make([]stored, set.Size)
 	for _, subset := range set.Subsets[side] {
 		locals := each(subset.Local)
@@ -74,7 +78,7 @@ func TestEveryIndexIsInOneSetAndAlikeOnBothSides(t *testing.T) {
 			unseen[locate(partition.First, i)] = locate(partition.Second, i)
 		}
 
-		for _, sets := range partition.New(d, partition.Cut{Rule: rule, Parts: parts, Steps: 1 + random.IntN(5), InRuns: random.IntN(2) == 0}).Sets {
+		for _, sets := range partition.New(d, partition.Cut{Rule: rule, Parts: parts, Steps: 1 + random.IntN(5), Dealing: partition.Dealing(random.IntN(3))}).Sets {
 			assert.Positive(t, sets[0].Size, "no part is empty")
 			for step, set := range sets {
 				assert.Contains(t, []int{0, 1}, sets[0].Size-set.Size, "step %d is as large as the first, or one less", step)

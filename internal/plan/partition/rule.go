@@ -56,8 +56,7 @@ func length(segments []segment) (indices int) {
 // move appends the first n indices of one list of segments to another.
 func move(to, from []segment, n int) (longer, rest []segment) {
 	for n > 0 {
-		head := from[0]
-		head.len = min(head.len, n)
+		head := from[0].head(min(from[0].len, n))
 		to = append(to, head)
 		n -= head.len
 		from[0] = from[0].skip(head.len)

@@ -6,12 +6,29 @@ import (
 	"github.com/gocosma/gocosma/internal/dist"
 )
 
-// A segment is indices that are consecutive within one coordinate of each side.
+// A segment is indices that have one coordinate on each side. They are consecutive
+// in both, unless the segment is folded.
 type segment struct {
 	len    int
 	start  int // within the dimension; not known if the sides are aligned
 	coords [Sides]int
 	local  [Sides]int // where it starts within those coordinates
+	fold   *fold      // or nil
+	passed int        // if it is folded: the indices of its first block that it lacks
+}
+
+// consecutive returns how many of the segment's first indices have no gaps.
+func (s segment) consecutive() int {
+	if s.fold == nil {
+		return s.len
+	}
+	return min(s.len, s.fold.block-s.passed)
+}
+
+// head returns the segment's first n indices.
+func (s segment) head(n int) segment {
+	s.len = n
+	return s
 }
 
 // skip returns the segment without its first n indices.
@@ -20,7 +37,25 @@ func (s segment) skip(n int) segment {
 	s.start += n
 	s.local[First] += n
 	s.local[Second] += n
+	f := s.fold
+	if f != nil {
+		gaps := (s.passed + n) / f.block
+		s.passed = (s.passed + n) % f.block
+		s.start += gaps * (f.period - f.block)
+		s.local[First] += gaps * (f.stride[First] - f.block)
+		s.local[Second] += gaps * (f.stride[Second] - f.block)
+	}
 	return s
+}
+
+// appendLocal adds the segment's indices to a list, as a side numbers them.
+func (s segment) appendLocal(list dist.Spans, side Side) dist.Spans {
+	for s.len > 0 {
+		n := s.consecutive()
+		list = list.Append(s.local[side], n)
+		s = s.skip(n)
+	}
+	return list
 }
 
 // isCyclic reports whether both sides deal blocks round several coordinates.
@@ -50,15 +85,28 @@ func (d Dimension) HasRuns() bool {
 }
 
 // PlanningBytes estimates the memory that [New] takes for the blocks that it walks.
-func (d Dimension) PlanningBytes() (bytes int64) {
-	const perSegment = 500
+func (d Dimension) PlanningBytes() int64 {
+	const perSegment = 200
+	walked := int64(d.cyclicBlocks())
+	period := d.foldingPeriod()
+	if period > 0 {
+		// About once for each coordinate, a period is walked, and what is left after the last.
+		periods := int64(2 * (d[First].Axis.Coords + d[Second].Axis.Coords))
+		perPeriod := 1 + walked/int64(d[First].Len/period)
+		walked = min(walked, periods*perPeriod)
+	}
+	return perSegment * walked
+}
+
+// cyclicBlocks counts the blocks of the cyclic sides, unless they are aligned.
+func (d Dimension) cyclicBlocks() (blocks int) {
 	for _, side := range d {
 		cycle, isCyclic := side.Axis.Cycle()
 		if isCyclic && !d.isAligned() {
-			bytes += perSegment * int64(side.Len/cycle.Block)
+			blocks += side.Len / cycle.Block
 		}
 	}
-	return bytes
+	return blocks
 }
 
 // segments returns the segments of each part.
@@ -74,7 +122,7 @@ func (d Dimension) segments(rule Rule, parts int) [][]segment {
 }
 
 // walkedSegments goes along the dimension, and ends a segment wherever a block of
-// either side ends, or a part.
+// either side ends, or a part. It folds what repeats, if the blocks are very many.
 func (d Dimension) walkedSegments(rule Rule, parts int) [][]segment {
 	byPart := make([][]segment, parts)
 	length := d[First].Len
@@ -82,28 +130,46 @@ func (d Dimension) walkedSegments(rule Rule, parts int) [][]segment {
 	if rule.follows {
 		followed = d[rule.side].Coords()
 	}
-	part := 0
-	for i := 0; i < length; {
-		first := d[First].Locate(i)
-		second := d[Second].Locate(i)
-		s := segment{
-			len:    min(first.Local.Len, second.Local.Len, length-i),
-			start:  i,
-			coords: [Sides]int{First: first.Coord, Second: second.Coord},
-			local:  [Sides]int{First: first.Local.Start, Second: second.Local.Start},
-		}
+	period := d.foldingPeriod()
+	add := func(part int, s segment) {
 		if rule.follows {
 			part, _ = slices.BinarySearch(followed, s.coords[rule.side])
-		} else {
-			if i == dist.EvenSplit(length, parts, part+1) {
-				part++
-			}
-			s.len = min(s.len, dist.EvenSplit(length, parts, part+1)-i)
 		}
 		byPart[part] = append(byPart[part], s)
-		i += s.len
+	}
+	stretches := parts
+	if rule.follows {
+		stretches = 1
+	}
+	for part := range stretches {
+		end := dist.EvenSplit(length, stretches, part+1)
+		for i := dist.EvenSplit(length, stretches, part); i < end; {
+			periods := d.periodsFrom(i, end, period)
+			if periods > 1 {
+				for s := range d.folded(i, period, periods) {
+					add(part, s)
+				}
+				i += periods * period
+				continue
+			}
+			s := d.segmentAt(i, end)
+			add(part, s)
+			i += s.len
+		}
 	}
 	return byPart
+}
+
+// segmentAt returns the indices from i on that are consecutive on both sides, up to an end.
+func (d Dimension) segmentAt(i, end int) segment {
+	first := d[First].Locate(i)
+	second := d[Second].Locate(i)
+	return segment{
+		len:    min(first.Local.Len, second.Local.Len, end-i),
+		start:  i,
+		coords: [Sides]int{First: first.Coord, Second: second.Coord},
+		local:  [Sides]int{First: first.Local.Start, Second: second.Local.Start},
+	}
 }
 
 // alignedSegments counts, and does not walk.
