@@ -146,8 +146,9 @@ const (
 )
 
 // NCCL's carrier has the first events of a device, the transport's copies the next,
-// and the pipeline the rest.
+// the engine's packing one, and the pipeline the rest.
 const (
 	FirstCopyEvent     Event = 8
-	FirstPipelineEvent       = FirstCopyEvent + 16
+	PackingEvent             = FirstCopyEvent + 16
+	FirstPipelineEvent       = PackingEvent + 1
 )

@@ -18,7 +18,7 @@ func (e *Engine) Run(p *Prepared, data matrix.Data) (run.Stats, error) {
 	if hasGPU && usesGPU(p, data) {
 		e.pin(data)
 	}
-	args := run.Arguments{Alpha: data.Alpha, Beta: data.Beta, Backend: p.backend, Device: gpu}
+	args := run.Arguments{Alpha: data.Alpha, Beta: data.Beta, Backend: p.backend, Device: gpu, OnOneHost: e.rank.Nodes == 1}
 	for _, name := range p.Plan.Task.Operation.Operands() {
 		args.Cells[name] = data.Matrices[name].Cells
 	}

@@ -9,6 +9,7 @@ import (
 type Batch struct {
 	pending []pending
 	done    int // pending[:done] are complete
+	bytes   int // that all pending messages have in host memory
 }
 
 // pending is a message that has been posted.
@@ -32,6 +33,8 @@ func (c *Conn) post(to *Batch, start sendOrRecv, peer, tag int, b Buffer) {
 	var via Poster = c.Link
 	if b.OnDevice {
 		via = c.Device
+	} else {
+		to.bytes += b.Bytes()
 	}
 	most := MaxMessage / b.Kind.Size()
 	for from := 0; c.broken == nil && (from == 0 || from < b.Count); from += most {
@@ -71,15 +74,37 @@ func (c *Conn) Poll(b *Batch) bool {
 	}
 	b.pending = b.pending[:0]
 	b.done = 0
+	b.bytes = 0
 	return true
 }
 
 // A wait spins at first, since most are short, and then sleeps for a small
 // share of the time waited so far, which leaves the core to ranks that compute.
 const (
-	spinFor    = 2 * time.Millisecond
-	longestNap = 250 * time.Microsecond
+	shortestSpin = 2 * time.Millisecond
+	longestSpin  = 100 * time.Millisecond
+	longestNap   = 250 * time.Microsecond
 )
+
+// SpinTime returns how long a batch is worth polling without a pause. That is ample
+// if the ranks' own cores copy the data, which then moves only while both ends poll.
+func (b *Batch) SpinTime() time.Duration {
+	const perByte = 2 * time.Nanosecond
+	return min(shortestSpin+perByte*time.Duration(b.bytes), longestSpin)
+}
+
+// Spin polls a batch for its SpinTime at most, and reports whether it is complete.
+func (c *Conn) Spin(b *Batch) bool {
+	end := time.Now().Add(b.SpinTime())
+	for !c.Poll(b) {
+		left := time.Until(end)
+		if left <= 0 {
+			return false
+		}
+		c.idle(0, left)
+	}
+	return true
+}
 
 // Wait completes a batch and empties it.
 func (c *Conn) Wait(b *Batch, activity Activity) error { return c.wait(b, activity, 1) }
@@ -88,6 +113,7 @@ func (c *Conn) Wait(b *Batch, activity Activity) error { return c.wait(b, activi
 func (c *Conn) wait(b *Batch, activity Activity, slack float64) error {
 	timeout := stretch(c.Timeout, slack)
 	patience := stretch(c.Patience, slack)
+	spinFor := b.SpinTime()
 
 	// The clock starts again with each message of the batch.
 	var since time.Time

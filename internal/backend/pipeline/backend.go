@@ -56,6 +56,8 @@ type Backend struct {
 	uploader bounce
 	drainer  *drainer
 
+	copiesAreMarked bool // whether an event follows all of the engine's copies
+
 	tile     tile
 	handBack handBack
 	failure  device.FirstError // of the term in progress

@@ -9,6 +9,7 @@ import (
 // device it can neither scale nor transpose.
 func (b *Backend) Copy(c *dense.Copy) error {
 	isPlain := c.Alpha == 1 && c.Beta == 0 && c.Op == dense.NoTrans
+	b.copiesAreMarked = false
 	var failure device.FirstError
 	for _, cols := range c.Cols {
 		for _, rows := range c.Rows {
@@ -22,6 +23,18 @@ func (b *Backend) Copy(c *dense.Copy) error {
 		}
 	}
 	return failure.Err()
+}
+
+// IsCopying reports whether any copy that Copy has queued is still under way.
+func (b *Backend) IsCopying() (bool, error) {
+	if !b.copiesAreMarked {
+		if err := b.device.Record(device.PackingEvent, device.Copies); err != nil {
+			return false, err
+		}
+		b.copiesAreMarked = true
+	}
+	isDone, err := b.device.IsDone(device.PackingEvent)
+	return !isDone, err
 }
 
 // Sync waits for the copies that Copy has queued.

@@ -18,7 +18,7 @@ type copyQueue struct {
 }
 
 // copyEvents is the events of each direction.
-const copyEvents = int(device.FirstPipelineEvent-device.FirstCopyEvent) / 2
+const copyEvents = int(device.PackingEvent-device.FirstCopyEvent) / 2
 
 func newCopyQueues() [2]copyQueue {
 	return [2]copyQueue{

@@ -64,14 +64,24 @@ func (r *Runner) carryOut(c *dense.Copy) {
 	r.pool.Run(c, c.Bytes())
 }
 
+// finishDeviceCopies waits for the queued copies, and keeps any messages moving meanwhile.
 func (r *Runner) finishDeviceCopies() {
 	if !r.isCopying {
 		return
 	}
 	start := time.Now()
+	for r.isDeviceCopying() && r.advance() {
+		r.conn.Idle(0, 0)
+	}
 	r.fail(r.args.Device.Sync())
 	r.isCopying = false
 	r.stats.Pack += time.Since(start)
+}
+
+func (r *Runner) isDeviceCopying() bool {
+	isCopying, err := r.args.Device.IsCopying()
+	r.fail(err)
+	return isCopying && err == nil
 }
 
 // A pairing matches two lists of equally many indices.

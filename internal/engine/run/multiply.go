@@ -18,6 +18,7 @@ func (r *Runner) multiply(p *schedule.Term) {
 	if r.err != nil {
 		return
 	}
+	r.hurry()
 	start := time.Now()
 	if r.advance() {
 		r.background.start(r.args.Backend, r.term(p))
@@ -26,7 +27,9 @@ func (r *Runner) multiply(p *schedule.Term) {
 	} else {
 		r.fail(r.args.Backend.Accumulate(r.term(p)))
 	}
-	r.stats.Compute += time.Since(start)
+	took := time.Since(start)
+	r.stats.Compute += took
+	r.credit.add(took / arithmeticPerCredit)
 }
 
 func (r *Runner) startMultiply(p *schedule.Term) {

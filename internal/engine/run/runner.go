@@ -19,7 +19,8 @@ import (
 type DeviceCopier interface {
 	// Copy starts a copy. Copies run in order.
 	Copy(*dense.Copy) error
-	// Sync waits for them.
+	// IsCopying reports whether any is still under way, and Sync waits for them.
+	IsCopying() (bool, error)
 	Sync() error
 }
 
@@ -31,6 +32,8 @@ type Arguments struct {
 	Workspace [machine.Spaces]unsafe.Pointer
 	Backend   backend.Backend
 	Device    DeviceCopier
+	// OnOneHost is set if all ranks are on one node.
+	OnOneHost bool
 }
 
 // Stats says where a run's time went, and counts the bytes of data that it posted.
@@ -45,6 +48,7 @@ type Runner struct {
 	pool       *parallel.Pool
 	background *background
 	batches    [schedule.Batches]wire.Batch
+	credit     hurryCredit
 
 	// The run in progress.
 	schedule *schedule.Schedule
@@ -59,7 +63,7 @@ type Runner struct {
 
 // NewRunner returns a runner whose copies use the given number of threads.
 func NewRunner(conn *wire.Conn, threads int) *Runner {
-	return &Runner{conn: conn, pool: parallel.NewPool(threads), background: newBackground()}
+	return &Runner{conn: conn, pool: parallel.NewPool(threads), background: newBackground(), credit: hurryCredit{left: firstCredit}}
 }
 
 // Close ends the runner's goroutines.
