@@ -172,13 +172,8 @@ func TestOneRankDrivesEachGPU(t *testing.T) {
 	assert.Zero(t, machine.Counts().PageableCopies)
 }
 
-// firstIsCurrent is a machine on which every rank has made GPU 0 current.
-type firstIsCurrent struct{ *sim.Machine }
-
-func (firstIsCurrent) Current() (ordinal int, ok bool) { return 0, true }
-
 func TestRanksThatChooseOneGPUAreTold(t *testing.T) {
-	eachRank(t, 2, onGPU(firstIsCurrent{simulated(2)}), func(ctx *cosma.Context) {
+	eachRank(t, 2, onGPU(withCurrentGPU{Machine: simulated(2), ordinal: 0}), func(ctx *cosma.Context) {
 		assert.Contains(t, ctx.Info().Notes, "ranks 0 and 1 have made the same GPU current, and leave another unused: give each its own, or make none current")
 	})
 }

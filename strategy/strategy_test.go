@@ -144,6 +144,35 @@ func TestNodesGetCompactBoxes(t *testing.T) {
 	assert.Equal(t, int64(3*8*n*n/16), s.Memory, "operands are read in place")
 }
 
+func TestLosingARankCostsFewNetworkWords(t *testing.T) {
+	sizes := []strategy.Split{{M: 16384, N: 16384, K: 16384}, {M: 262144, N: 262144, K: 262144}, {M: 17408, N: 17408, K: 3735552}, {M: 262144, N: 262144, K: 4096}}
+	for _, size := range sizes {
+		for _, nodes := range [][]int{slices.Repeat([]int{128}, 32), slices.Repeat([]int{36}, 27), slices.Repeat([]int{16}, 8)} {
+			networkWords := func(ranks int) float64 {
+				s := plan(t, strategy.Problem{M: size.M, N: size.N, K: size.K, Ranks: ranks, Nodes: nodes, SharedMemory: true})
+				assert.Greater(t, s.RanksUsed(), ranks*9/10)
+				return s.NetworkWords * float64(s.RanksUsed())
+			}
+			ranks := len(nodes) * nodes[0]
+			whole := networkWords(ranks)
+			nodes[len(nodes)/2]--
+			assert.LessOrEqual(t, networkWords(ranks-1), 1.1*whole, "%v on %d ranks", size, ranks)
+		}
+	}
+}
+
+func TestRatesChooseHowDataMoves(t *testing.T) {
+	longK := strategy.Problem{M: 17408, N: 17408, K: 3735552, Ranks: 64, LinkRate: 25e9}
+	assert.Empty(t, plan(t, longK).Movement, "beside a core's arithmetic, the sum of C is nothing")
+	longK.FlopRate = 55e12
+	assert.Contains(t, plan(t, longK).Movement, "strips")
+
+	small := strategy.Problem{M: 2048, N: 2048, K: 2048, Ranks: 8}
+	assert.Equal(t, 8, plan(t, small).RanksUsed())
+	small.LinkRate = 1e6
+	assert.Equal(t, 1, plan(t, small).RanksUsed(), "no rank repays its words")
+}
+
 func TestSmallAndEmptyProducts(t *testing.T) {
 	s := plan(t, strategy.Problem{M: 4, N: 4, K: 4, Ranks: 64})
 	assert.Equal(t, 1, s.RanksUsed())

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/layout"
 )
@@ -28,6 +29,9 @@ type Case struct {
 	Steps                string
 	// LinkRate and FlopRate, if not 0, mislead the planner into treating a small product as a large one.
 	LinkRate, FlopRate float64
+
+	// OnPlan, if not nil, is shown the plan of a product on every rank.
+	OnPlan func(cosma.Report)
 }
 
 // Operand is a view of a matrix.

@@ -170,6 +170,9 @@ func prepare[T layout.Scalar](c Case, ctx *cosma.Context, x operands[T]) (plan *
 			return nil, err
 		}
 	}
+	if c.OnPlan != nil {
+		c.OnPlan(plan.Report())
+	}
 	if c.Memory > 0 && plan.Report().Memory > c.Memory {
 		return nil, fmt.Errorf("%w: the plan takes %d bytes under a cap of %d", ErrWrong, plan.Report().Memory, c.Memory)
 	}
