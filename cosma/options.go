@@ -46,8 +46,8 @@ func (c *config) check() error {
 func WithBackend(b Backend) Option { return func(c *config) { c.Backend = string(b) } }
 
 // WithMemory overrides COSMA_CPU_MAX_MEMORY: the most bytes of host memory for a
-// rank's share of a call's operands and its buffers. With 0, the limit comes
-// from what the node has.
+// rank's share of a call's operands, its buffers and its schedule. With 0, the
+// limit comes from what the node has.
 func WithMemory(bytes int64) Option { return func(c *config) { c.Memory = bytes } }
 
 // WithTimeout overrides COSMA_TIMEOUT: the longest wait for another rank, or 0 for

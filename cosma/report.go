@@ -15,9 +15,10 @@ import (
 // Report describes a plan. Its figures are the same on all ranks.
 //
 // Memory, NetworkWords and MessageBytes are read from the ranks' schedules. Memory
-// is the most that any rank needs on the host. Words is the planner's count of the
-// elements that a working rank uses and does not own, whether they reach it by
-// message or it reads them in shared memory.
+// is the most that any rank needs on the host: for its operands, its buffers and,
+// beyond the first MiB, its schedule. Words is the planner's count of the elements
+// that a working rank uses and does not own, whether they reach it by message or it
+// reads them in shared memory.
 type Report struct {
 	strategy.Strategy
 	// Backend is never Auto.

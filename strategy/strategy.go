@@ -60,6 +60,7 @@ type Strategy struct {
 	// LowerBound is the least Words of any algorithm that uses all the ranks.
 	LowerBound float64
 	// Memory is the peak bytes of a rank: its share of the operands, and buffers.
+	// In a context's report it also counts the schedule, beyond its first MiB.
 	Memory int64
 	// Seconds is the time that the planner's model predicts. It is no measurement.
 	Seconds float64

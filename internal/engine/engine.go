@@ -4,17 +4,14 @@
 //	compile  package compile  plan → this rank's schedule
 //	run      package run      schedule and matrices → result
 //
-// The first two are pure functions. The engine adds what needs the other ranks: it
-// has them agree that the schedules fit in memory, allocates their workspace, and
-// caches them.
+// The first two are pure functions, as is package fit's search for the plan that
+// keeps to a memory limit. The engine adds what needs the other ranks: it has them
+// agree that the schedules fit, allocates their workspace, and caches them.
 package engine
 
 import (
 	"errors"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
-	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/engine/run"
 	"github.com/gocosma/gocosma/internal/machine/resource"
 )
@@ -27,29 +24,25 @@ type Engine struct {
 	runner    *run.Runner
 	workspace workspace
 
-	// All ranks see the same calls, so their caches agree without being compared.
-	cache        *simplelru.LRU[digest.Hash, *Prepared]
+	cache        cache
 	cachedShared bool // whether the cached schedules count on shared memory
 	cpuReserved  bool
 }
 
-const cachedSchedules = 64
-
 // New returns an engine with an empty cache.
 func New(rank *resource.Rank, backends *resource.Backends, allocator *resource.Allocator) *Engine {
-	cache, _ := simplelru.NewLRU[digest.Hash, *Prepared](cachedSchedules, nil) // fails only for a size below 1
 	return &Engine{
 		rank:      rank,
 		backends:  backends,
 		allocator: allocator,
 		runner:    run.NewRunner(rank.Conn, rank.Threads),
 		workspace: workspace{rank: rank, backends: backends, allocator: allocator},
-		cache:     cache,
+		cache:     newCache(),
 	}
 }
 
 // Cached returns the number of cached schedules.
-func (e *Engine) Cached() int { return e.cache.Len() }
+func (e *Engine) Cached() int { return e.cache.len() }
 
 // Trim releases the schedules, and the buffers on host and GPU. All ranks do so together.
 func (e *Engine) Trim() error {
@@ -62,7 +55,7 @@ func (e *Engine) Trim() error {
 
 // dropWorkspace frees the buffers, and so forgets the schedules.
 func (e *Engine) dropWorkspace() error {
-	e.cache.Purge()
+	e.cache.purge()
 	return e.workspace.free()
 }
 

@@ -2,17 +2,16 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 
+	"github.com/gocosma/gocosma/internal/engine/fit"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 	"github.com/gocosma/gocosma/internal/machine"
-	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // Totals is what the schedules of all ranks add up to, in bytes.
 type Totals struct {
-	// Memory is the most that any rank needs on the host, for operands and buffers.
+	// Memory is the most that any rank needs on the host, for operands, buffers and schedule.
 	Memory int64
 	// Sent is the data in all messages, and SentBetweenNodes the part that leaves its node.
 	Sent, SentBetweenNodes int64
@@ -20,73 +19,97 @@ type Totals struct {
 
 // need is what the ranks have said of their schedules.
 type need struct {
+	fit.Need
 	totals Totals
-	// counted is the most bytes that any rank counts against the limit.
-	counted int64
 	// grows is set if some rank's workspace is too small. overCap is set if some
 	// rank's would pass the cap, if it kept room for the cached schedules too.
 	grows, overCap bool
+	// scheduleBytes is the size of the largest schedule.
+	scheduleBytes int64
+	// beside is the most that a rank counts beside its schedule, if it keeps room in
+	// its workspace for the cached schedules too.
+	beside int64
 }
 
-// combineNeeds combines the figures of all ranks' schedules, given the bytes of this rank's operands.
-func (e *Engine) combineNeeds(s *schedule.Schedule, operands int64, objection error) (need, error) {
-	limit := e.rank.Limit()
+// ownNeed returns what this rank needs for its schedule, which is nil if it was given up.
+func (e *Engine) ownNeed(s *schedule.Schedule, b *budget) need {
+	if s == nil {
+		return need{Need: fit.Need{IsCutShort: true}}
+	}
 	buffers := e.workspace.hostBytes(s.Workspace)
 	grown := e.workspace.grownFor(s.Workspace)
 	isDistant := func(peer int) bool { return !e.rank.Machine.Topology.SameNode(peer, e.rank.Number) }
 	n := need{
-		totals:  Totals{Memory: operands + buffers, Sent: int64(s.Sent), SentBetweenNodes: int64(s.SentTo(isDistant))},
-		counted: buffers,
-		grows:   grown != e.workspace.sizes(),
+		grows:         grown != e.workspace.sizes(),
+		scheduleBytes: s.Bytes,
+		beside:        b.Operands(e.rank.Number) + e.workspace.hostBytes(grown),
 	}
-	if limit.IsCap {
-		n.counted += operands
-		n.overCap = operands+e.workspace.hostBytes(grown) > limit.Room.Most
-	}
+	counted := schedule.Counted(s.Bytes)
+	n.Bytes = b.Operands(e.rank.Number) + buffers + counted
+	n.overCap = b.Limit.IsCap && n.beside+counted > b.Limit.Room.Most
+	n.totals = Totals{Memory: b.ownOperands + buffers + counted, Sent: int64(s.Sent), SentBetweenNodes: int64(s.SentTo(isDistant))}
+	return n
+}
+
+// combine turns this rank's need into that of all.
+func (e *Engine) combine(n *need, objection error) error {
 	err := e.rank.Conn.Agree(wire.Ballot{Activity: "planning", Err: objection},
-		wire.Max(&n.totals.Memory), wire.Max(&n.counted),
+		wire.Max(&n.Bytes), wire.Max(&n.scheduleBytes), wire.Max(&n.beside), wire.Max(&n.totals.Memory),
 		wire.Sum(&n.totals.Sent), wire.Sum(&n.totals.SentBetweenNodes),
-		wire.Any(&n.grows), wire.Any(&n.overCap),
+		wire.Any(&n.grows), wire.Any(&n.overCap), wire.Any(&n.IsCutShort),
 	)
-	return n, err
+	n.Schedule = schedule.Counted(n.scheduleBytes)
+	return err
+}
+
+// cacheRoom returns the bytes that a limit leaves for all cached schedules, once
+// room has been made for a need.
+func (n need) cacheRoom(limit machine.Limit) int64 {
+	taken := n.beside
+	if n.overCap {
+		taken = n.Bytes // the workspace is cut back to this schedule's
+	}
+	return schedule.Uncounted + min(max(0, limit.Room.Fair-taken), cachedBytes)
 }
 
 // worthMeasuring is the size from which a need is checked against what is free
 // now, and not against what was free at the survey.
 const worthMeasuring = 16 << 20
 
-// measuredLimit is a limit that has been brought up to date at most once.
-type measuredLimit struct {
-	machine.Limit
-	isMeasured bool
+// budget is the limit on one call. It is brought up to date at most once.
+type budget struct {
+	fit.Budget
+	ownOperands int64 // the bytes on this rank's host, whether or not they count
+	isMeasured  bool
 }
 
-// measureIfLarge is collective if it measures.
-func (e *Engine) measureIfLarge(limit *measuredLimit, n need) (err error) {
-	if limit.IsCap || limit.isMeasured || !n.grows || n.counted < worthMeasuring {
+func (e *Engine) newBudget(operands map[int]int64) *budget {
+	return &budget{Budget: fit.NewBudget(e.rank.Limit(), operands), ownOperands: operands[e.rank.Number]}
+}
+
+// measureIfLarge takes the bytes that are about to be allocated. It is collective if it measures.
+func (e *Engine) measureIfLarge(b *budget, bytes int64) (err error) {
+	if b.Limit.IsCap || b.isMeasured || bytes < worthMeasuring {
 		return nil
 	}
-	limit.isMeasured = true
-	limit.Room, err = e.measureRoom()
+	b.isMeasured = true
+	b.Limit.Room, err = e.rank.MeasureRoom(e.workspace.hostBytes(e.workspace.sizes()))
 	return err
-}
-
-func (e *Engine) measureRoom() (machine.Room, error) {
-	return e.rank.MeasureRoom(e.workspace.hostBytes(e.workspace.sizes()))
 }
 
 // checkPlanningRoom refuses a task whose very planning would not fit. It is
 // collective if the need is large.
-func (e *Engine) checkPlanningRoom(bytes int64) (err error) {
-	room := e.rank.Machine.Room
-	if bytes >= worthMeasuring {
-		room, err = e.measureRoom()
-	}
-	if err != nil || bytes <= room.Most {
+func (e *Engine) checkPlanningRoom(b *budget, bytes int64) error {
+	err := b.CheckPlanning(bytes)
+	if err != nil || bytes < worthMeasuring {
 		return err
 	}
-	return fmt.Errorf("%w: the layouts have so many small blocks that planning needs %s per rank, and %s is available: use larger blocks",
-		mem.ErrExhausted, mem.Format(bytes), mem.Format(room.Most))
+	// A cap says nothing of what is free.
+	free := &budget{Budget: fit.NewBudget(e.rank.Machine.Limit(0), nil)}
+	if err := e.measureIfLarge(free, bytes); err != nil {
+		return err
+	}
+	return free.CheckPlanning(bytes)
 }
 
 // makeRoom resizes the workspace for a schedule that fits the limit. It is collective.
@@ -99,7 +122,7 @@ func (e *Engine) makeRoom(s *schedule.Schedule, n need) error {
 		sizes = s.Workspace
 	}
 	if e.rank.Limit().IsCap {
-		e.cache.Purge() // the cached schedules were fitted beside the old workspace
+		e.cache.purge() // the cached schedules were fitted beside the old workspace
 	}
 	err := e.workspace.resize(sizes, s.SharedReads)
 	if err != nil && e.rank.Conn.Broken() == nil {

@@ -15,9 +15,6 @@ func (e *Engine) Conditions(onGPU bool) plan.Conditions {
 
 // plan is collective, because it may have to open the GPUs.
 func (e *Engine) plan(task plan.Task) (*plan.Plan, error) {
-	if err := e.checkPlanningRoom(task.PlanningBytes()); err != nil {
-		return nil, err
-	}
 	var onGPU bool
 	var err error
 	if task.IsNative() {

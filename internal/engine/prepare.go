@@ -2,10 +2,10 @@ package engine
 
 import (
 	"errors"
-	"math"
 
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/engine/compile"
+	"github.com/gocosma/gocosma/internal/engine/fit"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 	"github.com/gocosma/gocosma/internal/machine/resource"
 	"github.com/gocosma/gocosma/internal/mem"
@@ -21,6 +21,7 @@ type Prepared struct {
 	DeviceTransport string
 
 	backend    backend.Backend // only a product has one
+	footprint  footprint
 	isReserved bool
 	reservedIn int // the back ends' epoch
 }
@@ -30,7 +31,7 @@ type Prepared struct {
 func (e *Engine) Prepare(task plan.Task) (*Prepared, error) {
 	e.forgetIfSharingStopped()
 	key := task.Key()
-	if prepared, isCached := e.cache.Get(key); isCached {
+	if prepared, isCached := e.cache.get(key); isCached {
 		return prepared, nil
 	}
 	prepared, err := e.planAndCompile(task)
@@ -41,14 +42,14 @@ func (e *Engine) Prepare(task plan.Task) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.cache.Add(key, prepared)
+	e.cache.add(key, prepared)
 	return prepared, nil
 }
 
 func (e *Engine) forgetIfSharingStopped() {
 	sharing := e.rank.Machine.Topology.Sharing
 	if e.cachedShared && !sharing {
-		e.cache.Purge()
+		e.cache.purge()
 	}
 	e.cachedShared = sharing
 }
@@ -57,52 +58,74 @@ func (e *Engine) forgetIfSharingStopped() {
 // memory. The limit is checked against the schedules themselves, and not against
 // the planner's estimate.
 func (e *Engine) planAndCompile(task plan.Task) (*Prepared, error) {
+	b := e.newBudget(task.HostBytes())
+	if err := e.checkPlanningRoom(b, task.PlanningBytes()); err != nil {
+		return nil, err
+	}
 	p, err := e.plan(task)
 	if err != nil {
 		return nil, err
 	}
-	prepared := new(Prepared)
-	var noBackend error
-	if task.Operation == plan.Multiply {
-		prepared.backend, noBackend = e.backends.For(p.OnGPU, task.Kind)
-	}
-	operands := task.HostBytes()[e.rank.Number]
-	limit := measuredLimit{Limit: e.rank.Limit()}
-	least := int64(math.MaxInt64)
-	for {
-		s := compile.Schedule(p, e.rank.Number)
-		need, err := e.combineNeeds(s, operands, noBackend)
-		if err == nil {
-			err = e.measureIfLarge(&limit, need)
-		}
+	var search fit.Search
+	var noRoomOnGPU error
+	for p != nil {
+		prepared, need, err := e.compile(p, b)
 		if err != nil {
 			return nil, err
 		}
-		least = min(least, need.counted)
-		fits := need.counted <= limit.Room.Fair || p.IsSmallest() && need.counted <= limit.Room.Most
-		if fits {
-			prepared.Plan = p
-			prepared.Schedule = s
-			err = e.install(prepared, need)
-			// Only the allocation shows whether the GPUs have room for the buffers.
-			isTooLarge := errors.Is(err, mem.ErrExhausted) && task.OnDevice() && e.rank.Conn.Broken() == nil
-			if !isTooLarge || p.IsSmallest() {
+		if !need.IsCutShort && need.Bytes <= b.Limit.Room.Fair {
+			err = e.install(prepared, need, b)
+			if !e.isTooLargeForGPU(task, err) {
 				return prepared, err
 			}
+			noRoomOnGPU = err
 		}
-		if p.IsSmallest() {
-			return nil, limit.Refuse(least)
-		}
-		p = p.Smaller()
+		p = search.Next(p, need.Need)
 	}
+	if noRoomOnGPU != nil {
+		return nil, noRoomOnGPU
+	}
+
+	p, err = search.Best(&b.Budget)
+	if err != nil {
+		return nil, err
+	}
+	prepared, need, err := e.compile(p, b)
+	if err != nil {
+		return nil, err
+	}
+	return prepared, e.install(prepared, need, b)
+}
+
+// isTooLargeForGPU takes the error of an allocation, which alone shows whether the
+// GPUs have room for the buffers.
+func (e *Engine) isTooLargeForGPU(task plan.Task, err error) bool {
+	return errors.Is(err, mem.ErrExhausted) && task.OnDevice() && e.rank.Conn.Broken() == nil
+}
+
+// compile makes this rank's schedule, and finds what those of all ranks need. It is collective.
+func (e *Engine) compile(p *plan.Plan, b *budget) (*Prepared, need, error) {
+	prepared := &Prepared{Plan: p}
+	var noBackend error
+	if p.Task.Operation == plan.Multiply {
+		prepared.backend, noBackend = e.backends.For(p.OnGPU, p.Task.Kind)
+	}
+	prepared.Schedule = b.Compile(compile.New(p), e.rank.Number)
+	n := e.ownNeed(prepared.Schedule, b)
+	err := e.combine(&n, noBackend)
+	if err == nil && n.grows {
+		err = e.measureIfLarge(b, n.Bytes)
+	}
+	return prepared, n, err
 }
 
 // install makes room for a schedule that fits, and completes its record.
-func (e *Engine) install(prepared *Prepared, need need) error {
+func (e *Engine) install(prepared *Prepared, need need, b *budget) error {
 	if err := e.makeRoom(prepared.Schedule, need); err != nil {
 		return err
 	}
 	prepared.Totals = need.totals
+	prepared.footprint = footprint{bytes: need.scheduleBytes + planBytes(prepared.Plan), room: need.cacheRoom(b.Limit)}
 	if e.workspace.isConnected() && prepared.Plan.Task.OnDevice() {
 		prepared.DeviceTransport = e.workspace.transport.Name
 	}

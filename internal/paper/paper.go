@@ -3,6 +3,7 @@
 package paper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/engine/compile"
+	"github.com/gocosma/gocosma/internal/engine/fit"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 	"github.com/gocosma/gocosma/internal/machine"
 	"github.com/gocosma/gocosma/internal/matrix"
@@ -78,11 +80,15 @@ func New(job Job, effort Effort) (*Plan, error) {
 		return nil, fmt.Errorf("the list of the layouts' blocks is %w", ErrTooLarge)
 	}
 	p.operands = task.HostBytes()
+	budget := fit.NewBudget(p.conditions.Limit, p.operands)
+	if err := cmp.Or(budget.CheckOperands(), budget.CheckPlanning(task.PlanningBytes())); err != nil {
+		return nil, err
+	}
 	p.planned, err = plan.New(task, p.conditions)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.fit(effort); err != nil {
+	if err := p.fitCap(&budget, effort); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -143,34 +149,27 @@ func (j Job) layoutOf(name dist.Name) (layout.BlockCyclic, dense.Op) {
 	return l, op
 }
 
-// fit takes more steps until the schedules fit the cap, as the engine does.
-func (p *Plan) fit(effort Effort) error {
-	var operands int64
-	for _, bytes := range p.operands {
-		operands = max(operands, bytes)
-	}
-	limit := p.conditions.Limit
-	if limit.IsCap && operands > p.job.Memory {
-		return limit.Refuse(operands)
-	}
-	for {
+// fitCap takes more steps until the schedules fit the cap, as the engine does.
+func (p *Plan) fitCap(budget *fit.Budget, effort Effort) error {
+	var search fit.Search
+	for p.planned != nil {
 		p.summarize()
 		if p.work() > effort.work {
 			return fmt.Errorf("a plan of %d ranks and %d rounds is %w", p.job.Machine.Ranks, p.Summary.Steps.Volume(), ErrTooLarge)
 		}
-		if !limit.IsCap {
+		if !budget.Limit.IsCap {
 			return nil
 		}
-		need := p.Survey().Memory
-		if need <= p.job.Memory {
+		t := p.tallyWithin(budget)
+		if !t.isCutShort && t.Memory <= p.job.Memory {
+			survey := p.conclude(t)
+			p.survey = &survey
 			return nil
 		}
-		if p.planned.IsSmallest() {
-			return limit.Refuse(need)
-		}
-		p.planned = p.planned.Smaller()
-		p.survey = nil
+		p.planned = search.Next(p.planned, fit.Need{Bytes: t.Memory, Schedule: t.schedule, IsCutShort: t.isCutShort})
 	}
+	_, refusal := search.Best(budget) // a cap has no reserve beyond its fair room
+	return refusal
 }
 
 func (p *Plan) summarize() {
@@ -191,6 +190,11 @@ func (p *Plan) WriteTrace(ctx context.Context, dir string) (Survey, error) {
 		return Survey{}, err
 	}
 	var t tally
-	err := simgrid.WriteTrace(ctx, dir, p.job.Machine.Ranks, func(rank int) *schedule.Schedule { return p.read(rank, &t) })
+	compiler := compile.New(p.planned)
+	err := simgrid.WriteTrace(ctx, dir, p.job.Machine.Ranks, func(rank int) *schedule.Schedule {
+		s := compiler.Schedule(rank)
+		p.read(rank, s, &t)
+		return s
+	})
 	return p.conclude(t), err
 }

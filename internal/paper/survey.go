@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/gocosma/gocosma/internal/engine/compile"
+	"github.com/gocosma/gocosma/internal/engine/fit"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 	"github.com/gocosma/gocosma/internal/machine"
 	"github.com/gocosma/gocosma/internal/simgrid"
@@ -19,7 +21,7 @@ type Survey struct {
 	Messages int
 	// NetworkBytes is what all ranks send to other nodes.
 	NetworkBytes float64
-	// Memory is the most bytes that a rank needs on the host, for operands and buffers.
+	// Memory is the most bytes that a rank needs on the host, for operands, buffers and schedule.
 	Memory int64
 	// SmallestSide is the least m, n or k of any local product, or 0 if there is none.
 	SmallestSide int
@@ -30,6 +32,8 @@ type Survey struct {
 type tally struct {
 	Survey
 	working, idle traffic
+	schedule      int64 // the most bytes of one that count
+	isCutShort    bool
 }
 
 // traffic is what some ranks send to other nodes.
@@ -49,14 +53,24 @@ func (t traffic) scaledTo(ranks int) float64 {
 // Survey reads the schedules of all ranks if that is quick, or else of a sample.
 func (p *Plan) Survey() Survey {
 	if p.survey == nil {
-		var t tally
-		for _, rank := range sample(p.job.Machine.Ranks, p.sampleSize()) {
-			p.read(rank, &t)
-		}
-		survey := p.conclude(t)
+		noCap := fit.NewBudget(p.conditions.Machine.Limit(math.MaxInt64), nil)
+		survey := p.conclude(p.tallyWithin(&noCap))
 		p.survey = &survey
 	}
 	return *p.survey
+}
+
+// tallyWithin reads the schedules of a survey, until one alone passes a budget.
+func (p *Plan) tallyWithin(budget *fit.Budget) (t tally) {
+	compiler := compile.New(p.planned)
+	for _, rank := range sample(p.job.Machine.Ranks, p.sampleSize()) {
+		s := budget.Compile(compiler, rank)
+		if s == nil {
+			return tally{isCutShort: true}
+		}
+		p.read(rank, s, &t)
+	}
+	return t
 }
 
 // sample picks some ranks, the same each time: one from each of as many equal
@@ -74,13 +88,13 @@ func sample(ranks, size int) (picked []int) {
 	return picked
 }
 
-// read compiles a rank's schedule, and adds it to a tally.
-func (p *Plan) read(rank int, t *tally) *schedule.Schedule {
-	s := p.Schedule(rank)
+// read adds a rank's schedule to a tally.
+func (p *Plan) read(rank int, s *schedule.Schedule, t *tally) {
 	t.Ranks++
 	t.Messages = max(t.Messages, s.Messages)
 	buffers := s.Workspace[machine.Private] + s.Workspace[machine.Shared]/p.job.ranksOnNodeOf(rank)
-	t.Memory = max(t.Memory, p.operands[rank]+int64(buffers))
+	t.Memory = max(t.Memory, p.operands[rank]+int64(buffers)+schedule.Counted(s.Bytes))
+	t.schedule = max(t.schedule, schedule.Counted(s.Bytes))
 
 	like := &t.idle
 	if s.Multiplies {
@@ -98,7 +112,6 @@ func (p *Plan) read(rank int, t *tally) *schedule.Schedule {
 			t.addTerm((*schedule.Term)(in))
 		}
 	}
-	return s
 }
 
 func (t *tally) addTerm(term *schedule.Term) {

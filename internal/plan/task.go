@@ -126,8 +126,14 @@ func (t *Task) HostBytes() (byRank map[int]int64) {
 	return byRank
 }
 
-// PlanningBytes estimates the memory that planning and compiling take.
+// PlanningBytes estimates the memory that planning and compiling take for a moment,
+// apart from the schedule: for the cells of one operand, and for the blocks along
+// each dimension.
 func (t *Task) PlanningBytes() (bytes int64) {
+	const perCell = 64
+	for _, name := range t.Operation.Operands() {
+		bytes = max(bytes, perCell*int64(t.Operand(name).Dist.Cells()))
+	}
 	switch t.Operation {
 	case Multiply:
 		for _, d := range t.dimensions() {
@@ -135,7 +141,7 @@ func (t *Task) PlanningBytes() (bytes int64) {
 		}
 	case Redistribute:
 		rows, cols := t.movedDimensions()
-		bytes = rows.PlanningBytes() + cols.PlanningBytes()
+		bytes += rows.PlanningBytes() + cols.PlanningBytes()
 	}
 	return bytes
 }

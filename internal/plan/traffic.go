@@ -49,7 +49,7 @@ func (r *Route) holdings() holdings {
 
 // heldWords returns how much of a face lies in some cells.
 func (f *Faces) heldWords(face dense.MNK, cells []dist.Cell) (words float64) {
-	for _, p := range f.HeldPieces(HeldFace{Face: face, Cells: cells}, FirstStep) {
+	for p := range f.heldPieces(HeldFace{Face: face, Cells: cells}, FirstStep) {
 		words += float64(p.Rows.Size) * float64(p.Cols.Size)
 	}
 	return words

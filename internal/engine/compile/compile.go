@@ -46,14 +46,11 @@ func New(p *plan.Plan) *Compiler {
 func Schedule(p *plan.Plan, rank int) *schedule.Schedule { return New(p).Schedule(rank) }
 
 // Schedule returns what a rank does.
-func (c *Compiler) Schedule(rank int) *schedule.Schedule {
-	s, _ := c.Within(rank, math.MaxInt64)
-	return s
-}
+func (c *Compiler) Schedule(rank int) *schedule.Schedule { return c.Within(rank, math.MaxInt64) }
 
-// Within is Schedule, but gives up as soon as it finds that the schedule itself
-// takes more than some bytes. One that it completes may still take somewhat more.
-func (c *Compiler) Within(rank int, bytes int64) (_ *schedule.Schedule, isComplete bool) {
+// Within is Schedule, but gives up and returns nil as soon as it finds that the schedule
+// itself takes more than some bytes. One that it completes may still take more.
+func (c *Compiler) Within(rank int, bytes int64) *schedule.Schedule {
 	t := &c.plan.Task
 	s := newBuilder(t, bytes)
 	for _, name := range t.Operation.Operands() {
@@ -73,10 +70,10 @@ func (c *Compiler) Within(rank int, bytes int64) (_ *schedule.Schedule, isComple
 		scale(s, t.C, rank)
 	}
 	if s.isFull() {
-		return nil, false
+		return nil
 	}
 	s.Seal()
-	return s.Schedule, true
+	return s.Schedule
 }
 
 // detour emits a product on native copies of the matrices.
