@@ -78,10 +78,6 @@ type Position struct{ Row, Col int }
 
 // Rectangles yields this rank's part of the view, as stored.
 func (v View) Rectangles() iter.Seq2[Position, dense.View] {
-	type block struct {
-		inView int
-		local  dist.Span
-	}
 	return func(yield func(Position, dense.View) bool) {
 		stored := v.AsStored()
 		if stored.IsEmpty() {
@@ -89,19 +85,42 @@ func (v View) Rectangles() iter.Seq2[Position, dense.View] {
 		}
 		rows, cols := stored.Stored()
 		for _, cell := range v.Storage.own {
-			var rowBlocks []block
-			for i, local := range rows.Blocks(cell.Row) {
-				rowBlocks = append(rowBlocks, block{inView: i, local: local})
-			}
 			array := v.Storage.array(cell)
-			for j, along := range cols.Blocks(cell.Col) {
-				for _, down := range rowBlocks {
-					part := array.Sub(down.local.Start, along.Start, down.local.Len, along.Len)
-					if !yield(Position{Row: down.inView, Col: j}, part) {
-						return
+			for rowBlocks := range inBatches(rows.Blocks(cell.Row)) {
+				for j, along := range cols.Blocks(cell.Col) {
+					for _, down := range rowBlocks {
+						part := array.Sub(down.local.Start, along.Start, down.local.Len, along.Len)
+						if !yield(Position{Row: down.inView, Col: j}, part) {
+							return
+						}
 					}
 				}
 			}
 		}
+	}
+}
+
+// A rowBlock is consecutive rows of a view, and their numbers in their cell.
+type rowBlock struct {
+	inView int
+	local  dist.Span
+}
+
+// inBatches yields blocks a few thousand at a time, since a list of them all could
+// be larger than a thin matrix itself.
+func inBatches(blocks iter.Seq2[int, dist.Span]) iter.Seq[[]rowBlock] {
+	const longest = 4096
+	return func(yield func([]rowBlock) bool) {
+		var batch []rowBlock
+		for i, local := range blocks {
+			if len(batch) == longest {
+				if !yield(batch) {
+					return
+				}
+				batch = batch[:0]
+			}
+			batch = append(batch, rowBlock{inView: i, local: local})
+		}
+		yield(batch)
 	}
 }

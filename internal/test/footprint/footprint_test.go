@@ -31,6 +31,7 @@ func TestCallsOnManyBlocksRunWithinTheLimit(t *testing.T) {
 		{Workload: "small blocks", Limit: 11 * mib},
 		{Workload: "rows to columns", Limit: 22 * mib},
 		{Workload: "unaligned cycles", Limit: 32 * mib, Sharing: true},
+		{Workload: "unaligned cycles", Limit: 17 * mib},
 	} {
 		t.Run(asked.Workload, func(t *testing.T) {
 			o := measure(t, asked)
