@@ -1,11 +1,6 @@
 package paper
 
-import (
-	"fmt"
-
-	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/dist"
-)
+import "fmt"
 
 // Effort bounds what is spent on a plan. It is counted and not timed, so that a job
 // gets the same report on any computer.
@@ -28,41 +23,7 @@ func (p *Plan) work() float64 {
 	const perMessage = 4 // with its copies, it costs as much as so many pieces
 	steps := p.Summary.Steps
 	pieces := float64(p.job.Machine.Ranks) * float64(max(steps.M, steps.N))
-	return perMessage*p.messages() + pieces
-}
-
-// messages estimates how many a rank sends, before any schedule is made. It takes
-// every round to involve every peer.
-func (p *Plan) messages() float64 {
-	size, bricks, steps := p.Summary.Size, p.Summary.Grid, p.Summary.Steps
-	rounds := float64(steps.M) * float64(steps.N) * float64(steps.K)
-	peers := bricks.M + bricks.N + bricks.K
-	c := p.job.Cyclic
-	if c == nil || size.IsEmpty() {
-		return rounds * float64(peers)
-	}
-	face := size.Over(bricks)
-	ownersOfA := c.owners(dist.A, c.OpA, Shape{Rows: face.M, Cols: face.K}, Shape{Rows: bricks.M, Cols: bricks.K})
-	ownersOfB := c.owners(dist.B, c.OpB, Shape{Rows: face.K, Cols: face.N}, Shape{Rows: bricks.K, Cols: bricks.N})
-	ownersOfC := c.owners(dist.C, dense.NoTrans, Shape{Rows: face.M, Cols: face.N}, Shape{Rows: bricks.M, Cols: bricks.N})
-	tiles := float64(steps.M) * float64(steps.N)
-	return rounds*float64(ownersOfA+ownersOfB) + tiles*float64(ownersOfC)
-}
-
-// owners estimates how many ranks hold some of one face, when op of a matrix is cut
-// into so many faces.
-func (c *Cyclic) owners(name dist.Name, op dense.Op, face, faces Shape) int {
-	along := func(length, parts, block, coords int) int {
-		if parts == coords {
-			return 1 // the bricks follow the layout
-		}
-		return min(coords, dense.Ceil(length, block))
-	}
-	face.Rows, face.Cols = dense.Orient(op, face.Rows, face.Cols)
-	faces.Rows, faces.Cols = dense.Orient(op, faces.Rows, faces.Cols)
-	rows := along(face.Rows, faces.Rows, c.Blocks[name].Rows, c.ProcessGrid.Rows)
-	cols := along(face.Cols, faces.Cols, c.Blocks[name].Cols, c.ProcessGrid.Cols)
-	return rows * cols
+	return perMessage*p.Summary.Messages + pieces
 }
 
 // sampleSize returns how many schedules a survey reads.

@@ -158,7 +158,7 @@ func TestWhatIsRefused(t *testing.T) {
 	assert.ErrorIs(t, err, ErrTooLarge)
 
 	manyRounds := cube(1<<24, 4096)
-	manyRounds.Product.Prefix = "sm32,sn32,sk64"
+	manyRounds.Product.Prefix = "sm256,sn256"
 	_, err = New(manyRounds, Patient)
 	assert.ErrorIs(t, err, ErrTooLarge)
 

@@ -13,10 +13,11 @@ import (
 // sizing is what the plan of a product keeps, to refit its steps and sum itself up.
 type sizing struct {
 	estimate
-	model       cost.Model
-	workers     int
-	idleReason  string
-	detourWords float64 // that all ranks redistribute
+	model      cost.Model
+	workers    int
+	idleReason string
+	// What a detour adds: the words of all ranks, and the messages of the busiest.
+	detourWords, detourMessages float64
 }
 
 // A planner makes the plans that one product could have, and picks the fastest.

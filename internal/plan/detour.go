@@ -33,7 +33,7 @@ func (p *planner) orDetour(direct *Plan, even division) *Plan {
 
 	d := &Detour{direct: direct, seconds: product}
 	copies := Task{Operation: Multiply, Kind: t.Kind}
-	var copyBytes, staging float64
+	var copyBytes, staging, messages float64
 	for name := range dist.Names {
 		own := t.Operand(name)
 		native := dist.Whole(nativeOwners{topology: machine.Topology{NodeOf: p.blank.Topology.NodeOf}}.layOut(name, t.Size(), &even))
@@ -51,7 +51,9 @@ func (p *planner) orDetour(direct *Plan, even division) *Plan {
 		staging += min(2*bytes, worthARound)
 		move.fitSteps(noBudget)
 		d.Moves[name] = move
-		d.seconds += p.model.Exposed(move.movingTraffic())
+		moved := move.movingTraffic()
+		d.seconds += p.model.Exposed(moved)
+		messages += moved.Messages
 	}
 	if d.seconds >= worthItsMemory*direct.seconds() {
 		return direct
@@ -61,6 +63,7 @@ func (p *planner) orDetour(direct *Plan, even division) *Plan {
 	plan := *d.Product
 	plan.Task = *t
 	plan.Detour = d
+	plan.sizing.detourMessages = messages
 	plan.buffers += copyBytes + staging
 	if plan.buffers > plan.budget {
 		return direct

@@ -18,6 +18,8 @@ type Summary struct {
 	LowerBound float64
 	// Seconds is the time that the cost model predicts.
 	Seconds float64
+	// Messages is the model's rough count for the busiest rank, known without any schedule.
+	Messages float64
 	// IdleReason says why some ranks have no brick. It is empty if all have one.
 	IdleReason string
 }
@@ -29,6 +31,7 @@ func (p *Plan) Summary() Summary {
 	words := p.sizing.words
 	all := words[dist.A]*float64(p.Steps.N) + words[dist.B]*float64(p.Steps.M) + words[dist.C] + p.sizing.detourWords
 	s.Words = all / float64(s.Grid.Volume())
+	s.Messages = p.sizing.demand.Messages(p.Walk) + p.sizing.detourMessages
 	s.LowerBound = grid.LowerBound(s.Size, p.sizing.workers)
 	s.IdleReason = idleReason(s.Grid.Volume(), p.sizing.workers, len(p.Topology.NodeOf), p.sizing.idleReason)
 	if p.Task.Transposed {

@@ -71,6 +71,15 @@ func (l *Load) HasMessages() bool {
 	return all.Near+all.Far > 0
 }
 
+// Messages returns about how many the busiest worker has, in some steps and strips.
+func (l *Load) Messages(steps dense.MNK, strips int) float64 {
+	a, _ := l.A.part(steps.K)
+	b, _ := l.B.part(steps.K)
+	strips = max(1, strips)
+	c, _ := l.C.part(strips)
+	return float64(steps.Volume())*(a.Messages+b.Messages) + float64(steps.M*steps.N*strips)*c.Messages
+}
+
 // busy returns the time that the rank itself spends on some traffic.
 func (m *Model) busy(t Traffic) float64 {
 	return m.copiedWord*t.Copied + m.addedWord*t.Added + m.nearWord*t.Near + m.farWord*t.Far + m.message*t.Messages

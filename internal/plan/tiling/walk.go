@@ -51,6 +51,9 @@ func (d *Demand) load(w Walk) *cost.Load {
 // Time predicts how long a walk takes.
 func (d *Demand) Time(m *cost.Model, w Walk) float64 { return m.Time(d.load(w), w.Steps, w.Strips) }
 
+// Messages returns about how many the busiest worker has in a walk.
+func (d *Demand) Messages(w Walk) float64 { return d.load(w).Messages(w.Steps, w.Strips) }
+
 // AllowBlocks notes that a grid of bricks may take whole blocks.
 func (d *Demand) AllowBlocks(grid dense.MNK) {
 	d.Line = max(grid.M, grid.N)

@@ -1,0 +1,71 @@
+package paper
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/engine/compile"
+	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/plan"
+	"github.com/gocosma/gocosma/internal/simgrid"
+	"github.com/gocosma/gocosma/internal/test/testenv"
+)
+
+func TestABlockCyclicProductOnManyRanksSendsFewMessages(t *testing.T) {
+	t.Parallel()
+	const ranks = 1 << 16
+	job := cube(262144, ranks)
+	job.Cyclic = cyclic(Shape{Rows: 256, Cols: 256}, 128)
+	job.Machine.RanksPerNode = 128
+	job.Machine.Sharing = true
+	compiler := compile.New(newPlan(t, job).planned)
+	for _, rank := range sample(ranks, 256) {
+		messages := compiler.Schedule(rank).Messages
+		assert.Positive(t, messages, "rank %d", rank)
+		assert.LessOrEqual(t, messages, 1000, "rank %d", rank)
+	}
+}
+
+// These are the products of make simulate that SimGrid replays in a second or two.
+func TestSimulatedGPUsHideTheNetwork(t *testing.T) {
+	testenv.Program(t, "smpirun")
+	simulator, err := simgrid.Find(t.Context())
+	require.NoError(t, err)
+	cluster := simgrid.Cluster{Ranks: 64, RanksPerNode: 1, FlopRate: 55e12, LinkRate: 25e9}
+	blocks := cyclic(Shape{Rows: 8, Cols: 8}, 128)
+	for _, c := range []struct {
+		size        dense.MNK
+		layouts     *Cyclic
+		floor, most float64
+	}{
+		{size: dense.MNK{M: 131072, N: 131072, K: 131072}, floor: 1.279, most: 1.03},
+		{size: dense.MNK{M: 65536, N: 65536, K: 65536}, floor: 0.193, most: 1.10},
+		{size: dense.MNK{M: 65536, N: 65536, K: 65536}, layouts: blocks, floor: 0.193, most: 1.40},
+		{size: dense.MNK{M: 17408, N: 17408, K: 3735552}, floor: 0.643, most: 1.03},
+		{size: dense.MNK{M: 262144, N: 262144, K: 4096}, floor: 0.160, most: 1.05},
+		{size: dense.MNK{M: 262144, N: 262144, K: 4096}, layouts: blocks, floor: 0.160, most: 1.07},
+	} {
+		t.Run(fmt.Sprintf("%v block-cyclic=%t", c.size, c.layouts != nil), func(t *testing.T) {
+			p := newPlan(t, Job{
+				Product: plan.Product{Size: c.size, Kind: dense.Float64, OnDevice: true},
+				Cyclic:  c.layouts,
+				Machine: machine.Paper{Ranks: cluster.Ranks, HasGPUs: true, Rates: machine.Rates{Flops: cluster.FlopRate, Link: cluster.LinkRate}},
+				Overlap: true,
+			})
+			dir := t.TempDir()
+			survey, err := p.WriteTrace(t.Context(), dir)
+			require.NoError(t, err)
+			simulated, err := simulator.Replay(t.Context(), dir, cluster)
+			require.NoError(t, err)
+
+			assert.Greater(t, simulated/c.floor, 0.99)
+			assert.LessOrEqual(t, simulated/c.floor, c.most)
+			assert.GreaterOrEqual(t, survey.SmallestSide, 512)
+			assert.InEpsilon(t, simulated, p.Summary.Seconds, 0.1, "the prediction")
+		})
+	}
+}
