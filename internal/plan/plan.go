@@ -72,6 +72,10 @@ func (p *Plan) StepOf(brick dense.MNK, round int) dense.MNK {
 	return step
 }
 
+// AllowsHeadStart reports whether a worker may fetch two panels at once while it
+// multiplies its own blocks. That takes more staging than the buffers were sized for.
+func (p *Plan) AllowsHeadStart() bool { return p.WholeBlocks && p.Overlap && 2*p.buffers <= p.budget }
+
 // StripOf returns the strip of C that a brick multiplies in a turn. The bricks start
 // at different strips, so that they send to different owners. In the native layout
 // each ends with its own.

@@ -13,6 +13,9 @@ import (
 // it to one member, which writes it there: so a panel reaches a node only once.
 type fetcher struct {
 	*operand
+	line   plan.Line   // of the rank's own face
+	served []plan.Line // for each held face, the teams that its owners serve
+	what   string
 	rounds []fetch
 }
 
@@ -23,39 +26,54 @@ type fetch struct {
 	relays   []schedule.Instruction // sends of the complete panel
 }
 
-// workOutFetches finds the copies and messages of all rounds. It emits none of them yet.
-func workOutFetches(o *operand) *fetcher {
-	f := &fetcher{operand: o, rounds: make([]fetch, o.plan.Steps.Volume())}
-	served := make([]plan.Line, len(o.held)) // for each held face, the teams that its owners serve
-	for i, h := range o.held {
-		served[i] = o.route.Line(h.Face)
-		if o.route.IsRelayed(h.Face, len(served[i])) {
-			served[i] = served[i][:1]
-		}
+func newFetcher(o *operand) *fetcher {
+	f := &fetcher{
+		operand: o,
+		line:    o.route.Line(o.me.brick),
+		what:    "the panels of " + o.route.Name.String(),
+		rounds:  make([]fetch, o.plan.Steps.Volume()),
 	}
-	line := o.route.Line(o.me.brick)
-	what := "the panels of " + o.route.Name.String()
-	for round := range f.rounds {
-		e := &f.rounds[round]
-		e.exchange = exchange{schedule: o.schedule, operand: o.route.Name, turn: round, batch: schedule.PanelMessages, what: what}
-		switch {
-		case !o.me.works: // it reads no panel
-		case o.route.IsRelayed(o.me.brick, len(line)):
-			f.relay(e, line)
-		case o.isBuffered(o.team):
-			f.asWorker(e)
+	for _, h := range o.held {
+		teams := o.route.Line(h.Face)
+		if o.route.IsRelayed(h.Face, len(teams)) {
+			teams = teams[:1]
 		}
-		for i, h := range o.held {
-			f.asOwner(e, h, served[i])
-		}
-		e.settlePeers(o.me.rank)
-		o.schedule.account(&e.exchange)
-		if o.schedule.isFull() {
-			break
-		}
+		f.served = append(f.served, teams)
 	}
 	return f
 }
+
+// workOut finds the copies and messages of a round. It emits none of them yet. An early
+// fetch may be in flight together with the one before, so it is staged and awaited apart.
+func (f *fetcher) workOut(round int, isEarly bool) {
+	e := &f.rounds[round]
+	e.exchange = exchange{schedule: f.schedule, operand: f.route.Name, turn: round, batch: schedule.PanelMessages, what: f.what}
+	if isEarly {
+		e.batch = schedule.EarlyPanelMessages
+		e.staged = f.rounds[round-1].staged
+	}
+	switch {
+	case !f.me.works: // it reads no panel
+	case f.route.IsRelayed(f.me.brick, len(f.line)):
+		f.relay(e, f.line)
+	case f.isBuffered(f.team):
+		f.asWorker(e)
+	}
+	for i, h := range f.held {
+		f.asOwner(e, h, f.served[i])
+	}
+	e.settlePeers(f.me.rank)
+	f.schedule.account(&e.exchange)
+}
+
+// isQuiet reports whether nothing moves in a round, so that its buffer stays unused.
+func (f *fetcher) isQuiet(round int) bool {
+	e := &f.rounds[round]
+	return len(e.packs)+len(e.messages)+len(e.writers) == 0
+}
+
+// awaitsReaders reports whether a round's fetch cannot start until other ranks are ready.
+func (f *fetcher) awaitsReaders(round int) bool { return len(f.rounds[round].readers) > 0 }
 
 // asWorker adds what this rank does, as a worker, to get its team's panel from the owners.
 func (f *fetcher) asWorker(e *fetch) {

@@ -23,6 +23,10 @@ type product struct {
 	me       self
 	a, b     *fetcher
 	c        *deliverer
+	// quietRounds counts the rounds at the start in which no panel moves.
+	quietRounds int
+	// started counts the rounds whose fetches have been started.
+	started int
 }
 
 // multiply emits a product. For each tile of its brick and each panel of k, a
@@ -38,14 +42,15 @@ func multiply(s *builder, p *plan.Plan, routes [dist.Names]*plan.Route, home fun
 	place := func(name dist.Name) *operand { return placeOperand(s, p, routes[name], home(name), me) }
 	x := product{
 		schedule: s, plan: p, me: me,
-		a: workOutFetches(place(dist.A)),
-		b: workOutFetches(place(dist.B)),
-		c: workOutDeliveries(place(dist.C)),
+		a: newFetcher(place(dist.A)),
+		b: newFetcher(place(dist.B)),
 	}
+	x.workOutFetches()
+	x.c = workOutDeliveries(place(dist.C))
 	if s.isFull() {
 		return
 	}
-	x.startFetch(0)
+	x.startFetches(0)
 	for tile := range p.Steps.M * p.Steps.N {
 		for panel, term := range x.terms(tile) {
 			x.round(tile, panel, term)
@@ -57,10 +62,40 @@ func multiply(s *builder, p *plan.Plan, routes [dist.Names]*plan.Route, home fun
 	}
 }
 
-func (x *product) startFetch(round int) {
-	if round < x.plan.Steps.Volume() {
-		x.a.start(round)
-		x.b.start(round)
+func (x *product) workOutFetches() {
+	for round := 0; round < x.plan.Steps.Volume() && !x.schedule.isFull(); round++ {
+		isEarly := x.hasHeadStart() && round == x.quietRounds+1
+		x.a.workOut(round, isEarly)
+		x.b.workOut(round, isEarly)
+		if round == x.quietRounds && x.a.isQuiet(round) && x.b.isQuiet(round) {
+			x.quietRounds++
+		}
+	}
+}
+
+// hasHeadStart reports whether the rank begins with several panels of its own. Both
+// buffers are free meanwhile, and the link would be idle.
+func (x *product) hasHeadStart() bool { return x.plan.AllowsHeadStart() && x.quietRounds >= 2 }
+
+// horizon returns the last round whose panels set out beside a round's term. That is
+// the next one, but with a head start the first two that move go in rounds 0 and 1.
+func (x *product) horizon(round int) int {
+	ahead := x.quietRounds + round
+	mayGo := x.hasHeadStart() && round < 2 && ahead < x.plan.Steps.Volume()
+	for r := x.started; mayGo && r <= ahead; r++ {
+		mayGo = !x.a.awaitsReaders(r) && !x.b.awaitsReaders(r)
+	}
+	if mayGo {
+		return ahead
+	}
+	return round + 1
+}
+
+// startFetches starts all that have not been started, up to a round.
+func (x *product) startFetches(last int) {
+	for ; x.started <= last && x.started < x.plan.Steps.Volume(); x.started++ {
+		x.a.start(x.started)
+		x.b.start(x.started)
 	}
 }
 
@@ -79,7 +114,7 @@ func (x *product) round(tile, panel int, term *schedule.Term) {
 	case isLast && p.Strips > 1:
 		x.inStrips(term)
 	case p.Overlap:
-		x.beside(term, func() { x.startFetch(round + 1) })
+		x.beside(term, func() { x.startFetches(x.horizon(round)) })
 	default:
 		x.beside(term, func() {})
 	}
@@ -96,7 +131,7 @@ func (x *product) round(tile, panel int, term *schedule.Term) {
 		}
 	}
 	if !p.Overlap {
-		x.startFetch(round + 1)
+		x.startFetches(round + 1)
 	}
 }
 

@@ -115,3 +115,30 @@ func TestALoneOwnerSendsEachElementOnce(t *testing.T) {
 		assert.LessOrEqual(t, compile.Schedule(p, rank).Sent, 5*face, "two faces each of A and B, and its C")
 	}
 }
+
+// postedBeforeEachTerm counts the panels that a rank has sent for when each multiply begins.
+func postedBeforeEachTerm(s *schedule.Schedule) (counts []int) {
+	posted := 0
+	for _, instruction := range s.Instructions {
+		switch instruction.(type) {
+		case *schedule.Receive:
+			posted++
+		case *schedule.Multiply:
+			counts = append(counts, posted)
+		}
+	}
+	return counts
+}
+
+func TestTheLinkIsBusyWhileARankMultipliesItsOwnBlocks(t *testing.T) {
+	c := onPaper(2)
+	task := nativeTask(t, 4096, "pn2,sk4", c)
+	roomy := newPlan(t, task, c)
+	require.True(t, roomy.WholeBlocks)
+	assert.Equal(t, []int{1, 2, 2, 2}, postedBeforeEachTerm(compile.Schedule(roomy, 0)))
+
+	c.Limit = c.Machine.Limit(300 << 20)
+	s := compile.Schedule(newPlan(t, task, c), 0)
+	assert.Equal(t, []int{0, 1, 2, 2}, postedBeforeEachTerm(s), "there is no room to stage two panels")
+	assert.Equal(t, 96<<20, s.Workspace[machine.Private])
+}

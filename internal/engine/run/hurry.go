@@ -25,7 +25,7 @@ const (
 
 func (c *hurryCredit) add(d time.Duration) { c.left = min(c.left+d, mostCredit) }
 
-var dataBatches = []schedule.Batch{schedule.PanelMessages, schedule.TileMessages, schedule.RelayMessages}
+var dataBatches = []schedule.Batch{schedule.PanelMessages, schedule.EarlyPanelMessages, schedule.TileMessages, schedule.RelayMessages}
 
 // hurry finishes the messages in flight, if that is quick.
 func (r *Runner) hurry() {

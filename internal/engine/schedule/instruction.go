@@ -143,7 +143,8 @@ type Batch uint8
 
 // The batches.
 const (
-	PanelMessages Batch = iota
+	PanelMessages      Batch = iota
+	EarlyPanelMessages       // of a round that sets out before the one before it has arrived
 	RelayMessages
 	TileMessages
 	TokensIn
