@@ -194,7 +194,7 @@ func TestFlagsReplaceTheListsOfASuite(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, run(context.Background(), strings.Fields("--suite cpu --only 8192 --ranks 4 --peers scalapack --list"), &out, io.Discard))
 	assert.Equal(t, "cpu double 8192x8192x8192 NN beta=0 ranks=4: gocosma native, gocosma block-cyclic, scalapack block-cyclic,"+
-		" gocosma native no-shm, gocosma native cap=1.25\n", out.String())
+		" gocosma native no-shm, gocosma block-cyclic no-shm, gocosma native cap=1.25\n", out.String())
 }
 
 func TestBadFlagsNameTheCause(t *testing.T) {

@@ -51,7 +51,7 @@ func cpuSuite() (suite []sweep) {
 	} {
 		s = s.over(base)
 		inBothLayouts := sweep{layouts: bothLayouts}.over(s)
-		withoutSharedMemory := sweep{variants: list("no-shm")}.over(s)
+		withoutSharedMemory := sweep{variants: list("no-shm")}.over(inBothLayouts)
 		suite = append(suite, inBothLayouts, withoutSharedMemory)
 	}
 	capped := sweep{shapes: cubes(8192), variants: list("cap=1.25")}.over(base)
