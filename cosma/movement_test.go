@@ -3,6 +3,7 @@ package cosma_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -135,4 +136,64 @@ func TestGPUMovesDataInEveryWay(t *testing.T) {
 			}, "COSMA_GPU_ALL_RANKS=on", "COSMA_GPU_TRANSPORT="+transport, "COSMA_GPU_MAX_MEMORY=1GiB", "NCCL_SOCKET_IFNAME=lo")
 		})
 	}
+}
+
+// A matrix in a native layout lies in shared arrays, which some workers of a team can
+// read in place. They must still take their panels in the same order.
+func TestNativeMatricesServeInOtherRolesOnSharedNodes(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(150) {
+		ranks := 3 + int(seed%4)
+		err := comm.Run(ranks, func(world comm.Comm) error {
+			random := rand.New(rand.NewPCG(seed, 1))
+			node := world.Rank() / (2 + random.IntN(2))
+			linkRate := 1e4 * float64(1+random.IntN(10))
+			ctx, err := cosma.New(world, cpuWith(cosma.WithNode(fmt.Sprint(node)), cosma.WithFlopRate(1e4), cosma.WithLinkRate(linkRate))...)
+			require.NoError(t, err)
+			side := 8 + random.IntN(40)
+			_, a, b, c := native[float64](t, ctx, side, side, side)
+			for range 6 {
+				multiplyViews(t, ctx, random, side, [3]*cosma.Matrix[float64]{a, b, c})
+			}
+			return ctx.Close()
+		})
+		require.NoError(t, err, "seed %d", seed)
+	}
+}
+
+// multiplyViews checks a product of random views, in which square matrices take random roles.
+func multiplyViews(t *testing.T, ctx *cosma.Context, random *rand.Rand, side int, matrices [3]*cosma.Matrix[float64]) {
+	entry := func(i, j int) float64 { return float64((i*i+3*j+i*j)%7 - 3) }
+	roles := random.Perm(len(matrices))
+	nextView := func(rows, cols int) (*cosma.Matrix[float64], func(i, j int) float64) {
+		m := matrices[roles[0]]
+		roles = roles[1:]
+		require.NoError(t, m.Fill(entry))
+		row, col := random.IntN(side-rows+1), random.IntN(side-cols+1)
+		if random.IntN(2) == 0 {
+			return m.T().Sub(row, col, rows, cols), func(i, j int) float64 { return entry(col+j, row+i) }
+		}
+		return m.Sub(row, col, rows, cols), func(i, j int) float64 { return entry(row+i, col+j) }
+	}
+	m, n, k := 1+random.IntN(side), 1+random.IntN(side), 1+random.IntN(side)
+	a, inA := nextView(m, k)
+	b, inB := nextView(k, n)
+	c, inC := nextView(m, n)
+	require.NoError(t, cosma.Gemm(ctx, 1, a, b, 1, c))
+
+	result, err := c.Gather(0)
+	require.NoError(t, err)
+	wrong := 0
+	for i := range result.Rows { // none, except on rank 0
+		for j := range result.Cols {
+			sum := inC(i, j)
+			for l := range k {
+				sum += inA(i, l) * inB(l, j)
+			}
+			if sum != result.At(i, j) {
+				wrong++
+			}
+		}
+	}
+	assert.Zero(t, wrong)
 }

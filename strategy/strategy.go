@@ -25,7 +25,7 @@ type Problem struct {
 	// ElementSize is the bytes of one element. Zero means 8.
 	ElementSize int
 	// Memory is the most bytes that a rank may use for its share of A, B and C
-	// and for buffers. Zero means no cap.
+	// and for buffers and its schedule. Zero means no cap.
 	Memory int64
 	// Steps is a prefix in the notation of [Strategy.Steps], to be completed.
 	Steps string
@@ -59,8 +59,8 @@ type Strategy struct {
 	Words, NetworkWords float64
 	// LowerBound is the least Words of any algorithm that uses all the ranks.
 	LowerBound float64
-	// Memory is the peak bytes of a rank: its share of the operands, and buffers.
-	// In a context's report it also counts the schedule, beyond its first MiB.
+	// Memory is the peak bytes of a rank: its share of the operands, its buffers, and
+	// its schedule beyond the first MiB.
 	Memory int64
 	// Seconds is the time that the planner's model predicts. It is no measurement.
 	Seconds float64
@@ -107,7 +107,7 @@ func New(p Problem) (Strategy, error) {
 		Ranks:        p.Ranks,
 		Grid:         Split(division.Grid),
 		Sequential:   Split(division.Walk.Steps),
-		Movement:     strings.Join(division.Walk.Movement(), ", "),
+		Movement:     strings.Join(division.Walk.Ways(), ", "),
 		Words:        division.Words,
 		NetworkWords: division.NetworkWords,
 		LowerBound:   grid.LowerBound(size, p.Ranks),

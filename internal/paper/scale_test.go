@@ -69,3 +69,30 @@ func TestSimulatedGPUsHideTheNetwork(t *testing.T) {
 		})
 	}
 }
+
+func TestALinkOfUnknownRateIdlesNoGPU(t *testing.T) {
+	job := cube(65536, 64)
+	job.Machine.RanksPerNode = 4
+	job.Machine.HasGPUs = true
+	job.Machine.Sharing = true
+	assert.Equal(t, 64, newPlan(t, job).Summary.Grid.Volume())
+
+	job.Machine.Rates.Link = 1e8
+	slow := newPlan(t, job).Summary
+	assert.Equal(t, 4, slow.Grid.Volume())
+	assert.Contains(t, slow.IdleReason, "COSMA_LINK_RATE")
+
+	job.Product.OnDevice = true
+	assert.Equal(t, 64, newPlan(t, job).Summary.Grid.Volume(), "the matrices need the memory of all")
+}
+
+func TestATightCapLeavesRoomForTheSchedule(t *testing.T) {
+	for side, ranks := range map[int]int{4096: 16, 8192: 64, 16384: 256} {
+		job := cube(side, ranks)
+		operands := int64(3 * 8 * side * side / ranks)
+		for _, percent := range []int64{110, 115, 125} {
+			job.Memory = operands * percent / 100
+			assert.LessOrEqual(t, newPlan(t, job).Survey().Memory, job.Memory)
+		}
+	}
+}

@@ -42,6 +42,7 @@ type division struct {
 func divideEvenly(c Conditions, w workers, problem grid.Problem) (division, error) {
 	problem.Ranks = len(w.ranks)
 	problem.Nodes = w.onNode
+	problem.WillCompile = true
 	found, err := grid.Divide(problem)
 	if err != nil {
 		if c.OnGPU && problem.Prefix != "" && len(w.ranks) < c.Machine.Ranks() {

@@ -69,7 +69,7 @@ func (p *planner) native(t Task, d division) *Plan {
 	plan.sizing = sizing{estimate: newEstimate(&t, &d.assignment, plan.Topology), model: p.model, workers: d.workers, idleReason: d.IdleReason}
 	plan.sizing.words = nativeWords(t.Size(), d.Grid)
 	plan.sizing.demand = d.Demand
-	plan.buffers = plan.sizing.brick.Buffers(plan.Steps)
+	plan.buffers = plan.sizing.brick.Memory(plan.Walk)
 	return &plan
 }
 
@@ -81,7 +81,7 @@ func (p *planner) direct(a Assignment, asked dense.MNK, idleReason string) *Plan
 	e.brick.Width = p.model.Width
 	plan.sizing = sizing{estimate: e, model: p.model, workers: len(p.workers.ranks), idleReason: idleReason}
 	plan.Walk = e.brick.Choose(asked, plan.budget, &e.demand, &p.model)
-	plan.buffers = e.brick.Buffers(plan.Steps)
+	plan.buffers = e.brick.Memory(plan.Walk)
 	return &plan
 }
 

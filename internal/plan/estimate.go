@@ -42,7 +42,9 @@ func newEstimate(t *Task, a *Assignment, topology machine.Topology) (e estimate)
 	e.demand.InShares.A = routes[dist.A].inShares(of[dist.A])
 	e.demand.InShares.B = routes[dist.B].inShares(of[dist.B])
 	e.demand.InShares.C = routes[dist.C].delivery(of[dist.C])
-	if of[dist.A].mayRotate && of[dist.B].mayRotate && t.dimensions()[dense.DimK].HasRuns() {
+	hasLoneWorkers := routes[dist.A].hasLoneWorkers() && routes[dist.B].hasLoneWorkers()
+	isRelayed := of[dist.A].isRelayed || of[dist.B].isRelayed
+	if hasLoneWorkers && !isRelayed && t.dimensions()[dense.DimK].HasRuns() {
 		e.demand.InBlocks = e.demand.InShares
 		e.demand.InBlocks.A = routes[dist.A].inBlocks(of[dist.A])
 		e.demand.InBlocks.B = routes[dist.B].inBlocks(of[dist.B])
@@ -58,6 +60,7 @@ func newEstimate(t *Task, a *Assignment, topology machine.Topology) (e estimate)
 		MovesA:      movesA || mixed[dense.DimK] && movesB,
 		MovesB:      movesB || mixed[dense.DimK] && movesA,
 		MovesC:      of[dist.C].isBuffered,
+		Peers:       e.demand.Peers(!hasLoneWorkers),
 		MixedM:      mixed[dense.DimM],
 		MixedN:      mixed[dense.DimN],
 	}

@@ -64,6 +64,7 @@ func NewNative(product Product, c Conditions) (Native, error) {
 			Memory:       perWorker,
 			SharedMemory: holding.topology.Sharing,
 			HasHolders:   holding.served != nil && len(w.ranks) < m.Ranks(),
+			OnDevice:     product.OnDevice,
 			Model:        c.model(product.Kind, product.OnDevice),
 		})
 	}

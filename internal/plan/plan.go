@@ -105,7 +105,7 @@ func (p *Plan) fitSteps(budget float64) {
 	switch p.Task.Operation {
 	case Multiply:
 		p.Walk = p.sizing.brick.Smaller(p.Walk, budget)
-		p.buffers = p.sizing.brick.Buffers(p.Steps)
+		p.buffers = p.sizing.brick.Memory(p.Walk)
 	case Redistribute:
 		p.buffers = min(budget, worthARound)
 		p.Steps = p.Task.movingSteps(int(max(0, p.buffers)))

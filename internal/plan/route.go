@@ -72,6 +72,33 @@ func (l Line) Find(leader int) int {
 // hasTeams reports whether workers may have a buffer in common.
 func (r *Route) hasTeams() bool { return r.Shares && r.Name != dist.C }
 
+// hasLoneWorkers reports whether every team is one worker. Only then may the workers
+// of a line take the panels in different orders.
+func (r *Route) hasLoneWorkers() bool {
+	if !r.hasTeams() {
+		return true
+	}
+	isTaken := map[faceOnNode]bool{}
+	for i, worker := range r.assignment.Ranks {
+		here := r.faceOnNode(r.assignment.Grid.Position(i), worker)
+		if isTaken[here] {
+			return false
+		}
+		isTaken[here] = true
+	}
+	return true
+}
+
+// A faceOnNode names the workers that would be one team.
+type faceOnNode struct {
+	face dense.MNK
+	node int
+}
+
+func (r *Route) faceOnNode(brick dense.MNK, worker int) faceOnNode {
+	return faceOnNode{face: brick.With(r.Across, 0), node: r.topology.NodeOf[worker]}
+}
+
 // Line returns the teams that use a face.
 func (r *Route) Line(face dense.MNK) (line Line) {
 	teamOn := map[int]int{} // by node

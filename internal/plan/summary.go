@@ -52,7 +52,7 @@ func (p *Plan) seconds() float64 {
 
 // movement says in a few words how the data of a product moves, unless that is the plainest way.
 func (p *Plan) movement() string {
-	ways := p.Movement()
+	ways := p.Ways()
 	if p.Detour != nil {
 		ways = slices.Insert(ways, 0, "redistributed first")
 	}

@@ -17,7 +17,7 @@ type traffic struct {
 	copied, near, far float64
 	link              float64 // the most words that one node sends or receives
 	isBuffered        bool    // whether there are any buffers
-	mayRotate         bool    // whether each worker may take the panels in an order of its own
+	isRelayed         bool
 
 	pace     float64 // the ranks that share the work of moving
 	readers  float64 // the mean teams that get one face
@@ -57,11 +57,7 @@ func (f *Faces) heldWords(face dense.MNK, cells []dist.Cell) (words float64) {
 
 func (r *Route) traffic() traffic {
 	h := r.holdings()
-	t := traffic{mayRotate: true}
-	type faceOnNode struct {
-		face dense.MNK
-		node int
-	}
+	var t traffic
 	wordsOf := map[faceOnNode]float64{} // that lie on that node
 	received := map[int]float64{}       // by node
 	var teams, pieces int
@@ -75,10 +71,9 @@ func (r *Route) traffic() traffic {
 		own := r.heldWords(brick, h.ofRank[worker])
 		t.words += size - own
 
-		here := faceOnNode{face: brick.With(r.Across, 0), node: r.topology.NodeOf[worker]}
+		here := r.faceOnNode(brick, worker)
 		onNode, isKnown := wordsOf[here]
 		if isKnown && r.hasTeams() {
-			t.mayRotate = false
 			continue // a team's buffer is filled once for all its members
 		}
 		if r.IsInPlace(here.face, Team{worker}) {
@@ -123,7 +118,7 @@ func (r *Route) spread(t *traffic, h holdings, received map[int]float64, teams, 
 	mostSent := t.far * slices.Max(slices.Collect(maps.Values(h.wordsOnNode))) / h.words
 	if r.IsRelayed(dense.MNK{}, int(t.readers)) {
 		// The owners serve one team of each line, and a team passes a panel on twice.
-		t.mayRotate = false
+		t.isRelayed = true
 		t.link = max(mostSent/t.readers, 2*mostReceived)
 		t.pace *= t.readers / 3
 		return

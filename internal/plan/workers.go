@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/gocosma/gocosma/internal/backend/pipeline"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/machine"
@@ -32,6 +34,9 @@ func (c Conditions) workers() (w workers) {
 func (c Conditions) model(kind dense.Kind, onDevice bool) cost.Model {
 	m := c.Machine
 	rates := cost.Machine{Flops: m.Rates.Flops, Link: m.Rates.Link, Overlap: c.Overlap}
+	if c.OnGPU {
+		rates.GPUsOnNode = slices.Max(c.workers().onNode)
+	}
 	switch {
 	case c.OnGPU && onDevice:
 		rates.Worker = cost.GPU

@@ -142,7 +142,11 @@ func (f *fetcher) piecesByTeam(h plan.HeldFace, teams plan.Line, round int) [][]
 	byTeam := make([][]plan.Piece, len(teams))
 	var held []plan.Piece
 	for place, team := range teams {
-		// In whole blocks each team is one worker, with a step of its own.
+		// In whole blocks each team is one worker, with a step of its own, so its place
+		// in the line is that of its brick. Otherwise all bricks take the same step.
+		if f.plan.WholeBlocks && len(team) > 1 {
+			panic("compile: workers that share a buffer were planned to take different panels")
+		}
 		brick := h.Face.With(f.route.Across, place)
 		step := f.plan.StepOf(brick, round)
 		if place == 0 || f.plan.WholeBlocks {

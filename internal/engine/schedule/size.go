@@ -6,12 +6,13 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/plan/partition"
+	"github.com/gocosma/gocosma/internal/plan/tiling"
 )
 
 // Uncounted is the bytes of a schedule that count neither against the memory limit nor
 // in the reported figure. Like the program's own code, they are no matter of choice,
 // and a product of a few kilobytes could not otherwise run under a limit of its size.
-const Uncounted = 1 << 20
+const Uncounted = tiling.UncountedSchedule
 
 // Counted returns how many of the bytes of a schedule, or of its planning, count.
 func Counted(bytes int64) int64 { return max(0, bytes-Uncounted) }

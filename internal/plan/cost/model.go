@@ -26,7 +26,7 @@ const (
 
 // Rates in bytes/s.
 const (
-	defaultLink = 12.5e9 // 100 Gbit/s
+	defaultLink = 12.5e9 // 100 Gbit/s for a node of CPUs, or for each GPU
 	hostToGPU   = 50e9
 	betweenGPUs = 200e9 // of one node
 	withinGPU   = 1.2e12
@@ -50,6 +50,8 @@ type Machine struct {
 	// Link is the bytes/s that a node can send, and receive at the same time. Zero
 	// means that it is not known.
 	Link float64
+	// GPUsOnNode is the most GPUs that work on one node, if any do.
+	GPUsOnNode int
 	// Overlap lets messages travel during the local products.
 	Overlap bool
 }
@@ -66,9 +68,12 @@ type Model struct {
 
 	multiplyAdd float64
 	packedWord  float64 // of a panel, which the back end packs for its kernel
-	stripWord   float64 // of A's panel, for each further strip
-	tileWord    float64 // of a tile, for each further panel
-	reopenWord  float64 // of a tile, if strips follow other panels
+	stripWord   float64 // of A's panel, which is packed or uploaded again for each further strip
+	tileWord    float64 // of a tile, which is read and written again for each further panel
+	reopenWord  float64 // of a tile that leaves a GPU after the earlier panels, and returns in strips
+
+	// jitter is how far workers drift apart: over a term of t seconds, by about √(jitter·t).
+	jitter float64
 
 	copiedWord float64
 	addedWord  float64 // of a partial sum: written, read and added
@@ -96,7 +101,7 @@ func New(machine Machine, kind dense.Kind) Model {
 		overlap:     machine.Overlap,
 		isLinkKnown: machine.Link > 0,
 		multiplyAdd: kind.Flops() / flops,
-		linkWord:    bytes / cmp.Or(machine.Link, defaultLink),
+		linkWord:    bytes / cmp.Or(machine.Link, defaultLink*float64(max(1, machine.GPUsOnNode))),
 		latency:     2e-6,
 	}
 	// One core takes this for a real multiply-add on as many bytes as a word has.
@@ -111,6 +116,7 @@ func New(machine Machine, kind dense.Kind) Model {
 			m.Narrowest = 1 // a slow link can be worth a slower kernel
 		}
 		m.stripWord = m.packedWord
+		m.jitter = 0.7e-3 // as measured on 16 virtual cores
 	case GPUFromHost:
 		m.setHostCosts(tick)
 		m.inBackground = true
@@ -118,6 +124,7 @@ func New(machine Machine, kind dense.Kind) Model {
 		m.Narrowest = GPUWidth
 		m.packedWord /= math.Sqrt(max(1, speed)) // most of an upload is hidden
 		m.tileWord = 0                           // the tile stays on the device
+		m.farWord = bytes / hostToGPU            // a network card reads the pinned buffers by itself
 		m.stripWord = bytes / hostToGPU
 		m.reopenWord = 2 * bytes / hostToGPU
 	case GPU:
@@ -126,6 +133,8 @@ func New(machine Machine, kind dense.Kind) Model {
 	return m
 }
 
+// setHostCosts takes the time of one core's multiply-add. At 35 GFLOP/s, 60 of them
+// are a copy at 2.3 GB/s, which is what each core gets when all copy at once.
 func (m *Model) setHostCosts(tick float64) {
 	m.packedWord = 20 * tick
 	m.tileWord = 4 * tick
@@ -136,6 +145,7 @@ func (m *Model) setHostCosts(tick float64) {
 	m.message = 1.15e-6
 }
 
+// setDeviceCosts takes the time of the GPU's multiply-add, and the bytes of a word.
 func (m *Model) setDeviceCosts(tick, bytes float64) {
 	m.inBackground = true
 	m.Width = GPUWidth
@@ -165,6 +175,9 @@ func (m Model) OnOneNode() Model {
 	m.latency = 0
 	return m
 }
+
+// IsLinkKnown reports whether the link's rate was given, and is no mere default.
+func (m *Model) IsLinkKnown() bool { return m.isLinkKnown }
 
 // Arithmetic returns a worker's time for so many multiply-adds.
 func (m *Model) Arithmetic(multiplyAdds float64) float64 { return m.multiplyAdd * multiplyAdds }

@@ -128,6 +128,7 @@ func (m *Model) Time(l *Load, steps dense.MNK, strips int) float64 {
 		end   int
 		fetch Traffic
 	}{{end: homeA}, {end: homeB, fetch: a}, {end: steps.K, fetch: a.Plus(b)}}
+	peers := l.A.Messages + l.B.Messages
 	var first Traffic
 	var laterRounds float64
 	start := 0
@@ -136,7 +137,7 @@ func (m *Model) Time(l *Load, steps dense.MNK, strips int) float64 {
 			first = phase.fetch
 			start = 1
 		}
-		laterRounds += float64(phase.end-start) * m.Beside(term, phase.fetch)
+		laterRounds += float64(phase.end-start) * (m.Beside(term, phase.fetch) + m.straggling(term, phase.fetch, peers))
 		start = phase.end
 	}
 
@@ -149,14 +150,29 @@ func (m *Model) Time(l *Load, steps dense.MNK, strips int) float64 {
 	return m.Exposed(first) + tiles*laterRounds + (tiles-1)*m.Beside(term, first.Plus(tile)) + last
 }
 
+// straggling returns how long a round waits for the slowest of its peers. A message
+// within a node moves only while both its ranks attend to it, so every round is a meeting.
+func (m *Model) straggling(term float64, t Traffic, peers float64) float64 {
+	if t.Near == 0 {
+		return 0
+	}
+	return math.Sqrt(m.jitter * term * math.Log(max(1, peers)))
+}
+
+// Below this width, neither a CPU's kernel nor a GPU's hides its loads and stores of C.
+const (
+	thinPanel   = 512
+	thinPenalty = 8
+)
+
 // term returns the mean time of a round's arithmetic.
 func (m *Model) term(brick, steps dense.MNK) float64 {
 	rows := float64(brick.M) / float64(steps.M)
 	cols := float64(brick.N) / float64(steps.N)
 	width := float64(brick.K) / float64(steps.K)
 	revisit := m.tileWord * float64(steps.K-1) / float64(steps.K)
-	if width < CPUWidth {
-		revisit *= 8 // a kernel no longer hides its loads and stores of C
+	if width < thinPanel {
+		revisit *= thinPenalty
 	}
 	return m.multiplyAdd*rows*cols*width + m.packedWord*width*(rows+cols) + revisit*rows*cols
 }
@@ -174,7 +190,7 @@ func (m *Model) inStrips(l *Load, term float64, steps dense.MNK, strips int) flo
 	multiply := term / float64(strips)
 	travel := m.wire(strip)
 	delivered := max(multiply+sent*travel, sent*multiply+travel)
-	return max(term, delivered) + sent*m.busy(strip)
+	return max(term, delivered) + sent*(m.busy(strip)+m.straggling(multiply, strip, l.C.Messages))
 }
 
 // Score is [Model.Time] for choosing how to walk a brick. Where the user has not

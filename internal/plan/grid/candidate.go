@@ -16,6 +16,7 @@ type candidate struct {
 	walk           tiling.Walk
 	words, network float64
 	memory         float64 // bytes per rank
+	schedule       float64 // of those
 	missing        float64 // how far that is over the cap
 	time           float64
 }
@@ -104,9 +105,11 @@ func measure(p *Problem, at placement, crossings receipts, leastSteps dense.MNK)
 
 	c := candidate{placement: at, crossings: crossings}
 	demand := c.demand(p)
+	brick.Peers = demand.Peers(p.SharedMemory && p.largestNode > 1)
 	c.walk = brick.Choose(leastSteps, limit-operands, &demand, &p.Model)
 	c.time = demand.Time(&p.Model, c.walk)
-	c.memory = operands + brick.Buffers(c.walk.Steps)
+	c.memory = operands + brick.Memory(c.walk)
+	c.schedule = brick.Memory(c.walk) - brick.Buffers(c.walk.Steps)
 	c.missing = max(0, c.memory-limit)
 	c.words = gridWords(p, grid, c.walk.Steps)
 	c.network = crossings.words(p, c.walk.Steps, grid.Volume())

@@ -23,6 +23,9 @@ type Problem struct {
 	ElementSize int
 	// Memory is the most bytes for a rank's operands and buffers, or 0 for no cap.
 	Memory int64
+	// WillCompile is set if the caller goes on to measure the schedules. Their estimated
+	// size then guides the search, but refuses nothing.
+	WillCompile bool
 	// Prefix is some splits in the notation of [Notation], to be completed.
 	Prefix string
 	// Nodes counts the ranks on each node. Ranks are numbered node by node. If it
@@ -31,7 +34,9 @@ type Problem struct {
 	SharedMemory bool
 	// HasHolders is set if other ranks hold a worker's operands for it, in shared memory.
 	HasHolders bool
-	Model      cost.Model
+	// OnDevice is set if the matrices will be laid out in the memory of the workers' GPUs.
+	OnDevice bool
+	Model    cost.Model
 
 	largestNode int
 }
@@ -80,7 +85,8 @@ func Divide(p Problem) (Division, error) {
 	}
 	best := search(&p, given)
 	memory := int64(math.Ceil(best.memory))
-	if best.missing > 0 {
+	mayFitAfterAll := p.WillCompile && best.missing <= best.schedule
+	if best.missing > 0 && !mayFitAfterAll {
 		return Division{}, fmt.Errorf("%w: a %d×%d×%d product needs %s per rank, but the limit is %s: %s is missing",
 			mem.ErrExhausted, p.Size.M, p.Size.N, p.Size.K, mem.Format(memory), mem.Format(p.Memory), mem.Format(memory-p.Memory))
 	}
@@ -149,6 +155,8 @@ func idleReason(p Problem, given prefix, used int) string {
 		return fmt.Sprintf("the given steps take ranks in multiples of %d", multiple)
 	case p.isLarge():
 		return "every grid on more ranks moves more words or is less even, which costs more than the ranks gain"
+	case p.dwarfsLatency() && p.isLimitedByLink():
+		return "more ranks would only wait for the network, at the rate that COSMA_LINK_RATE gives or its default"
 	}
 	return "the product is too small to gain from more ranks"
 }

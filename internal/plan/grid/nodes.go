@@ -10,6 +10,9 @@ import (
 const (
 	shortlistSize = 24      // grids of units that are completed
 	exactRanks    = 1 << 16 // up to here, nodes of several units are costed rank by rank
+
+	// A grid may take so much longer than the fastest, and move so many more words than the fewest.
+	slower, moreWords = 1.07, 1.05
 )
 
 // searchNodes works on two levels. A unit is some ranks of one node: all of them,
@@ -33,7 +36,6 @@ func searchNodes(p *Problem, given prefix) candidate {
 // frugal returns a candidate that is about as fast as the fastest, and moves about
 // the fewest words between nodes. A network is shared, and seldom as good as its rate.
 func frugal(found []candidate, fastest candidate) candidate {
-	const slower, moreWords = 1.07, 1.05
 	found = slices.DeleteFunc(found, func(c candidate) bool {
 		return c.missing > fastest.missing || c.time > slower*fastest.time || c.network == 0
 	})
@@ -84,10 +86,14 @@ func completions(p *Problem, units dense.MNK, unit int, given prefix) (found []c
 	size := dense.MNK{M: p.Size.M / units.M, N: p.Size.N / units.N, K: p.Size.K / units.K}
 	fastestOf := map[int]candidate{} // by the split of k, with which the words of C grow
 	best := worst
-	for inner := range (family{base: dense.Unsplit, size: size, least: 1, most: unit}).grids() {
+	within := family{base: dense.Unsplit, size: size, least: 1, most: unit}
+	if len(p.Nodes) > 1 && p.isLarge() {
+		within.least = dense.Ceil(9*unit, 10)
+	}
+	for inner := range within.grids() {
 		at := placement{units: units, inner: inner, unit: unit}
 		arithmetic := p.Model.Arithmetic(p.multiplyAdds() / float64(at.grid().Volume()))
-		if best.missing == 0 && arithmetic > 1.07*best.time {
+		if best.missing == 0 && arithmetic > slower*best.time {
 			continue
 		}
 		c := measure(p, at, at.crossings(p.SharedMemory), given.steps)

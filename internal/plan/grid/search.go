@@ -47,14 +47,32 @@ func (p *Problem) multiplyAdds() float64 {
 	return float64(p.Size.M) * float64(p.Size.N) * float64(p.Size.K)
 }
 
-// isLarge reports whether a rank's share of the work dwarfs latency, and takes far
-// longer than its words are on the link. More ranks then always pay.
+// isLarge reports whether nearly all ranks are to work. They do if a rank's share of the
+// work dwarfs latency and outlasts its words. A link whose rate is a mere default idles
+// no rank that would have a millisecond of work.
 func (p *Problem) isLarge() bool {
-	share := p.multiplyAdds() / float64(p.Ranks)
-	dwarfsLatency := min(p.Size.M, p.Size.N, p.Size.K) >= 16384 || share >= 1e8
+	const (
+		worthARank = 1e-3
+		fillsAGPU  = 8 << 30
+	)
+	if p.OnDevice && operandBytes(p.Size, p.ElementSize) > fillsAGPU {
+		return true // on fewer GPUs, the matrices might not fit
+	}
+	isWorthAGuess := !p.Model.IsLinkKnown() && p.Model.Arithmetic(p.share()) >= worthARank
+	return p.dwarfsLatency() && (isWorthAGuess || !p.isLimitedByLink())
+}
+
+// share returns a rank's multiply-adds, if all ranks work.
+func (p *Problem) share() float64 { return p.multiplyAdds() / float64(p.Ranks) }
+
+func (p *Problem) dwarfsLatency() bool {
+	return min(p.Size.M, p.Size.N, p.Size.K) >= 16384 || p.share() >= 1e8
+}
+
+// isLimitedByLink reports whether even the fewest words take longer than the arithmetic.
+func (p *Problem) isLimitedByLink() bool {
 	nodes := dense.Ceil(p.Ranks, p.largestNode)
-	onLink := p.Model.Exposed(cost.Traffic{Link: LowerBound(p.Size, nodes)})
-	return dwarfsLatency && onLink <= p.Model.Arithmetic(share)
+	return p.Model.Exposed(cost.Traffic{Link: LowerBound(p.Size, nodes)}) > p.Model.Arithmetic(p.share())
 }
 
 func operandBytes(size dense.MNK, elementSize int) float64 {

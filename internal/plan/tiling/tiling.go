@@ -22,7 +22,11 @@ type Brick struct {
 	MixedM, MixedN bool
 	// Width is the least panel width at which the back end runs at full speed.
 	Width int
+	Peers Peers
 }
+
+// Peers is about how many ranks a worker deals with for the panels of a round, and for a tile.
+type Peers struct{ OfRound, OfTile float64 }
 
 const (
 	pipelineRounds = 16       // the first panel's transfer is not hidden, so aim for this many
@@ -38,6 +42,30 @@ func (b Brick) Buffers(steps dense.MNK) float64 {
 	panels, tiles := b.buffers(steps)
 	return panels + tiles
 }
+
+// UncountedSchedule is the bytes of a schedule that count against no limit.
+const UncountedSchedule = 1 << 20
+
+// Memory estimates the bytes that a walk needs: buffers, which shrink with more
+// steps, and a schedule, which grows.
+func (b Brick) Memory(w Walk) float64 {
+	// These are the bytes that compiled schedules have.
+	const (
+		perRound     = 450
+		perPanelPeer = 150
+		perTilePeer  = 260
+	)
+	panelPeers := b.Peers.OfRound
+	if w.WholeBlocks {
+		panelPeers = min(panelPeers/2, peersOfBlocks)
+	}
+	rounds, tiles := float64(w.Steps.Volume()), float64(w.Steps.M*w.Steps.N)
+	schedule := rounds*(perRound+perPanelPeer*panelPeers) + tiles*perTilePeer*b.Peers.OfTile
+	return b.Buffers(w.Steps) + max(0, schedule-UncountedSchedule)
+}
+
+// peersOfBlocks is about how many ranks own the panels of a round, in whole blocks.
+const peersOfBlocks = 2
 
 // buffers counts two panels and one being packed for each input, and for C the
 // tile, the parts that arrive from other ranks, and the next tile if any.
@@ -60,28 +88,35 @@ func (b Brick) buffers(steps dense.MNK) (panels, tiles float64) {
 	return panels * float64(b.ElementSize), tiles * float64(b.ElementSize)
 }
 
-// Fit returns multiples of the given steps whose buffers fit the budget, or
-// failing that the steps with the smallest buffers.
+// Fit returns multiples of the given steps whose memory fits the budget, or
+// failing that the steps that need least.
 func (b Brick) Fit(steps dense.MNK, budget float64) dense.MNK {
 	if steps.K == 1 && (b.MovesA || b.MovesB) {
 		steps.K = b.panelsForOverlap(steps)
 	}
-	return b.Shrink(steps, budget)
+	return b.Smaller(Walk{Steps: steps}, budget).Steps
 }
 
-// Shrink is Fit, but adds steps only to save memory.
-func (b Brick) Shrink(steps dense.MNK, budget float64) dense.MNK {
-	best := steps
+// Smaller adds steps to a walk until its memory fits the budget, or failing that is least.
+// Very thin panels are slow, so they are the last resort.
+func (b Brick) Smaller(start Walk, budget float64) Walk {
+	best := start
 	least := math.Inf(1)
-	for more := true; more; steps, more = b.refine(steps) {
-		need := b.Buffers(steps)
-		if need <= budget {
-			return steps
-		}
+	try := func(w Walk) {
+		need := b.Memory(w)
 		if need < least {
-			best = steps
+			best = w
 			least = need
 		}
+	}
+	for w, more := start, true; more && least > budget; w.Steps, more = b.refine(w.Steps) {
+		try(w)
+	}
+	for w := start; least > budget && w.Steps.K <= b.Size.K && w.Steps.Volume() <= MaxRounds; w.Steps.K *= 2 {
+		try(w)
+	}
+	if best.Steps.M*best.Steps.N > 1 {
+		best.Strips = 0
 	}
 	return best
 }

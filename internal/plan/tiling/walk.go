@@ -2,6 +2,7 @@ package tiling
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/plan/cost"
@@ -21,8 +22,8 @@ type Walk struct {
 	Strips int
 }
 
-// Movement names what sets the walk apart from the plainest.
-func (w Walk) Movement() (ways []string) {
+// Ways names what sets the walk apart from the plainest.
+func (w Walk) Ways() (ways []string) {
 	if w.WholeBlocks {
 		ways = append(ways, "whole blocks per round")
 	}
@@ -54,6 +55,17 @@ func (d *Demand) Time(m *cost.Model, w Walk) float64 { return m.Time(d.load(w), 
 // Messages returns about how many the busiest worker has in a walk.
 func (d *Demand) Messages(w Walk) float64 { return d.load(w).Messages(w.Steps, w.Strips) }
 
+// Peers returns whom a worker deals with. Workers that share buffers divide the
+// messages for them.
+func (d *Demand) Peers(sharesBuffers bool) Peers {
+	l := &d.InShares
+	p := Peers{OfRound: l.A.Messages + l.B.Messages, OfTile: l.C.Messages}
+	if sharesBuffers {
+		p.OfRound /= 2
+	}
+	return p
+}
+
 // AllowBlocks notes that a grid of bricks may take whole blocks.
 func (d *Demand) AllowBlocks(grid dense.MNK) {
 	d.Line = max(grid.M, grid.N)
@@ -64,14 +76,17 @@ func (d *Demand) AllowBlocks(grid dense.MNK) {
 const worthwhile = 0.998
 
 // Choose returns the fastest walk whose steps are multiples of the given ones, and
-// whose buffers fit the budget. Failing that, it returns the one with the smallest buffers.
+// whose memory fits the budget. Failing that, it returns the one that needs least.
 func (b Brick) Choose(given dense.MNK, budget float64, d *Demand, m *cost.Model) Walk {
 	c := chooser{brick: b, demand: d, model: m, best: Walk{Steps: b.Fit(given, budget)}}
-	if !d.InShares.HasMessages() || b.Buffers(c.best.Steps) > budget {
+	if !d.InShares.HasMessages() {
 		return c.best
 	}
-	c.least = m.Score(&d.InShares, c.best.Steps, 1)
-	c.tryStrips(c.best)
+	c.least = math.Inf(1)
+	sharesFit := b.Memory(c.best) <= budget
+	if sharesFit {
+		c.tryStrips(c.best)
+	}
 
 	// tryPanels tries some panels and their doublings, from the narrowest.
 	tryPanels := func(fewest int, wholeBlocks bool) {
@@ -85,13 +100,15 @@ func (b Brick) Choose(given dense.MNK, budget float64, d *Demand, m *cost.Model)
 			panels *= 2
 		}
 		for ; panels >= fewest && panels <= most; panels /= 2 {
-			steps := b.Shrink(given.With(dense.DimK, panels), budget)
-			if b.Buffers(steps) <= budget {
-				c.tryStrips(Walk{Steps: steps, WholeBlocks: wholeBlocks})
+			w := b.Smaller(Walk{Steps: given.With(dense.DimK, panels), WholeBlocks: wholeBlocks}, budget)
+			if b.Memory(w) > budget {
+				c.keepIfSmaller(w)
+				return // nor will wider ones
 			}
+			c.tryStrips(w)
 		}
 	}
-	if b.MovesA || b.MovesB {
+	if sharesFit && (b.MovesA || b.MovesB) {
 		tryPanels(2, false)
 	}
 	if d.Line > 1 {
@@ -130,19 +147,17 @@ func (c *chooser) tryStrips(w Walk) {
 	}
 }
 
+// keepIfSmaller takes a walk that does not fit, if none has and it needs least.
+func (c *chooser) keepIfSmaller(w Walk) {
+	if c.brick.Memory(w) < c.brick.Memory(c.best) {
+		c.best = w
+	}
+}
+
 func (c *chooser) try(w Walk) {
 	score := c.model.Score(c.demand.load(w), w.Steps, w.Strips)
 	if score < worthwhile*c.least {
 		c.best = w
 		c.least = score
 	}
-}
-
-// Smaller returns a walk with more steps, whose buffers fit a budget if any can.
-func (b Brick) Smaller(w Walk, budget float64) Walk {
-	w.Steps = b.Shrink(w.Steps, budget)
-	if w.Steps.M*w.Steps.N > 1 {
-		w.Strips = 0
-	}
-	return w
 }

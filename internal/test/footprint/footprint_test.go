@@ -81,7 +81,7 @@ func TestCachedSchedulesCountAgainstTheLimit(t *testing.T) {
 
 func TestAScheduleThatCannotFitIsRefusedBeforeItIsMade(t *testing.T) {
 	o := measure(t, trial{Workload: "small blocks", Limit: 9_700 << 10})
-	assertRefused(t, o, "schedule of 4,096 rounds alone needs more")
+	assertRefused(t, o, "schedule of [0-9,]+ rounds alone needs more")
 	assert.Less(t, o.Peak, int64(allowance))
 }
 
