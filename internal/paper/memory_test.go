@@ -22,8 +22,9 @@ func TestALongScheduleCountsAsMemory(t *testing.T) {
 	assert.Greater(t, need, int64(2*operands), "though the buffers are tiny")
 
 	job.Memory = need
-	assert.Equal(t, need, newPlan(t, job).Survey().Memory)
-	job.Memory = need - 1
+	least := newPlan(t, job).Survey().Memory
+	assert.InEpsilon(t, need, least, 0.01, "only a head start is given up")
+	job.Memory = least - 1
 	_, err := New(job, Quick)
 	assert.ErrorIs(t, err, mem.ErrExhausted)
 	assert.ErrorContains(t, err, "1 B is missing (COSMA_CPU_MAX_MEMORY); its schedule takes")
