@@ -13,6 +13,9 @@ import (
 // looks for one.
 const noticeSize = 512
 
+// noticeWait is how long a rank waits for a notice that it knows to be on its way.
+const noticeWait = 5 * time.Second
+
 // ErrBroken is wrapped by every error that breaks a connection.
 var ErrBroken = errors.New("the connection between the ranks is broken")
 
@@ -66,6 +69,18 @@ func lastingNotice() []byte {
 	return notice[:]
 }
 
+// awaitFailure breaks the connection, once a peer's is known to be broken. That peer
+// may only have got the notice sooner, so this rank waits for its own.
+func (c *Conn) awaitFailure(peer int) {
+	start := time.Now()
+	c.hearFailure()
+	for c.broken == nil && time.Since(start) < noticeWait {
+		c.Idle(longestNap, longestNap)
+		c.hearFailure()
+	}
+	c.breakOn(fmt.Errorf("rank %d gave up", peer))
+}
+
 // hearFailure breaks the connection if another rank has given up. The error is
 // that rank's own, or only names the rank if its notice does not arrive in time.
 func (c *Conn) hearFailure() {
@@ -75,11 +90,10 @@ func (c *Conn) hearFailure() {
 	}
 	c.broken = ofClass(fmt.Errorf("rank %d gave up", peer), ErrBroken)
 
-	const longestWait = 5 * time.Second
 	notice := c.scratch.Bytes()[heardNoticeAt : heardNoticeAt+noticeSize]
 	request, err := c.Recv(peer, tagFailure, bytesOf(notice))
 	start := time.Now()
-	for err == nil && time.Since(start) < longestWait {
+	for err == nil && time.Since(start) < noticeWait {
 		var arrived bool
 		arrived, err = c.Test(request)
 		if arrived && err == nil {

@@ -115,3 +115,41 @@ func TestAMessagePastTwoGibibytesIsSplit(t *testing.T) {
 	conn.PostSend(new(wire.Batch), 1, wire.FirstTag, wire.Buffer{Count: 1<<27 + 1, Kind: dense.Complex128})
 	assert.Equal(t, []int{1 << 30, 1 << 30, 16}, link.bytes)
 }
+
+// lateNotices is a link on which a notice is not there at the first look.
+type lateNotices struct {
+	wire.Link
+	hasLooked bool
+}
+
+func (l *lateNotices) Probe(tag int) (int, error) {
+	if !l.hasLooked {
+		l.hasLooked = true
+		return -1, nil
+	}
+	return l.Link.Probe(tag)
+}
+
+func TestARankThatLeavesDoesNotHideTheCause(t *testing.T) {
+	hasLeft := make(chan struct{})
+	isDone := make(chan struct{})
+	eachConn(t, 3, slog.Default(), func(c *wire.Conn) {
+		join := func() {
+			_, err := wire.Summarize(c, "the test", []int{0, 1}, 0, func([]int) int { return 0 })
+			assert.EqualError(t, err, "rank 2: the network is down")
+		}
+		switch c.Rank() {
+		case 0:
+			<-hasLeft
+			c.Link = &lateNotices{Link: c.Link}
+			join()
+			close(isDone)
+		case 1:
+			join()
+			close(hasLeft)
+		case 2:
+			c.Abandon(errors.New("the network is down"))
+		}
+		<-isDone
+	})
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -85,8 +84,7 @@ func receive[V any](c *Conn, activity string, slack float64, peer, tag int) V {
 		offered, _ := onOffer.LoadAndDelete(number)
 		got, found := offered.(parcel[V])
 		if !found {
-			c.hearFailure() // the peer may have said why
-			c.breakOn(fmt.Errorf("rank %d has left %s", peer, activity))
+			c.awaitFailure(peer) // only a broken connection takes its offers back
 		}
 		return got.Value
 	}
