@@ -72,18 +72,32 @@ func writeFiles(ctx context.Context, dir string, ranks int, scheduleOf func(rank
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		file, err := os.OpenFile(filepath.Join(dir, fileOf(rank)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err != nil {
-			return err
-		}
-		err = writeActions(file, rank, scheduleOf(rank))
-		err = cmp.Or(err, file.Close())
+		s := scheduleOf(rank)
+		err := writeNew(filepath.Join(dir, fileOf(rank)), func(w io.Writer) error { return writeActions(w, rank, s) })
 		if err != nil {
 			return err
 		}
 		fmt.Fprintln(&index, fileOf(rank))
 	}
-	return os.WriteFile(filepath.Join(dir, indexName), []byte(index.String()), 0o666)
+	return writeNew(filepath.Join(dir, indexName), func(w io.Writer) error {
+		_, err := io.WriteString(w, index.String())
+		return err
+	})
+}
+
+// writeNew makes a file that does not exist yet. It leaves none that it could not
+// fill, since removeTrace would take an empty one for the user's.
+func writeNew(path string, fill func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	err = fill(file)
+	err = cmp.Or(err, file.Close())
+	if err != nil {
+		_ = os.Remove(path) // the first error says more
+	}
+	return err
 }
 
 // removeTrace removes the files that WriteTrace has left in a directory. It removes
@@ -120,8 +134,7 @@ func removeTrace(dir string, ranks int) error {
 	return nil
 }
 
-// startsWith reports whether a file starts with a line, or is empty, as a writer
-// that is killed may leave it.
+// startsWith reports whether a file starts with a line.
 func startsWith(path, line string) bool {
 	file, err := os.Open(path)
 	if err != nil {
@@ -129,5 +142,5 @@ func startsWith(path, line string) bool {
 	}
 	defer file.Close()
 	start, err := io.ReadAll(io.LimitReader(file, int64(len(line))))
-	return err == nil && (len(start) == 0 || string(start) == line)
+	return err == nil && string(start) == line
 }

@@ -185,3 +185,12 @@ func TestAnUnfinishedTraceLeavesNothing(t *testing.T) {
 	assert.ErrorIs(t, err, context.Canceled)
 	assert.Empty(t, contents(t, dir))
 }
+
+func TestAnEmptyFileIsNotFromATrace(t *testing.T) {
+	for _, name := range []string{"index", "rank1.trace"} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o666))
+		assert.ErrorContains(t, writeIdle(t, dir, 2), "its "+name+" is not from an earlier trace")
+		assert.Equal(t, map[string]string{name: ""}, contents(t, dir))
+	}
+}
