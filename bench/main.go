@@ -85,7 +85,7 @@ func run(ctx context.Context, arguments []string, out, log io.Writer) error {
 		}
 		return nil
 	case o.from != nil:
-		results, err = report.Read(o.from...)
+		results, err = o.readSaved()
 	case o.model:
 		err = o.addModel(results)
 	case o.simulate:
@@ -102,6 +102,23 @@ func run(ctx context.Context, arguments []string, out, log io.Writer) error {
 	}
 	results.Print(out)
 	return errors.Join(o.saveData(results), o.savePlot(results))
+}
+
+// readSaved reads the files of --from. Any sweep that kept its shapes can be drawn as strong scaling.
+func (o *options) readSaved() (*report.Results, error) {
+	results, err := report.Read(o.from...)
+	if err != nil || o.scaling == "" {
+		return results, err
+	}
+	shapesGrow := results.Scaling == "weak"
+	switch {
+	case o.scaling == "strong" && shapesGrow:
+		return nil, errors.New("--scaling strong: the shapes of the saved results grow with the ranks, which is weak scaling")
+	case o.scaling == "weak" && !shapesGrow:
+		return nil, errors.New("--scaling weak: the shapes of the saved results do not grow with the ranks: run the sweep again with this flag")
+	}
+	results.Scaling = o.scaling
+	return results, nil
 }
 
 func join[V fmt.Stringer](values []V) string {

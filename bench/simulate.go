@@ -67,6 +67,8 @@ func checkSimulable(p job.Product, e job.Entry) error {
 	switch {
 	case defaultFlopRates[p.Backend] == 0:
 		return fmt.Errorf("want the back end cpu or gpu, not %s", p.Backend)
+	case p.Ranks > paper.MostTracedRanks:
+		return fmt.Errorf("want --ranks up to %d, not %d: miniapp --plan predicts the time on more", paper.MostTracedRanks, p.Ranks)
 	case v.LinkRate != 0:
 		return errors.New("the variant link=RATE is for real ranks: use --link-rate")
 	case v != simulable:

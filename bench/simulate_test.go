@@ -83,9 +83,9 @@ func TestASimulatedClusterOfSharedNodes(t *testing.T) {
 
 func TestAFailedSimulationIsARow(t *testing.T) {
 	testenv.Program(t, "smpirun")
-	printed, err := inProcess(t, "--simulate --shapes 4096 --ranks 2,1e6 --layouts native")
+	printed, err := inProcess(t, "--simulate --shapes 4096,1e9 --ranks 2 --layouts native")
 	assert.EqualError(t, err, "1 of 2 simulations failed")
-	assert.Contains(t, printed, "failed: a plan of 1000000 ranks is too large")
+	assert.Contains(t, printed, "failed: a 1000000000×1000000000 matrix is past the limit")
 }
 
 func TestASimulatorThatIsMissingOrStuck(t *testing.T) {
@@ -109,6 +109,7 @@ func TestWhatIsSimulated(t *testing.T) {
 
 	for arguments, want := range map[string]string{
 		"--link-rate 25GB/s":              "need --simulate",
+		"--simulate --ranks 2,20000":      "--ranks up to 16384, not 20000",
 		"--simulate --model":              "contradicts",
 		"--simulate --link-rate 25gb":     "bytes or bits",
 		"--simulate --backends gonum":     "cpu or gpu",
@@ -133,4 +134,26 @@ func TestALinkPutsRanksOnTheirOwnNodes(t *testing.T) {
 		}
 	}
 	assert.Greater(t, sent["link=100GB/s"], sent[""])
+}
+
+func TestSavedResultsTakeAScaling(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const simulations = `"simulated": [{"ranks": 8, "simulated_over_floor": 1.5}, {"ranks": 16, "simulated_over_floor": 2}]`
+	require.NoError(t, os.WriteFile("plain.json", []byte(`{"format": 1, `+simulations+`}`), 0o666))
+	require.NoError(t, os.WriteFile("weak.json", []byte(`{"format": 1, "scaling": "weak", `+simulations+`}`), 0o666))
+
+	_, err := inProcess(t, "--from plain.json --scaling strong --plot s.svg")
+	require.NoError(t, err)
+	drawn, err := os.ReadFile("s.svg")
+	require.NoError(t, err)
+	assert.Contains(t, string(drawn), "strong scaling")
+	assert.Contains(t, string(drawn), ">16<")
+	assert.NotContains(t, string(drawn), ">12.5<")
+
+	_, err = inProcess(t, "--from weak.json --scaling weak")
+	assert.NoError(t, err)
+	_, err = inProcess(t, "--from weak.json --scaling strong")
+	assert.ErrorContains(t, err, "grow with the ranks")
+	_, err = inProcess(t, "--from plain.json --scaling weak")
+	assert.ErrorContains(t, err, "do not grow with the ranks")
 }

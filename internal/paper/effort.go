@@ -36,17 +36,17 @@ func (p *Plan) sampleSize() int {
 	return min(p.job.Machine.Ranks, max(fewest, affordable))
 }
 
+// MostTracedRanks is the size of the largest trace, which has a file for each rank.
+const MostTracedRanks = 1 << 14
+
 // checkTraceSize refuses a trace that would fill a disk, and that SimGrid could not
 // replay in days.
 func (p *Plan) checkTraceSize() error {
-	const (
-		mostFiles = 1 << 14
-		// A message has four lines, of about 100 bytes together.
-		mostMessages = 1 << 24
-	)
+	// A message has four lines, of about 100 bytes together.
+	const mostMessages = 1 << 24
 	ranks := p.job.Machine.Ranks
-	if ranks > mostFiles {
-		return fmt.Errorf("a trace of %d ranks is %w: it has a file for each, and at most %d", ranks, ErrTooLarge, mostFiles)
+	if ranks > MostTracedRanks {
+		return fmt.Errorf("a trace of %d ranks is %w: it has a file for each, and at most %d", ranks, ErrTooLarge, MostTracedRanks)
 	}
 	messages := p.Survey().Messages
 	if messages*ranks > mostMessages {

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"image/color"
 	"math"
 	"slices"
 	"strconv"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/palette"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/plotutil"
 	"gonum.org/v1/plot/vg"
@@ -22,6 +24,11 @@ var PlotFormats = []string{"svg", "png", "pdf"}
 
 // ErrNothingToPlot is the error of Plot when no row has a time to draw.
 var ErrNothingToPlot = errors.New("nothing to plot")
+
+const (
+	margin    = 3 * vg.Millimeter
+	titleRoom = 12 * vg.Millimeter // above a legend
+)
 
 // curve is a named set of points.
 type curve struct {
@@ -40,21 +47,36 @@ func (r *Results) Plot(format string) ([]byte, error) {
 	if len(charts) == 0 {
 		return nil, ErrNothingToPlot
 	}
-	canvas, err := draw.NewFormattedCanvas(24*vg.Centimeter, chartHeight*vg.Length(len(charts)), format)
+	var legendWidth vg.Length
+	for _, chart := range charts {
+		size := legendSize(chart)
+		legendWidth = max(legendWidth, size.X)
+		chartHeight = max(chartHeight, size.Y+titleRoom+2*margin)
+	}
+	canvas, err := draw.NewFormattedCanvas(22*vg.Centimeter+legendWidth, chartHeight*vg.Length(len(charts)), format)
 	if err != nil {
 		return nil, err
 	}
-	const margin = 3 * vg.Millimeter
 	column := draw.Tiles{
 		Rows: len(charts), Cols: 1,
 		PadTop: margin, PadBottom: margin, PadLeft: margin, PadRight: margin, PadY: margin,
 	}
 	for i, chart := range charts {
-		chart.Draw(column.At(draw.New(canvas), 0, i))
+		drawBesideLegend(chart, column.At(draw.New(canvas), 0, i), legendWidth)
 	}
 	var out bytes.Buffer
 	_, err = canvas.WriteTo(&out)
 	return out.Bytes(), err
+}
+
+func legendSize(chart *plot.Plot) vg.Point { return chart.Legend.Rectangle(draw.Canvas{}).Size() }
+
+// drawBesideLegend draws a chart with its legend to the right, where it covers no data.
+func drawBesideLegend(chart *plot.Plot, c draw.Canvas, legendWidth vg.Length) {
+	chart.Legend.Draw(draw.Crop(c, c.Size().X-legendWidth, 0, 0, -titleRoom))
+	bare := *chart
+	bare.Legend = plot.NewLegend()
+	bare.Draw(draw.Crop(c, 0, -legendWidth-2*margin, 0, 0))
 }
 
 // charts returns what Plot draws, from top to bottom, and the height of each.
@@ -123,9 +145,7 @@ func modelPlot(points []Point) (*plot.Plot, error) {
 func scalingPlot(scaling string, rows []Row) (*plot.Plot, error) {
 	curves := curvesOf(rows, func(r Row) plotter.XY { return plotter.XY{X: float64(r.Ranks), Y: r.GFlops} })
 	title := fmt.Sprintf("%s %s %v, %s scaling", rows[0].Backend, rows[0].Type, rows[0].Base, scaling)
-	p, err := linePlot(title, "GFLOP/s", curves)
-	p.Legend.Left = true
-	return p, err
+	return linePlot(title, "GFLOP/s", curves)
 }
 
 // curvesOf returns one curve for each entry.
@@ -157,7 +177,31 @@ func linePlot(title, unit string, curves []curve) (*plot.Plot, error) {
 	p.Y.Label.Text = unit
 	makeLogarithmic(&p.X)
 	makeLogarithmic(&p.Y)
+	p.X.Tick.Marker = rankTicks(curves)
 	return p, nil
+}
+
+// rankTicks labels the rank counts of some curves or, if they would crowd each
+// other, round whole numbers.
+func rankTicks(curves []curve) (ticks plot.ConstantTicks) {
+	const mostLabels = 16
+	var counts []float64
+	for _, c := range curves {
+		for _, point := range c.points {
+			counts = append(counts, point.X)
+		}
+	}
+	slices.Sort(counts)
+	counts = slices.Compact(counts)
+	for i, ranks := range counts {
+		fewest, most := counts[0], counts[len(counts)-1]
+		isCrowded := i > 0 && ranks/counts[i-1] < math.Pow(most/fewest, 1.0/mostLabels)
+		if isCrowded {
+			return filter(roundTicks(fewest, most), func(t plot.Tick) bool { return t.Value == math.Trunc(t.Value) })
+		}
+		ticks = append(ticks, plot.Tick{Value: ranks, Label: strconv.Itoa(int(ranks))})
+	}
+	return ticks
 }
 
 // floorPlot gives each product a line, with a mark for each entry.
@@ -192,7 +236,6 @@ func marksPlot(p *plot.Plot, labels []string, curves []curve) (*plot.Plot, error
 	p.Y.Max = float64(len(labels)) - 0.5
 	p.X.Min = min(p.X.Min, 1)
 	p.X.Max = max(p.X.Max, 1.5)
-	p.X.Max *= math.Sqrt(p.X.Max / p.X.Min) // room for the legend
 	makeLogarithmic(&p.X)
 	return p, nil
 }
@@ -202,11 +245,21 @@ func newPlot(title, xLabel string) *plot.Plot {
 	p.Title.Text = title
 	p.X.Label.Text = xLabel
 	p.Legend.Top = true
+	p.Legend.Left = true
 	grid := plotter.NewGrid()
 	grid.Horizontal.Width = 0.1
 	grid.Vertical.Width = 0.1
 	p.Add(grid)
 	return p
+}
+
+// colourOf returns the colour of the i-th curve. Hues go round by the golden angle
+// and alternate between dark and light, so that none repeats and neighbours differ most.
+func colourOf(i int) color.Color {
+	const goldenAngle, blue = 0.381966, 0.6 // in turns
+	_, hue := math.Modf(blue + goldenAngle*float64(i))
+	brightness := []float64{0.65, 0.9}[i%2]
+	return color.NRGBAModel.Convert(palette.HSVA{H: hue, S: 0.9, V: brightness, A: 1})
 }
 
 // glyphs gives each curve a mark of its own. A prediction gets a small dot, in the
@@ -215,10 +268,10 @@ func glyphs(curves []curve) (styles []draw.GlyphStyle) {
 	used := 0
 	for _, c := range curves {
 		if c.isPrediction {
-			styles = append(styles, draw.GlyphStyle{Color: plotutil.Color(used - 1), Shape: draw.CircleGlyph{}, Radius: 1.5})
+			styles = append(styles, draw.GlyphStyle{Color: colourOf(used - 1), Shape: draw.CircleGlyph{}, Radius: 1.5})
 			continue
 		}
-		styles = append(styles, draw.GlyphStyle{Color: plotutil.Color(used), Shape: plotutil.Shape(used), Radius: 3.5})
+		styles = append(styles, draw.GlyphStyle{Color: colourOf(used), Shape: plotutil.Shape(used), Radius: 3.5})
 		used++
 	}
 	return styles

@@ -158,9 +158,7 @@ func simulatedScalingPlot(scaling string, all []Simulation) (*plot.Plot, error) 
 	first := all[0]
 	title := fmt.Sprintf("%s %s %v %s, %s scaling, simulated by %s\n%v",
 		first.Backend, first.Type, first.Base, first.Transpose, scaling, first.Simulator, first.Cluster)
-	p, err := linePlot(title, simulatedAxis, curves)
-	p.Legend.Left = true
-	return p, err
+	return linePlot(title, simulatedAxis, curves)
 }
 
 // simulatedCurves returns two curves for each layout and variant: its simulated
