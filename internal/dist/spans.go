@@ -12,6 +12,8 @@ type Stripes struct{ Start, Len, Repeats, Stride int }
 
 func (s Stripes) last() Span { return Span{Start: s.Start + s.Repeats*s.Stride, Len: s.Len} }
 
+func (s Stripes) size() int { return s.Len * (s.Repeats + 1) }
+
 // Append adds n indices from start, to the last span if they continue it.
 func (s Spans) Append(start, n int) Spans {
 	added := Span{Start: start, Len: n}
@@ -21,6 +23,48 @@ func (s Spans) Append(start, n int) Spans {
 		added = Span{Start: continued.Start, Len: continued.Len + n}
 	}
 	return s.push(added)
+}
+
+// AppendSlice adds n of the indices of some stripes, after the first few. It takes
+// constant time, however many spans they are.
+func (s Spans) AppendSlice(from Stripes, skipped, n int) Spans {
+	start := from.Start + skipped/from.Len*from.Stride
+	within := skipped % from.Len
+	head := min(n, from.Len-within)
+	s = s.Append(start+within, head)
+	start += from.Stride
+
+	whole := (n - head) / from.Len
+	if whole > 0 {
+		s = s.appendStripes(Stripes{Start: start, Len: from.Len, Repeats: whole - 1, Stride: from.Stride})
+	}
+	tail := (n - head) % from.Len
+	if tail > 0 {
+		s = s.Append(start+whole*from.Stride, tail)
+	}
+	return s
+}
+
+// appendStripes does what [Spans.Append] would do for each span of some stripes.
+func (s Spans) appendStripes(added Stripes) Spans {
+	if added.Stride == added.Len {
+		return s.Append(added.Start, added.size())
+	}
+	// The first spans may join what is there. By the third, the last entry can take the rest.
+	for {
+		s = s.Append(added.Start, added.Len)
+		if added.Repeats == 0 {
+			return s
+		}
+		tail := &s[len(s)-1]
+		if tail.Len == added.Len && (tail.Repeats == 0 || tail.Stride == added.Stride) {
+			tail.Repeats += added.Repeats
+			tail.Stride = added.Stride
+			return s
+		}
+		added.Start += added.Stride
+		added.Repeats--
+	}
 }
 
 // pop takes off the last span.
@@ -72,13 +116,13 @@ func (s Spans) Below(i int) (count int) {
 
 // Slice returns n of the indices, after the first few.
 func (s Spans) Slice(skipped, n int) (slice Spans) {
-	for span := range s.All() {
-		taken := min(n, span.Len-skipped)
+	for _, stripes := range s {
+		taken := min(n, stripes.size()-skipped)
 		if taken > 0 {
-			slice = slice.Append(span.Start+skipped, taken)
+			slice = slice.AppendSlice(stripes, skipped, taken)
 			n -= taken
 		}
-		skipped = max(0, skipped-span.Len)
+		skipped = max(0, skipped-stripes.size())
 	}
 	return slice
 }

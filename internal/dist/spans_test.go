@@ -47,3 +47,25 @@ func TestSpansKeepTheirIndicesInOrder(t *testing.T) {
 		require.Equal(t, want, listed(spans))
 	}
 }
+
+func TestASliceOfStripesIsAppendedAsItsSpansWouldBe(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for range 1000 {
+		var atOnce, oneByOne dist.Spans
+		next := 0
+		for range 4 {
+			stripes := dist.Stripes{Start: next + random.IntN(3), Len: 1 + random.IntN(3), Repeats: random.IntN(6)}
+			stripes.Stride = stripes.Len + random.IntN(3)
+			indices := listed(dist.Spans{stripes})
+			skipped := random.IntN(len(indices))
+			n := 1 + random.IntN(len(indices)-skipped)
+			atOnce = atOnce.AppendSlice(stripes, skipped, n)
+			for _, i := range indices[skipped:][:n] {
+				oneByOne = oneByOne.Append(i, 1)
+				next = i + 1
+			}
+			require.Equal(t, listed(oneByOne), listed(atOnce))
+			require.Len(t, atOnce, len(oneByOne))
+		}
+	}
+}

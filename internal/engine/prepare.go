@@ -59,11 +59,15 @@ func (e *Engine) forgetIfSharingStopped() {
 // the planner's estimate.
 func (e *Engine) planAndCompile(task plan.Task) (*Prepared, error) {
 	b := e.newBudget(task.HostBytes())
-	if err := e.checkPlanningRoom(b, task.PlanningBytes()); err != nil {
+	planningBytes := task.PlanningBytes(e.rank.Machine.Ranks())
+	if err := e.checkPlanningRoom(b, planningBytes); err != nil {
 		return nil, err
 	}
 	p, err := e.plan(task)
 	if err != nil {
+		return nil, err
+	}
+	if err := e.checkPlanningRoom(b, planningBytes+p.StepBytes()); err != nil {
 		return nil, err
 	}
 	var search fit.Search

@@ -76,18 +76,23 @@ func New(job Job, effort Effort) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if task.PlanningBytes() > effort.planningBytes {
+	planningBytes := task.PlanningBytes(job.Machine.Ranks)
+	if planningBytes > effort.planningBytes {
 		return nil, fmt.Errorf("the list of the layouts' blocks is %w", ErrTooLarge)
 	}
 	p.operands = task.HostBytes()
 	budget := fit.NewBudget(p.conditions.Limit, p.operands)
-	if err := cmp.Or(budget.CheckOperands(), budget.CheckPlanning(task.PlanningBytes())); err != nil {
+	if err := cmp.Or(budget.CheckOperands(), budget.CheckPlanning(planningBytes)); err != nil {
 		return nil, err
 	}
 	p.planned, err = plan.New(task, p.conditions)
 	if err != nil {
 		return nil, err
 	}
+	if err := budget.CheckPlanning(planningBytes + p.planned.StepBytes()); err != nil {
+		return nil, err
+	}
+	effort.planningBytes -= planningBytes
 	if err := p.fitCap(&budget, effort); err != nil {
 		return nil, err
 	}
@@ -154,7 +159,7 @@ func (p *Plan) fitCap(budget *fit.Budget, effort Effort) error {
 	var search fit.Search
 	for p.planned != nil {
 		p.summarize()
-		if p.work() > effort.work {
+		if p.work() > effort.work || p.planned.StepBytes() > effort.planningBytes {
 			return fmt.Errorf("a plan of %d ranks and %d rounds is %w", p.job.Machine.Ranks, p.Summary.Steps.Volume(), ErrTooLarge)
 		}
 		if !budget.Limit.IsCap {

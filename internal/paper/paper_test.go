@@ -185,3 +185,14 @@ func TestTheClosedFormAgreesWithTheSchedules(t *testing.T) {
 	assert.Equal(t, read.Grid, closed.Grid)
 	assert.InEpsilon(t, read.NetworkWords, closed.NetworkWords, 0.01)
 }
+
+func TestTooManyPartsOrStepsOfSmallBlocksAreGivenUp(t *testing.T) {
+	for _, side := range []int{96, 32} { // too many parts, and too many steps
+		job := cube(1000, side*side)
+		job.Product.Size.K = 1e9
+		job.Cyclic = cyclic(Shape{Rows: side, Cols: side}, 128)
+		job.Cyclic.Blocks[dist.B] = Shape{Rows: 32, Cols: 32}
+		_, err := New(job, Quick)
+		assert.ErrorIs(t, err, ErrTooLarge, side)
+	}
+}

@@ -43,13 +43,17 @@ func (p *planner) orDetour(direct *Plan, even division) *Plan {
 		if name == dist.C {
 			move.Task.A, move.Task.C = native, own
 		}
-		if move.Task.PlanningBytes() > t.PlanningBytes()+plainPlanning {
+		ranks := len(p.workers.ranks)
+		if move.Task.PlanningBytes(ranks) > t.PlanningBytes(ranks)+plainPlanning {
 			return direct
 		}
 		bytes := float64(native.Elements(dist.Cell{}) * t.Kind.Size()) // the first cell is the largest
 		copyBytes += bytes
 		staging += min(2*bytes, worthARound)
 		move.fitSteps(noBudget)
+		if move.StepBytes() > mostStepBytes {
+			return direct
+		}
 		d.Moves[name] = move
 		moved := move.movingTraffic()
 		d.seconds += p.model.Exposed(moved)

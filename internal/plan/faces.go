@@ -31,6 +31,14 @@ type partitions [dense.Dims]*partition.Partition
 
 func newPartitions(t *Task, a *Assignment, w tiling.Walk) (all partitions) {
 	dimensions := t.dimensions()
+	for d, cut := range newCuts(t, a, w) {
+		all[d] = partition.New(dimensions[d], cut)
+	}
+	return all
+}
+
+func newCuts(t *Task, a *Assignment, w tiling.Walk) (all [dense.Dims]partition.Cut) {
+	dimensions := t.dimensions()
 	for d := range dense.Dims {
 		cut := partition.Cut{Rule: a.rules[d], Parts: a.Grid.Of(d), Steps: w.Steps.Of(d)}
 		switch {
@@ -39,7 +47,7 @@ func newPartitions(t *Task, a *Assignment, w tiling.Walk) (all partitions) {
 		case cut.Steps > 1:
 			cut.Dealing = dealing(dimensions[d], t.operandsAlong(d))
 		}
-		all[d] = partition.New(dimensions[d], cut)
+		all[d] = cut
 	}
 	return all
 }

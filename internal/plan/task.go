@@ -128,8 +128,8 @@ func (t *Task) HostBytes() (byRank map[int]int64) {
 
 // PlanningBytes estimates the memory that planning and compiling take for a moment,
 // apart from the schedule: for the cells of one operand, and for the blocks along
-// each dimension.
-func (t *Task) PlanningBytes() (bytes int64) {
+// each dimension, which may be cut into a part for every rank.
+func (t *Task) PlanningBytes(ranks int) (bytes int64) {
 	const perCell = 64
 	for _, name := range t.Operation.Operands() {
 		bytes = max(bytes, perCell*int64(t.Operand(name).Dist.Cells()))
@@ -137,11 +137,11 @@ func (t *Task) PlanningBytes() (bytes int64) {
 	switch t.Operation {
 	case Multiply:
 		for _, d := range t.dimensions() {
-			bytes += d.PlanningBytes()
+			bytes += d.PlanningBytes(ranks)
 		}
 	case Redistribute:
 		rows, cols := t.movedDimensions()
-		bytes += rows.PlanningBytes() + cols.PlanningBytes()
+		bytes += rows.PlanningBytes(1) + cols.PlanningBytes(1)
 	}
 	return bytes
 }

@@ -2,6 +2,7 @@ package partition_test
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -100,7 +101,7 @@ func TestFoldedBlocksKeepEveryIndexInLittleMemory(t *testing.T) {
 		}
 		assert.Empty(t, unseen)
 		assert.Less(t, entries, 3000)
-		assert.Less(t, d.PlanningBytes(), int64(1<<20))
+		assert.Less(t, d.PlanningBytes(cut.Parts), int64(1<<20))
 	}
 }
 
@@ -119,5 +120,41 @@ func TestOverlapsMatchEveryIndex(t *testing.T) {
 			}
 		}
 		assert.Empty(t, unseen)
+	}
+}
+
+// cyclicPair returns a dimension that both sides deal to as many coordinates, in blocks of their own.
+func cyclicPair(length, coords, firstBlock, secondBlock int) partition.Dimension {
+	return partition.Dimension{
+		partition.First:  whole(dist.Cyclic(dist.Cycle{Len: length, Coords: coords, Block: firstBlock})),
+		partition.Second: whole(dist.Cyclic(dist.Cycle{Len: length, Coords: coords, Block: secondBlock})),
+	}
+}
+
+func TestAFoldIsNotWalked(t *testing.T) {
+	const length = 1 << 50
+	p := partition.New(cyclicPair(length, 3, 32, 7), partition.Cut{Parts: 1, Steps: 2})
+	assert.Equal(t, length/2, p.Sets[0][1].Size)
+}
+
+func liveBytes() int64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestTheEstimatesCountPartsAndSteps(t *testing.T) {
+	for _, secondBlock := range []int{32, 128} {
+		for _, cut := range []partition.Cut{{Parts: 2000, Steps: 1}, {Parts: 20, Steps: 100}} {
+			d := cyclicPair(1e9, 12, 128, secondBlock)
+			before := liveBytes()
+			p := partition.New(d, cut)
+			kept := liveBytes() - before
+			runtime.KeepAlive(p)
+			estimate := d.PlanningBytes(cut.Parts) + d.StepBytes(cut)
+			assert.Less(t, kept, estimate, "blocks of %d, %+v", secondBlock, cut)
+			assert.Greater(t, 4*kept, estimate, "blocks of %d, %+v", secondBlock, cut)
+		}
 	}
 }

@@ -114,14 +114,10 @@ func dealRuns(segments []segment, steps int, give func(step int, s segment)) {
 // of i times the golden ratio. Any run of that order is spread evenly over the part,
 // and over every cycle in which its owners may repeat.
 func scatter(segments []segment, steps int, give func(step int, s segment)) {
-	const (
-		golden = 0x9e3779b97f4a7c15 // 2⁶⁴/φ
-		// A long segment is cut up for several steps, but not finer than this.
-		shortest = 64
-	)
+	const golden = 0x9e3779b97f4a7c15 // 2⁶⁴/φ
 	var chunks []segment
 	for _, s := range segments {
-		for left := min(steps, dense.Ceil(s.len, shortest)); left > 0; left-- {
+		for left := chunksOf(s, steps); left > 0; left-- {
 			n := dense.Ceil(s.len, left)
 			chunks = append(chunks, s.head(n))
 			s = s.skip(n)
@@ -145,4 +141,11 @@ func scatter(segments []segment, steps int, give func(step int, s segment)) {
 			give(step, s)
 		}
 	}
+}
+
+// chunksOf returns into how many runs a scattered segment is cut. A long one is
+// shared by several steps.
+func chunksOf(s segment, steps int) int {
+	const shortest = 64
+	return min(steps, dense.Ceil(s.len, shortest))
 }

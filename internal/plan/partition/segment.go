@@ -50,12 +50,12 @@ func (s segment) skip(n int) segment {
 
 // appendLocal adds the segment's indices to a list, as a side numbers them.
 func (s segment) appendLocal(list dist.Spans, side Side) dist.Spans {
-	for s.len > 0 {
-		n := s.consecutive()
-		list = list.Append(s.local[side], n)
-		s = s.skip(n)
+	f := s.fold
+	if f == nil {
+		return list.Append(s.local[side], s.len)
 	}
-	return list
+	blocks := dist.Stripes{Start: s.local[side] - s.passed, Len: f.block, Repeats: (s.passed + s.len - 1) / f.block, Stride: f.stride[side]}
+	return list.AppendSlice(blocks, s.passed, s.len)
 }
 
 // isCyclic reports whether both sides deal blocks round several coordinates.
@@ -82,20 +82,6 @@ func (d Dimension) HasRuns() bool {
 	_, first := d[First].Axis.Cycle()
 	_, second := d[Second].Axis.Cycle()
 	return d.isAligned() || !first && !second
-}
-
-// PlanningBytes estimates the memory that [New] takes for the blocks that it walks.
-func (d Dimension) PlanningBytes() int64 {
-	const perSegment = 200
-	walked := int64(d.cyclicBlocks())
-	period := d.foldingPeriod()
-	if period > 0 {
-		// About once for each coordinate, a period is walked, and what is left after the last.
-		periods := int64(2 * (d[First].Axis.Coords + d[Second].Axis.Coords))
-		perPeriod := 1 + walked/int64(d[First].Len/period)
-		walked = min(walked, periods*perPeriod)
-	}
-	return perSegment * walked
 }
 
 // cyclicBlocks counts the blocks of the cyclic sides, unless they are aligned.
