@@ -36,13 +36,15 @@ func (j *job) planOnPaper(p *problem, r *report) error {
 func (j *job) paperJob(p *problem, r *report) paper.Job {
 	o := j.options
 	ranksPerNode := min(cmp.Or(o.ranksPerNode, 1), o.ranks)
+	backend := cmp.Or(o.backend, j.env.Backend)
 	job := paper.Job{
 		Product: plan.Product{Size: dense.MNK{M: p.m, N: p.n, K: p.k}, Kind: p.kind, Prefix: o.steps, OnDevice: o.onDevice},
 		Machine: machine.Paper{
 			Ranks:        o.ranks,
 			RanksPerNode: ranksPerNode,
 			Rates:        machine.Rates{Flops: r.FlopRate, Link: r.LinkRate},
-			HasGPUs:      o.onDevice || cmp.Or(o.backend, j.env.Backend) == "gpu",
+			HasGPUs:      o.onDevice || backend == "gpu",
+			OnGonum:      backend == "gonum",
 			Sharing:      j.env.SharedMemory && ranksPerNode > 1,
 		},
 		Memory:  cmp.Or(o.memory, j.env.Memory),
@@ -102,9 +104,12 @@ func (j *job) reportOnPaper(job paper.Job, r *report) error {
 func (r *report) addMachine(job paper.Job) {
 	r.Nodes = job.Nodes()
 	r.RanksPerNode = job.Machine.RanksPerNode
-	if job.Machine.HasGPUs {
+	switch {
+	case job.Machine.HasGPUs:
 		r.Backend = "gpu"
 		r.Device = "one for each rank, on paper"
+	case job.Machine.OnGonum:
+		r.Backend = "gonum"
 	}
 	switch {
 	case job.Machine.Sharing:
@@ -127,10 +132,6 @@ func (r *report) addClosedForm(job paper.Job, reason error) error {
 	if job.Cyclic != nil {
 		r.Layout = nativeLayout
 		r.Notes = append(r.Notes, "those formulas are for the native layout, not the block-cyclic one")
-	}
-	if job.Product.OnDevice {
-		r.OnDevice = false
-		r.Notes = append(r.Notes, "those formulas are for matrices on the host, not in GPU memory")
 	}
 	return nil
 }

@@ -91,3 +91,10 @@ func TestBadMachinesAreNamed(t *testing.T) {
 	alone(t, "--plan --ranks 2e4 --trace "+dir).fails("too large")
 	assert.NoDirExists(t, dir)
 }
+
+func TestGonumIsSlowerOnPaper(t *testing.T) {
+	const product = "-m 4096 -n 4096 -k 4096 --plan --ranks 4 --json --backend "
+	gonum := alone(t, product+"gonum").report()
+	assert.Equal(t, "gonum", gonum.Backend)
+	assert.Greater(t, gonum.Predicted, 5*alone(t, product+"cpu").report().Predicted)
+}

@@ -10,6 +10,8 @@ type Paper struct {
 	RanksPerNode int
 	Rates        Rates
 	HasGPUs      bool
+	// OnGonum is set if the CPUs have no vendor BLAS.
+	OnGonum bool
 	// Sharing is set if the ranks of a node read each other's memory.
 	Sharing bool
 }
@@ -23,6 +25,7 @@ func OnPaper(paper Paper) Machine {
 		Topology: Topology{NodeOf: make([]int, paper.Ranks), Sharing: paper.Sharing},
 		Cores:    paper.Ranks,
 		Room:     Room{Fair: unlimited, Most: unlimited},
+		OnGonum:  paper.OnGonum,
 		Rates:    paper.Rates,
 	}
 	for rank := range paper.Ranks {

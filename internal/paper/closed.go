@@ -1,36 +1,76 @@
 package paper
 
 import (
+	"strings"
+
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/plan/cost"
+	"github.com/gocosma/gocosma/internal/plan/grid"
 	"github.com/gocosma/gocosma/strategy"
 )
 
 // ClosedForm plans the job's product by the planner's formulas alone, for up to 2²⁴
-// ranks. It makes no schedule, and knows only the native layout in host memory.
+// ranks. It makes no schedule, and knows only the native layout.
 func (j Job) ClosedForm() (strategy.Strategy, error) {
-	// A machine of one rank has the same default rates, and is quick to describe.
-	one := j.Machine
-	one.Ranks = 1
-	rates := machine.OnPaper(one).Rates
-	problem := strategy.Problem{
-		M: j.Product.Size.M, N: j.Product.Size.N, K: j.Product.Size.K,
-		Ranks:        j.Machine.Ranks,
-		ElementSize:  j.Product.Kind.Size(),
-		Steps:        j.Product.Prefix,
-		SharedMemory: j.Machine.Sharing,
-		FlopRate:     rates.Flops,
-		LinkRate:     rates.Link,
+	size := j.Product.Size
+	problem := grid.Problem{
+		Size:        size,
+		Ranks:       j.Machine.Ranks,
+		ElementSize: j.Product.Kind.Size(),
+		Prefix:      j.Product.Prefix,
+		OnDevice:    j.Product.OnDevice,
+		Model:       j.model(),
 	}
-	if !j.Product.OnDevice { // the cap is on host memory
+	if !j.Product.OnDevice { // only host memory is capped, or shared
 		problem.Memory = j.Memory
+		problem.SharedMemory = j.Machine.Sharing
 	}
 	if j.ranksPerNode() > 1 {
 		for node := range j.Nodes() {
 			problem.Nodes = append(problem.Nodes, j.ranksOnNodeOf(node*j.ranksPerNode()))
 		}
 	}
-	return strategy.New(problem)
+	division, err := grid.Divide(problem)
+	if err != nil {
+		return strategy.Strategy{}, err
+	}
+	s := strategy.Strategy{
+		M: size.M, N: size.N, K: size.K,
+		Ranks:        j.Machine.Ranks,
+		Grid:         strategy.Split(division.Grid),
+		Sequential:   strategy.Split(division.Walk.Steps),
+		Movement:     strings.Join(division.Walk.Ways(), ", "),
+		Words:        division.Words,
+		NetworkWords: division.NetworkWords,
+		LowerBound:   grid.LowerBound(size, j.Machine.Ranks),
+		Seconds:      division.Demand.Time(&problem.Model, division.Walk),
+		IdleReason:   division.IdleReason,
+	}
+	if !j.Product.OnDevice {
+		s.Memory = division.Memory
+	}
+	return s, nil
+}
+
+// model returns the costs by which the job's ranks would plan.
+func (j Job) model() cost.Model {
+	// A machine of one rank has the same default rates, and is quick to describe.
+	one := j.Machine
+	one.Ranks = 1
+	rates := machine.OnPaper(one).Rates
+	m := cost.Machine{Flops: rates.Flops, Link: rates.Link, Overlap: j.Overlap}
+	switch {
+	case j.Machine.HasGPUs:
+		m.Worker = cost.GPUFromHost
+		if j.Product.OnDevice {
+			m.Worker = cost.GPU
+		}
+		m.GPUsOnNode = j.ranksOnNodeOf(0)
+	case j.Machine.OnGonum && m.Flops == 0:
+		m.Flops = cost.CoreFlops(cost.GonumFlops, j.Product.Kind)
+	}
+	return cost.New(m, j.Product.Kind)
 }
 
 // Nodes counts the job's nodes.

@@ -196,3 +196,26 @@ func TestTooManyPartsOrStepsOfSmallBlocksAreGivenUp(t *testing.T) {
 		assert.ErrorIs(t, err, ErrTooLarge, side)
 	}
 }
+
+func TestTheClosedFormKnowsTheWholeMachine(t *testing.T) {
+	for name, change := range map[string]func(*Job){
+		"GPUs":       func(j *Job) { j.Machine.HasGPUs = true },
+		"no overlap": func(j *Job) { j.Overlap = false },
+		"gonum":      func(j *Job) { j.Machine.OnGonum = true },
+		"complex":    func(j *Job) { j.Product.Kind = dense.Complex64 },
+		"on device": func(j *Job) {
+			j.Machine.HasGPUs = true
+			j.Product.OnDevice = true
+		},
+	} {
+		job := cube(1<<14, 64)
+		job.Machine.RanksPerNode = 4
+		job.Machine.Sharing = true
+		change(&job)
+		closed, err := job.ClosedForm()
+		require.NoError(t, err, name)
+		planned := newPlan(t, job).Summary
+		assert.EqualValues(t, planned.Grid, closed.Grid, name)
+		assert.InEpsilon(t, planned.Seconds, closed.Seconds, 1e-9, name)
+	}
+}
