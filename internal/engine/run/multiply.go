@@ -8,9 +8,12 @@ import (
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 )
 
-// pollEvery is how often messages are advanced during a multiply. Over TCP,
-// nothing arrives otherwise.
-const pollEvery = time.Millisecond
+// Messages are advanced during a multiply, since over TCP nothing arrives otherwise.
+// These bound the pause between two polls.
+const (
+	shortestPause = time.Millisecond
+	longestPause  = 4 * time.Millisecond
+)
 
 // multiply calls the back end. If messages are in flight it does so on another
 // goroutine, since this one must keep them moving.
@@ -22,8 +25,8 @@ func (r *Runner) multiply(p *schedule.Term) {
 	start := time.Now()
 	if r.advance() {
 		r.background.start(r.args.Backend, r.term(p))
-		r.background.waitFor(pollEvery)
-		r.finishInBackground()
+		r.background.waitFor(shortestPause)
+		r.finishInBackground(longestPause)
 	} else {
 		r.fail(r.args.Backend.Accumulate(r.term(p)))
 	}
@@ -40,16 +43,32 @@ func (r *Runner) startMultiply(p *schedule.Term) {
 
 func (r *Runner) awaitMultiply() {
 	start := time.Now()
-	r.finishInBackground()
+	r.finishInBackground(shortestPause) // beside a GPU, polls cost nothing
 	r.stats.Compute += time.Since(start)
 }
 
 // finishInBackground advances the messages until the background's multiply is done.
-func (r *Runner) finishInBackground() {
-	for r.background.isRunning && r.advance() {
-		r.background.waitFor(pollEvery)
+func (r *Runner) finishInBackground(longest time.Duration) {
+	pause := shortestPause
+	for r.background.isRunning {
+		start := time.Now()
+		if !r.advance() {
+			break
+		}
+		pause = min(nextPause(pause, time.Since(start)), longest)
+		r.background.waitFor(pause)
 	}
 	r.fail(r.background.wait())
+}
+
+// nextPause takes the time of the poll after a pause. Each poll interrupts the BLAS, so
+// they grow rarer while they find little to do.
+func nextPause(pause, poll time.Duration) time.Duration {
+	const busyShare = 8 // a poll that takes one part in so many of its pause has moved much
+	if poll > pause/busyShare {
+		return max(pause/2, shortestPause)
+	}
+	return pause + shortestPause/4
 }
 
 // term gives a term its addresses and its scalars.

@@ -124,3 +124,9 @@ func TestMessagesMoveWhileTheGPUCopies(t *testing.T) {
 		assert.False(t, gpu.blocked)
 	})
 }
+
+func TestPollsFollowHowMuchTheyFindToDo(t *testing.T) {
+	assert.Greater(t, nextPause(shortestPause, time.Microsecond), shortestPause)
+	assert.Equal(t, longestPause/2, nextPause(longestPause, time.Millisecond))
+	assert.Equal(t, shortestPause, nextPause(shortestPause, time.Millisecond))
+}
