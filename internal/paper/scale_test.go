@@ -35,21 +35,23 @@ func TestSimulatedGPUsHideTheNetwork(t *testing.T) {
 	testenv.Program(t, "smpirun")
 	simulator, err := simgrid.Find(t.Context())
 	require.NoError(t, err)
-	cluster := simgrid.Cluster{Ranks: 64, RanksPerNode: 1, FlopRate: 55e12, LinkRate: 25e9}
 	blocks := cyclic(Shape{Rows: 8, Cols: 8}, 128)
 	for _, c := range []struct {
 		size        dense.MNK
+		gpus        int
 		layouts     *Cyclic
 		floor, most float64
 	}{
-		{size: dense.MNK{M: 131072, N: 131072, K: 131072}, floor: 1.279, most: 1.03},
-		{size: dense.MNK{M: 65536, N: 65536, K: 65536}, floor: 0.193, most: 1.10},
-		{size: dense.MNK{M: 65536, N: 65536, K: 65536}, layouts: blocks, floor: 0.193, most: 1.40},
-		{size: dense.MNK{M: 17408, N: 17408, K: 3735552}, floor: 0.643, most: 1.03},
-		{size: dense.MNK{M: 262144, N: 262144, K: 4096}, floor: 0.160, most: 1.05},
-		{size: dense.MNK{M: 262144, N: 262144, K: 4096}, layouts: blocks, floor: 0.160, most: 1.07},
+		{size: dense.MNK{M: 131072, N: 131072, K: 131072}, gpus: 64, floor: 1.279, most: 1.03},
+		{size: dense.MNK{M: 65536, N: 65536, K: 65536}, gpus: 64, floor: 0.193, most: 1.10},
+		{size: dense.MNK{M: 65536, N: 65536, K: 65536}, gpus: 64, layouts: blocks, floor: 0.193, most: 1.40},
+		{size: dense.MNK{M: 17408, N: 17408, K: 3735552}, gpus: 64, floor: 0.643, most: 1.03},
+		{size: dense.MNK{M: 262144, N: 262144, K: 4096}, gpus: 64, floor: 0.160, most: 1.05},
+		{size: dense.MNK{M: 262144, N: 262144, K: 4096}, gpus: 64, layouts: blocks, floor: 0.160, most: 1.07},
+		{size: dense.MNK{M: 131072, N: 131072, K: 131072}, gpus: 256, floor: 0.345, most: 1.12},
 	} {
-		t.Run(fmt.Sprintf("%v block-cyclic=%t", c.size, c.layouts != nil), func(t *testing.T) {
+		t.Run(fmt.Sprintf("%v on %d block-cyclic=%t", c.size, c.gpus, c.layouts != nil), func(t *testing.T) {
+			cluster := simgrid.Cluster{Ranks: c.gpus, RanksPerNode: 1, FlopRate: 55e12, LinkRate: 25e9}
 			p := newPlan(t, Job{
 				Product: plan.Product{Size: c.size, Kind: dense.Float64, OnDevice: true},
 				Cyclic:  c.layouts,

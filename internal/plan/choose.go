@@ -25,6 +25,7 @@ type planner struct {
 	blank   Plan // has all but an assignment and its walk
 	workers workers
 	model   cost.Model
+	held    [dist.Names]holdings
 }
 
 // planProduct decides who multiplies what, and how the data gets there.
@@ -47,6 +48,7 @@ func planProduct(blank Plan, c Conditions) (*Plan, error) {
 		return nil, err
 	}
 
+	p.held = newHoldings(t, blank.Topology)
 	best := p.direct(even.assignment, even.Asked, even.IdleReason)
 	if t.Request.Prefix == "" {
 		best = p.orStationary(best)
@@ -66,7 +68,8 @@ func (p *planner) native(t Task, d division) *Plan {
 	plan.Assignment = d.assignment
 	plan.Walk = d.Walk
 	plan.isNative = true
-	plan.sizing = sizing{estimate: newEstimate(&t, &d.assignment, plan.Topology), model: p.model, workers: d.workers, idleReason: d.IdleReason}
+	e := newEstimate(&t, &d.assignment, plan.Topology, newHoldings(&t, plan.Topology))
+	plan.sizing = sizing{estimate: e, model: p.model, workers: d.workers, idleReason: d.IdleReason}
 	plan.sizing.words = nativeWords(t.Size(), d.Grid)
 	plan.sizing.demand = d.Demand
 	plan.buffers = plan.sizing.brick.Memory(plan.Walk)
@@ -77,7 +80,7 @@ func (p *planner) native(t Task, d division) *Plan {
 func (p *planner) direct(a Assignment, asked dense.MNK, idleReason string) *Plan {
 	plan := p.blank
 	plan.Assignment = a
-	e := newEstimate(&plan.Task, &a, plan.Topology)
+	e := newEstimate(&plan.Task, &a, plan.Topology, p.held)
 	e.brick.Width = p.model.Width
 	plan.sizing = sizing{estimate: e, model: p.model, workers: len(p.workers.ranks), idleReason: idleReason}
 	plan.Walk = e.brick.Choose(asked, plan.budget, &e.demand, &p.model)

@@ -18,7 +18,7 @@ type estimate struct {
 }
 
 // newEstimate takes time in proportion to the ranks and to the blocks along each dimension.
-func newEstimate(t *Task, a *Assignment, topology machine.Topology) (e estimate) {
+func newEstimate(t *Task, a *Assignment, topology machine.Topology, held [dist.Names]holdings) (e estimate) {
 	partitions := newPartitions(t, a, oneRound)
 	var largest dense.MNK
 	var mixed [dense.Dims]bool // whether some brick's indices have several owners
@@ -35,7 +35,7 @@ func newEstimate(t *Task, a *Assignment, topology machine.Topology) (e estimate)
 	routes := newRoutes(t, a, topology, partitions)
 	var of [dist.Names]traffic
 	for name, route := range routes {
-		of[name] = route.traffic()
+		of[name] = route.traffic(held[name])
 		e.words[name] = of[name].words
 	}
 	e.demand.InShares.Brick = largest

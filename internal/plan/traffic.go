@@ -6,6 +6,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
+	"github.com/gocosma/gocosma/internal/machine"
 	"github.com/gocosma/gocosma/internal/plan/cost"
 )
 
@@ -31,14 +32,22 @@ type holdings struct {
 	words          float64
 }
 
-func (r *Route) holdings() holdings {
+// newHoldings returns those of each operand of a product.
+func newHoldings(t *Task, topology machine.Topology) (all [dist.Names]holdings) {
+	for name := range dist.Names {
+		all[name] = holdingsOf(t.Operand(name), topology)
+	}
+	return all
+}
+
+func holdingsOf(o dist.Operand, topology machine.Topology) holdings {
 	h := holdings{ofRank: map[int][]dist.Cell{}, onNode: map[int][]dist.Cell{}, wordsOnNode: map[int]float64{}}
-	for cell, owner := range r.Operand.Dist.All() {
-		elements := r.Operand.Elements(cell)
+	for cell, owner := range o.Dist.All() {
+		elements := o.Elements(cell)
 		if elements == 0 {
 			continue
 		}
-		node := r.topology.NodeOf[owner]
+		node := topology.NodeOf[owner]
 		h.ofRank[owner] = append(h.ofRank[owner], cell)
 		h.onNode[node] = append(h.onNode[node], cell)
 		h.wordsOnNode[node] += float64(elements)
@@ -55,8 +64,15 @@ func (f *Faces) heldWords(face dense.MNK, cells []dist.Cell) (words float64) {
 	return words
 }
 
-func (r *Route) traffic() traffic {
-	h := r.holdings()
+// wordsOnNode returns how much of a face of some size lies on a node.
+func (r *Route) wordsOnNode(h holdings, here faceOnNode, size float64) float64 {
+	if h.wordsOnNode[here.node] == h.words {
+		return size
+	}
+	return min(size, r.heldWords(here.face, h.onNode[here.node]))
+}
+
+func (r *Route) traffic(h holdings) traffic {
 	var t traffic
 	wordsOf := map[faceOnNode]float64{} // that lie on that node
 	received := map[int]float64{}       // by node
@@ -80,7 +96,7 @@ func (r *Route) traffic() traffic {
 			continue
 		}
 		if !isKnown {
-			onNode = min(size, r.heldWords(brick, h.onNode[here.node]))
+			onNode = r.wordsOnNode(h, here, size)
 			wordsOf[here] = onNode
 		}
 		seen := own // what needs no message

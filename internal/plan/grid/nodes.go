@@ -87,7 +87,7 @@ func completions(p *Problem, units dense.MNK, unit int, given prefix) (found []c
 	fastestOf := map[int]candidate{} // by the split of k, with which the words of C grow
 	best := worst
 	within := family{base: dense.Unsplit, size: size, least: 1, most: unit}
-	if len(p.Nodes) > 1 && p.isLarge() {
+	if len(p.Nodes) > 1 && p.usesNearlyAll() {
 		within.least = dense.Ceil(9*unit, 10)
 	}
 	for inner := range within.grids() {

@@ -47,19 +47,20 @@ func (p *Problem) multiplyAdds() float64 {
 	return float64(p.Size.M) * float64(p.Size.N) * float64(p.Size.K)
 }
 
-// isLarge reports whether nearly all ranks are to work. They do if a rank's share of the
+// isLarge reports whether more ranks always pay. They do if a rank's share of the
 // work dwarfs latency and outlasts its words. A link whose rate is a mere default idles
 // no rank that would have a millisecond of work.
 func (p *Problem) isLarge() bool {
-	const (
-		worthARank = 1e-3
-		fillsAGPU  = 8 << 30
-	)
-	if p.OnDevice && operandBytes(p.Size, p.ElementSize) > fillsAGPU {
-		return true // on fewer GPUs, the matrices might not fit
-	}
+	const worthARank = 1e-3
 	isWorthAGuess := !p.Model.IsLinkKnown() && p.Model.Arithmetic(p.share()) >= worthARank
 	return p.dwarfsLatency() && (isWorthAGuess || !p.isLimitedByLink())
+}
+
+// usesNearlyAll reports whether 90% of the ranks must work.
+func (p *Problem) usesNearlyAll() bool {
+	const fillsAGPU = 8 << 30
+	mightNotFitOnFewer := p.OnDevice && operandBytes(p.Size, p.ElementSize) > fillsAGPU
+	return mightNotFitOnFewer || p.isLarge()
 }
 
 // share returns a rank's multiply-adds, if all ranks work.
@@ -83,9 +84,11 @@ func operandBytes(size dense.MNK, elementSize int) float64 {
 func bestGrids(p *Problem, given prefix, count int) []candidate {
 	all := family{base: given.grid, size: p.Size, least: 1, most: p.Ranks / given.grid.Volume()}
 	mostWords := math.Inf(1)
-	if p.isLarge() {
-		// Use 90% of the ranks, and stay near the fewest words that a grid on 97% moves.
+	if p.usesNearlyAll() {
 		all.least = dense.Ceil(9*all.most, 10)
+	}
+	if p.isLarge() {
+		// Stay near the fewest words that a grid on 97% of the ranks moves.
 		nearlyFull := all
 		nearlyFull.least = dense.Ceil(97*all.most, 100)
 		for grid := range nearlyFull.grids() {
