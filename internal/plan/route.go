@@ -101,12 +101,23 @@ func (r *Route) faceOnNode(brick dense.MNK, worker int) faceOnNode {
 
 // Line returns the teams that use a face.
 func (r *Route) Line(face dense.MNK) (line Line) {
+	workers := make([]int, r.assignment.Grid.Of(r.Across))
+	for place := range workers {
+		workers[place] = r.assignment.RankOf(face.With(r.Across, place))
+	}
+	if !r.hasTeams() {
+		line = make(Line, len(workers))
+		for place := range line {
+			line[place] = workers[place : place+1 : place+1]
+		}
+		return line
+	}
+
 	teamOn := map[int]int{} // by node
-	for place := range r.assignment.Grid.Of(r.Across) {
-		worker := r.assignment.RankOf(face.With(r.Across, place))
+	for _, worker := range workers {
 		node := r.topology.NodeOf[worker]
 		team, exists := teamOn[node]
-		if exists && r.hasTeams() {
+		if exists {
 			line[team] = append(line[team], worker)
 			continue
 		}
