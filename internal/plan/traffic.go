@@ -27,9 +27,10 @@ type traffic struct {
 
 // holdings is who has what of an operand.
 type holdings struct {
-	ofRank, onNode map[int][]dist.Cell
-	wordsOnNode    map[int]float64
-	words          float64
+	ofRank      map[int][]dist.Cell
+	ownersOn    map[int][]int // by node
+	wordsOnNode map[int]float64
+	words       float64
 }
 
 // newHoldings returns those of each operand of a product.
@@ -41,15 +42,17 @@ func newHoldings(t *Task, topology machine.Topology) (all [dist.Names]holdings) 
 }
 
 func holdingsOf(o dist.Operand, topology machine.Topology) holdings {
-	h := holdings{ofRank: map[int][]dist.Cell{}, onNode: map[int][]dist.Cell{}, wordsOnNode: map[int]float64{}}
+	h := holdings{ofRank: map[int][]dist.Cell{}, ownersOn: map[int][]int{}, wordsOnNode: map[int]float64{}}
 	for cell, owner := range o.Dist.All() {
 		elements := o.Elements(cell)
 		if elements == 0 {
 			continue
 		}
 		node := topology.NodeOf[owner]
+		if len(h.ofRank[owner]) == 0 {
+			h.ownersOn[node] = append(h.ownersOn[node], owner)
+		}
 		h.ofRank[owner] = append(h.ofRank[owner], cell)
-		h.onNode[node] = append(h.onNode[node], cell)
 		h.wordsOnNode[node] += float64(elements)
 		h.words += float64(elements)
 	}
@@ -69,7 +72,11 @@ func (r *Route) wordsOnNode(h holdings, here faceOnNode, size float64) float64 {
 	if h.wordsOnNode[here.node] == h.words {
 		return size
 	}
-	return min(size, r.heldWords(here.face, h.onNode[here.node]))
+	var words float64
+	for _, owner := range h.ownersOn[here.node] {
+		words += r.heldWords(here.face, h.ofRank[owner])
+	}
+	return min(size, words)
 }
 
 func (r *Route) traffic(h holdings) traffic {
