@@ -72,7 +72,8 @@ func With3M(on bool) Option { return func(c *config) { c.ThreeM = on } }
 func WithFlopRate(flops float64) Option { return func(c *config) { c.FlopRate = flops } }
 
 // WithLinkRate overrides COSMA_LINK_RATE: the bytes per second that the planner
-// expects a node to send to others. With 0, it expects 100 Gbit/s.
+// expects a node to send to others. With 0, it expects 100 Gbit/s,
+// or that for each GPU of the node.
 func WithLinkRate(bytes float64) Option { return func(c *config) { c.LinkRate = bytes } }
 
 // WithNode overrides COSMA_NODE: the name of this rank's node, by default its host's.
