@@ -9,6 +9,12 @@ import (
 // Run{Dst: 10, Src: 4, Len: 3} sends rows 4, 5 and 6 to rows 10, 11 and 12.
 type Run struct{ Dst, Src, Len int }
 
+// within returns those of a run of rows that a mask selects in column j of the destination.
+func (r Run) within(m Mask, j int) Run {
+	first, end := m.Rows(j, r.Dst, r.Dst+r.Len)
+	return Run{Dst: first, Src: r.Src + first - r.Dst, Len: end - first}
+}
+
 // Copy is the update Dst = Alpha·Op(Src) + Beta·Dst on the rows and columns
 // that the runs select, from Dst and from Op(Src). The views give only address,
 // stride and kind. With Beta = 0, Dst is not read; with Alpha = 0, Src is not.
@@ -17,6 +23,9 @@ type Copy struct {
 	Rows, Cols  []Run
 	Op          Op
 	Alpha, Beta complex128
+	// Mask selects among those by Dst's own row and column numbers. The other
+	// elements of Dst are not touched, and those of Src may hold anything.
+	Mask Mask
 	// Cold is a hint that Dst will have left the cache before it is read.
 	Cold bool
 }
@@ -80,6 +89,10 @@ func copyShare[T Scalar](c *Copy, i, n int) {
 	for cols := range c.share(i, n) {
 		for j := range cols.Len {
 			for _, rows := range c.Rows {
+				rows = rows.within(c.Mask, cols.Dst+j)
+				if rows.Len == 0 {
+					continue
+				}
 				dst := column[T](&c.Dst, rows.Dst, cols.Dst+j, rows.Len)
 				if alpha == 0 {
 					scale(dst, beta)

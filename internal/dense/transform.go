@@ -30,11 +30,15 @@ func transformShare[T Scalar](c *Copy, part, parts int, alpha, beta T) {
 					width := min(len(s), cols.Len-j)
 					s[:width].load(c, rows.Src+i, cols.Src+j, height)
 					for x := range width {
-						src := s[x][:height]
+						kept := Run{Dst: rows.Dst + i, Len: height}.within(c.Mask, cols.Dst+j+x)
+						if kept.Len == 0 {
+							continue
+						}
+						src := s[x][kept.Src:][:kept.Len]
 						if c.Op.Conjugates() {
 							conjugate(src)
 						}
-						dst := column[T](&c.Dst, rows.Dst+i, cols.Dst+j+x, height)
+						dst := column[T](&c.Dst, kept.Dst, cols.Dst+j+x, kept.Len)
 						update(dst, src, alpha, beta, c.Cold)
 					}
 				}
