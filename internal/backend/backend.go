@@ -44,7 +44,7 @@ type Receiver interface {
 	Finished(from, to int)
 }
 
-// Backend accumulates tiles of C from terms.
+// Backend accumulates tiles of C from terms, and applies triangles.
 type Backend interface {
 	// Reserve obtains all that tiles with this first term will need, so that
 	// they cannot fail for lack of memory once work has begun. The term's views
@@ -61,4 +61,14 @@ type Backend interface {
 	// nothing on a repeated call, and may be called from any goroutine, one
 	// call at a time.
 	Accumulate(t *Term) error
+
+	// ReserveTriangular obtains all that ApplyTriangular will need for operands
+	// of these sizes or smaller, and keeps what Reserve has obtained. The views
+	// have sizes, but no addresses. It reports a lack of memory as Reserve does.
+	ReserveTriangular(t *dense.Triangular) error
+
+	// ApplyTriangular returns once B holds the result. It never writes A. With
+	// Alpha = 0 it clears B, and reads neither operand. It must not be called
+	// between the terms of a tile, and is otherwise bound as Accumulate is.
+	ApplyTriangular(t *dense.Triangular) error
 }

@@ -50,14 +50,3 @@ func (m Mask) Rows(j, from, to int) (first, end int) {
 	}
 	return from, to
 }
-
-// Triangular is B = Alpha·A·B or, if it Solves, B = Alpha·A⁻¹·B. A is one triangle
-// of a square array, and the rest of that array may hold anything.
-type Triangular struct {
-	Solves   bool
-	Triangle Triangle
-	// IsUnit says that A's diagonal is all ones, whatever the array holds there.
-	IsUnit bool
-	Alpha  complex128
-	A, B   View
-}

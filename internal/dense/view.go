@@ -75,3 +75,24 @@ func (v View) OverlapsAt(offset int, w View) bool {
 	}
 	return false
 }
+
+// Clear sets the elements of a host view to zero.
+func (v View) Clear() {
+	for j := range v.Cols {
+		column := v.Sub(0, j, v.Rows, 1)
+		clear(unsafe.Slice((*byte)(column.Ptr), column.Bytes()))
+	}
+}
+
+// Conjugate negates the imaginary parts of a host view.
+func (v View) Conjugate() {
+	for j := range v.Cols {
+		column := v.Sub(0, j, v.Rows, 1)
+		switch v.Kind {
+		case Complex64:
+			conjugate(Slice[complex64](column))
+		case Complex128:
+			conjugate(Slice[complex128](column))
+		}
+	}
+}

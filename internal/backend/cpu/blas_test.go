@@ -46,6 +46,7 @@ func TestConform(t *testing.T) {
 			library.SetThreads(threads)
 			t.Log(library.Info(), library.Info().Path)
 			blastest.Conform(t, library)
+			blastest.ConformTriangular(t, library)
 		}
 	})
 }
@@ -53,6 +54,7 @@ func TestConform(t *testing.T) {
 func TestSizesPastACIntAreSplit(t *testing.T) {
 	onBoth(t, func(t *testing.T, library *cpu.BLAS) {
 		library.SetLimit(15)
+		blastest.ConformTriangular(t, library)
 		blastest.Conform(t, library)
 	})
 }

@@ -21,6 +21,20 @@ static void blas_gemm(void *fn, void *gate, int single, char opa, char opb, int 
 	if (gate) ((void (*)(int))gate)(0);
 }
 
+// TRMM and TRSM take the same arguments.
+typedef void triangular_fn(char *, char *, char *, char *, int *, int *, void *, void *, int *,
+	void *, int *, size_t, size_t, size_t, size_t);
+
+static void blas_triangular(void *fn, void *gate, int single, char side, char uplo, char op, char diag, int m, int n,
+	double alpha_re, double alpha_im, void *a, int lda, void *b, int ldb) {
+	double wide[] = {alpha_re, alpha_im};
+	float narrow[] = {alpha_re, alpha_im};
+	void *alpha = single ? (void *)narrow : (void *)wide;
+	if (gate) ((void (*)(int))gate)(1);
+	((triangular_fn *)fn)(&side, &uplo, &op, &diag, &m, &n, alpha, a, &lda, b, &ldb, 1, 1, 1, 1);
+	if (gate) ((void (*)(int))gate)(0);
+}
+
 // The length is 2 to a library that reads 32 bits of it, and negative, which
 // makes idamax return 0, to one that reads 64.
 static int blas_wide_integers(void *idamax) {
@@ -60,15 +74,25 @@ import (
 // function is a C function. Each method calls it by one signature.
 type function struct{ ptr unsafe.Pointer }
 
-func (f function) gemm(g *dense.Gemm, gate unsafe.Pointer) {
-	var single C.int
-	if g.C.Kind.Real() == dense.Float32 {
-		single = 1
+func isSingle(kind dense.Kind) C.int {
+	if kind.Real() == dense.Float32 {
+		return 1
 	}
+	return 0
+}
+
+func (f function) gemm(g *dense.Gemm, gate unsafe.Pointer) {
 	m, n, k := g.Dims()
-	C.blas_gemm(f.ptr, gate, single, C.char(letter(g.OpA)), C.char(letter(g.OpB)), C.int(m), C.int(n), C.int(k),
+	C.blas_gemm(f.ptr, gate, isSingle(g.C.Kind), C.char(letter(g.OpA)), C.char(letter(g.OpB)), C.int(m), C.int(n), C.int(k),
 		C.double(real(g.Alpha)), C.double(imag(g.Alpha)), g.A.Ptr, C.int(g.A.Stride), g.B.Ptr, C.int(g.B.Stride),
 		C.double(real(g.Beta)), C.double(imag(g.Beta)), g.C.Ptr, C.int(g.C.Stride))
+}
+
+func (f function) triangular(t *dense.Triangular, gate unsafe.Pointer) {
+	C.blas_triangular(f.ptr, gate, isSingle(t.B.Kind), C.char(side(t.OpB)), C.char(uplo(t.Triangle)),
+		C.char(letter(t.OpOfBLAS())), C.char(diag(t.IsUnit)),
+		C.int(t.B.Rows), C.int(t.B.Cols), C.double(real(t.Alpha)), C.double(imag(t.Alpha)),
+		t.A.Ptr, C.int(t.A.Stride), t.B.Ptr, C.int(t.B.Stride))
 }
 
 // wideIntegers asks idamax whether its library's integers have 64 bits.

@@ -29,10 +29,14 @@ const (
 	threeM           // from three real products
 )
 
-// kernel is an implementation of GEMM.
+// kernel is an implementation of GEMM, TRMM and TRSM.
 type kernel interface {
 	// gemm runs g, whose sizes and strides fit a C int.
 	gemm(g dense.Gemm, how method, threads int) error
+	// triangular runs t, which is in the form of BLAS and whose sizes and strides fit a C int.
+	triangular(t dense.Triangular, threads int) error
+	// largestTriangle returns the largest order of A that triangular is good for.
+	largestTriangle(t dense.Triangular) int
 	// reserve makes sure that so many threads can run.
 	reserve(threads int) error
 	has3M() bool
@@ -92,10 +96,12 @@ func (c *BLAS) Info() Info { return c.kernel.info(int(c.threads.Load())) }
 // Reserve implements [backend.Backend].
 func (c *BLAS) Reserve(*backend.Term) error { return c.kernel.reserve(int(c.threads.Load())) }
 
+var errOnDevice = errors.New("the BLAS cannot multiply matrices that are in GPU memory")
+
 // Accumulate implements [backend.Backend]. C is up to date after every term.
 func (c *BLAS) Accumulate(p *backend.Term) error {
 	if p.A.OnDevice || p.B.OnDevice || p.C.OnDevice {
-		return errors.New("the BLAS cannot multiply matrices that are in GPU memory")
+		return errOnDevice
 	}
 	if !p.HandsBack() {
 		return c.multiply(&p.Gemm)
@@ -140,18 +146,20 @@ func (c *BLAS) multiply(g *dense.Gemm) error {
 	return nil
 }
 
-// largestPart returns the sizes of the largest part of g that one call can
-// take. An array whose stride is past the limit goes a column at a time.
+// largestPart returns the sizes of the largest part of g that one call can take.
 func (c *BLAS) largestPart(g *dense.Gemm) dense.MNK {
-	columns := func(v dense.View) int {
-		if v.Stride > c.limit {
-			return 1
-		}
-		return c.limit
+	m, kA := dense.Orient(g.OpA, c.limit, c.mostColumns(g.A))
+	kB, n := dense.Orient(g.OpB, c.limit, c.mostColumns(g.B))
+	return dense.MNK{M: m, N: min(n, c.mostColumns(g.C)), K: min(kA, kB)}
+}
+
+// mostColumns returns how many columns of an array one call can take. An array
+// whose stride is past the limit goes a column at a time.
+func (c *BLAS) mostColumns(v dense.View) int {
+	if v.Stride > c.limit {
+		return 1
 	}
-	m, kA := dense.Orient(g.OpA, c.limit, columns(g.A))
-	kB, n := dense.Orient(g.OpB, c.limit, columns(g.B))
-	return dense.MNK{M: m, N: min(n, columns(g.C)), K: min(kA, kB)}
+	return c.limit
 }
 
 // tighten gives a single column the stride that every BLAS accepts.

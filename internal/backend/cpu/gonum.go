@@ -114,6 +114,61 @@ func rowMajor[T dense.Scalar](g dense.Gemm, gemm gonumGemm[T]) {
 		dense.Narrow[T](g.Beta), dense.Slice[T](g.C), g.C.Stride)
 }
 
+// largestTriangle is small, since gonum applies a triangle on one CPU with no blocking.
+func (pureGo) largestTriangle(dense.Triangular) int { return 64 }
+
+func (pureGo) triangular(t dense.Triangular, _ int) error {
+	switch t.B.Kind {
+	case dense.Float32:
+		mirrored(t, gonum.Implementation.Strmm, gonum.Implementation.Strsm)
+	case dense.Float64:
+		mirrored(t, gonum.Implementation.Dtrmm, gonum.Implementation.Dtrsm)
+	case dense.Complex64:
+		mirrored(t, gonum.Implementation.Ctrmm, gonum.Implementation.Ctrsm)
+	case dense.Complex128:
+		mirrored(t, gonum.Implementation.Ztrmm, gonum.Implementation.Ztrsm)
+	}
+	return nil
+}
+
+type gonumTriangular[T dense.Scalar] func(_ gonum.Implementation, side blas.Side, uplo blas.Uplo, op blas.Transpose,
+	diag blas.Diag, m, n int, alpha T, a []T, lda int, b []T, ldb int)
+
+// mirrored runs t on a row-major routine, which applies Aᵀ to Bᵀ from the other side.
+func mirrored[T dense.Scalar](t dense.Triangular, trmm, trsm gonumTriangular[T]) {
+	routine := trmm
+	if t.Solves {
+		routine = trsm
+	}
+	routine(gonum.Implementation{}, side(t.OpB^dense.Trans), uplo(t.Triangle.Transposed()),
+		blas.Transpose(letter(t.OpOfBLAS())), diag(t.IsUnit),
+		t.B.Cols, t.B.Rows, dense.Narrow[T](t.Alpha), dense.Slice[T](t.A), t.A.Stride, dense.Slice[T](t.B), t.B.Stride)
+}
+
+// side returns BLAS's letter for where A stands when it is applied to op(B) from the left.
+func side(op dense.Op) blas.Side {
+	if op.Transposes() {
+		return blas.Right
+	}
+	return blas.Left
+}
+
+// uplo returns BLAS's letter for a triangle.
+func uplo(t dense.Triangle) blas.Uplo {
+	if t == dense.Upper {
+		return blas.Upper
+	}
+	return blas.Lower
+}
+
+// diag returns BLAS's letter for a diagonal.
+func diag(isUnit bool) blas.Diag {
+	if isUnit {
+		return blas.Unit
+	}
+	return blas.NonUnit
+}
+
 // letter returns BLAS's name for op.
 func letter(op dense.Op) byte {
 	return [...]byte{dense.NoTrans: 'N', dense.Trans: 'T', dense.ConjTrans: 'C'}[op]

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"runtime"
 	"unsafe"
@@ -19,6 +20,7 @@ type library struct {
 	known         bool   // it is one of the fast ones
 	slow          string // why a library that could be fast is not, with the cure
 	plain, threeM [dense.Complex128 + 1]function
+	trmm, trsm    [dense.Complex128 + 1]function // may be missing
 	threads       threadControl
 	callers       chan struct{} // a slot for each call that may run at once
 	cpus          []int         // of the process
@@ -41,6 +43,8 @@ func newLibrary(path string, sym symbols) (*library, error) {
 			return nil, fmt.Errorf("it has no %sgemm_: name a full BLAS, such as libopenblas.so or libmkl_rt.so", prefix)
 		}
 		lib.plain[kind] = sym(prefix + "gemm_")
+		lib.trmm[kind] = sym(prefix + "trmm_")
+		lib.trsm[kind] = sym(prefix + "trsm_")
 		lib.threeM[kind] = lib.plain[kind]
 		if kind.IsComplex() {
 			lib.threeM[kind] = sym(prefix + "gemm3m_")
@@ -80,6 +84,41 @@ func (lib *library) reserve(threads int) error {
 const longProduct = 1 << 24
 
 func (lib *library) gemm(g dense.Gemm, how method, threads int) error {
+	routine := lib.plain[g.C.Kind]
+	if how == threeM {
+		routine = lib.threeM[g.C.Kind]
+	}
+	m, n, k := g.Dims()
+	multiplyAdds := float64(m) * float64(n) * float64(k)
+	return lib.call(threads, multiplyAdds, func(gate unsafe.Pointer) { routine.gemm(&g, gate) })
+}
+
+func (lib *library) routineFor(t dense.Triangular) function {
+	if t.Solves {
+		return lib.trsm[t.B.Kind]
+	}
+	return lib.trmm[t.B.Kind]
+}
+
+// largestTriangle leaves gonum only small ones, so most of the work is the library's GEMM.
+func (lib *library) largestTriangle(t dense.Triangular) int {
+	if lib.routineFor(t).ptr == nil {
+		return pureGo{}.largestTriangle(t)
+	}
+	return math.MaxInt
+}
+
+func (lib *library) triangular(t dense.Triangular, threads int) error {
+	routine := lib.routineFor(t)
+	if routine.ptr == nil {
+		return pureGo{}.triangular(t, threads)
+	}
+	multiplyAdds := float64(t.A.Rows) * float64(t.B.Rows) * float64(t.B.Cols) / 2
+	return lib.call(threads, multiplyAdds, func(gate unsafe.Pointer) { routine.triangular(&t, gate) })
+}
+
+// call runs one routine of the library on so many threads.
+func (lib *library) call(threads int, multiplyAdds float64, routine func(gate unsafe.Pointer)) error {
 	lib.callers <- struct{}{}
 	defer func() { <-lib.callers }()
 	runtime.LockOSThread()
@@ -102,14 +141,9 @@ func (lib *library) gemm(g dense.Gemm, how method, threads int) error {
 	// Threads that the library starts inherit this one's signal mask too, and OpenMP's
 	// go on to work for the host. So the gate admits the host's signals during the call.
 	var gate unsafe.Pointer
-	m, n, k := g.Dims()
-	if threads != 1 || float64(m)*float64(n)*float64(k) >= longProduct {
+	if threads != 1 || multiplyAdds >= longProduct {
 		gate = guest.Gate
 	}
-	if how == threeM {
-		lib.threeM[g.C.Kind].gemm(&g, gate)
-	} else {
-		lib.plain[g.C.Kind].gemm(&g, gate)
-	}
+	routine(gate)
 	return nil
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"testing"
@@ -52,6 +53,10 @@ func withRunner(t *testing.T, link *scriptedLink, f func(*Runner)) {
 type onTerm func()
 
 func (onTerm) Reserve(*backend.Term) error { return nil }
+
+func (onTerm) ReserveTriangular(*dense.Triangular) error { return nil }
+
+func (onTerm) ApplyTriangular(*dense.Triangular) error { return errors.ErrUnsupported }
 
 func (f onTerm) Accumulate(*backend.Term) error {
 	f()

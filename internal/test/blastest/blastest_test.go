@@ -17,6 +17,10 @@ type faulty func(*backend.Term) error
 
 func (faulty) Reserve(*backend.Term) error { return nil }
 
+func (faulty) ReserveTriangular(*dense.Triangular) error { return nil }
+
+func (faulty) ApplyTriangular(*dense.Triangular) error { return nil }
+
 func (f faulty) Accumulate(p *backend.Term) error { return f(p) }
 
 var correct = cpu.Gonum()
@@ -89,5 +93,30 @@ func TestWrongHandingBackIsCaught(t *testing.T) {
 		"want 12345":             handingBack(nothing, writesLater),
 	} {
 		assert.ErrorContains(t, blastest.Check(target, dense.Float64), complaint)
+	}
+}
+
+// misapplying is a back end that spoils each triangle before it applies it.
+type misapplying struct {
+	backend.Backend
+	spoil func(*dense.Triangular)
+}
+
+func (m misapplying) ApplyTriangular(t *dense.Triangular) error {
+	m.spoil(t)
+	return m.Backend.ApplyTriangular(t)
+}
+
+func TestWrongTrianglesAreCaught(t *testing.T) {
+	for name, spoil := range map[string]func(*dense.Triangular){
+		"A not conjugated":   func(t *dense.Triangular) { t.OpA &= dense.Trans },
+		"B not conjugated":   func(t *dense.Triangular) { t.OpB &= dense.Trans },
+		"other triangle":     func(t *dense.Triangular) { t.Triangle = t.Triangle.Transposed() },
+		"reads the diagonal": func(t *dense.Triangular) { t.IsUnit = false },
+		"never solves":       func(t *dense.Triangular) { t.Solves = false },
+		"inexact":            func(t *dense.Triangular) { t.Alpha *= 1 + 1e-10 },
+		"writes padding":     func(t *dense.Triangular) { *(*complex128)(t.B.Sub(-1, 0, 1, 1).Ptr) = 0 },
+	} {
+		assert.Error(t, blastest.CheckTriangular(misapplying{Backend: correct, spoil: spoil}, dense.Complex128), name)
 	}
 }
