@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -16,6 +17,7 @@ import (
 	"github.com/gocosma/gocosma/internal/machine/resource"
 	"github.com/gocosma/gocosma/internal/matrix"
 	"github.com/gocosma/gocosma/internal/mem"
+	"github.com/gocosma/gocosma/internal/routine"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/wire"
 )
@@ -30,6 +32,7 @@ type Context struct {
 	matrices     *matrix.Registry
 	checker      *call.Checker
 	engine       *engine.Engine
+	composer     *routine.Composer
 
 	last Stats
 	busy atomic.Bool
@@ -56,7 +59,7 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 	}
 	environment, malformed := settings.FromEnv()
 	hostName, _ := os.Hostname() // without one, sharing memory is tried, and may fail
-	chosen := config{Settings: environment, hostName: hostName, driver: cuda.Driver{}}
+	chosen := config{Settings: environment, hostName: hostName, driver: cuda.Driver{}, largestLeaf: math.MaxInt}
 	for _, option := range options {
 		if option != nil {
 			option(&chosen)
@@ -86,6 +89,8 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 		engine:      engine.New(rank, backends, allocator),
 		keepsThread: keepsThread,
 	}
+	c.composer = routine.NewComposer(rank, backends, allocator, matrices, c.engine)
+	c.composer.LargestLeaf = chosen.largestLeaf
 	if err := backends.Open(); err != nil {
 		return nil, errors.Join(err, c.release())
 	}
@@ -174,7 +179,7 @@ func (c *Context) Trim() error {
 		return err
 	}
 	c.matrices.Trim()
-	return c.conn.Check("Trim", c.engine.Trim())
+	return c.conn.Check("Trim", errors.Join(c.composer.Trim(), c.engine.Trim()))
 }
 
 // Close releases the context and all its matrices. It is collective, and comes
@@ -201,5 +206,5 @@ func (c *Context) Close() error {
 func (c *Context) release() error {
 	c.engine.AbortIfBroken()
 	err := c.matrices.Close()
-	return errors.Join(err, c.engine.Close())
+	return errors.Join(err, c.composer.Trim(), c.engine.Close())
 }

@@ -12,6 +12,9 @@ func WithDriver(d device.Driver) Option { return func(c *config) { c.driver = d 
 // WithHost replaces the name of a rank's host.
 func WithHost(name string) Option { return func(c *config) { c.hostName = name } }
 
+// WithLargestLeaf makes the composed routines halve even small matrices.
+func WithLargestLeaf(order int) Option { return func(c *config) { c.largestLeaf = order } }
+
 // Schedules returns the number of cached schedules.
 func (c *Context) Schedules() int { return c.engine.Cached() }
 

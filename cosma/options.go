@@ -26,8 +26,9 @@ type Option func(*config)
 // config is part of the API through Option, with the fields of Settings.
 type config struct {
 	settings.Settings
-	hostName string
-	driver   device.Driver
+	hostName    string
+	driver      device.Driver
+	largestLeaf int
 }
 
 func (c *config) check() error {

@@ -56,8 +56,13 @@ func PlanFor[T layout.Scalar](ctx *Context, a, b, c *Matrix[T], options ...PlanO
 	_, n := b.Dims()
 	p := newPlan[T](ctx, dense.MNK{M: m, N: n, K: k}, options)
 	asked := p.callOf(1, a, b, 0, c)
-	asked.Name = "PlanFor"
-	prepared, _, err := ctx.prepare(asked)
+	asked.OnlyPlans = true
+	checked, err := ctx.checker.Check(asked)
+	if err != nil {
+		return nil, err
+	}
+	task, _ := call.Describe(checked.Equation())
+	prepared, err := ctx.engine.Prepare(task)
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (c *Context) newReport(size dense.MNK, prepared *engine.Prepared) Report {
 	}
 }
 
-// Stats describes a rank's last multiply or redistribution.
+// Stats describes a rank's last routine.
 type Stats struct {
 	// Total is the whole call. Agree is its opening, with any planning; Pack is
 	// copying panels; Wait is waiting for other ranks; Compute is the local
@@ -89,7 +89,7 @@ func (s *Stats) record(measured run.Stats) {
 	s.BytesReceived = measured.Received
 }
 
-// Last describes this rank's last multiply or redistribution.
+// Last describes this rank's last routine.
 func (c *Context) Last() Stats { return c.last }
 
 // Info describes a context, for people.

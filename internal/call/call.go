@@ -1,6 +1,6 @@
-// Package call is the first two stages of a product or a redistribution.
-// [Checker.Check] makes sure that the arguments are sound and that all ranks have
-// the same. [Describe] then turns them into a task for the planner.
+// Package call is the first two stages of every routine. [Checker.Check] makes sure
+// that the arguments are sound and that all ranks have the same. [Describe] then
+// turns an equation into a task for the planner.
 package call
 
 import (
@@ -16,19 +16,29 @@ import (
 
 // Call is what a user has asked for.
 type Call struct {
-	// Name is the call's, for messages.
-	Name string
-	// Operation is to multiply or to redistribute.
-	Operation   plan.Operation
+	Routine Routine
+	Flags
 	Kind        dense.Kind
 	Alpha, Beta complex128
-	// A and B are read, and Result is written. A redistribution has no B.
+	// A and B are read, and Result is written. A routine with two matrices has no B.
 	A, B, Result matrix.View
 
 	// A call that comes through a user's Plan has its request, and must have its sizes.
 	HasPlan  bool
 	PlanSize dense.MNK
 	Request  plan.Request
+	// OnlyPlans is set for a product that is not to be computed.
+	OnlyPlans bool
+}
+
+func (c *Call) signature() *signature { return &signatures[c.Routine] }
+
+// Name returns what messages call it.
+func (c *Call) Name() string {
+	if c.OnlyPlans {
+		return "PlanFor"
+	}
+	return c.signature().name
 }
 
 // An operand is a view, with the name that the user knows it by.
@@ -42,16 +52,18 @@ const maxOperands = 3
 
 // appendOperands appends the inputs, and then the result.
 func (c *Call) appendOperands(list []operand) []operand {
-	if c.Operation == plan.Redistribute {
-		return append(list, operand{name: "A", view: &c.A}, operand{name: "B", view: &c.Result})
+	list = append(list, operand{name: "A", view: &c.A})
+	if c.signature().hasB {
+		list = append(list, operand{name: "B", view: &c.B})
 	}
-	return append(list, operand{name: "A", view: &c.A}, operand{name: "B", view: &c.B}, operand{name: "C", view: &c.Result})
+	return append(list, operand{name: c.signature().result, view: &c.Result})
 }
 
 // digest hashes what must be the same on all ranks.
 func (c *Call) digest(operands []operand) digest.Hash {
 	bits := func(x float64) int { return int(math.Float64bits(x + 0)) } // both zeros alike
 	hash := c.Request.Key.Ints(int(c.Kind), bits(real(c.Alpha)), bits(imag(c.Alpha)), bits(real(c.Beta)), bits(imag(c.Beta)))
+	hash = hash.Ints(int(c.Side), int(c.Uplo), int(c.Trans), int(c.Diag))
 	for _, o := range operands {
 		hash = hash.Int(int(o.view.Operand.Key()))
 	}
@@ -61,6 +73,7 @@ func (c *Call) digest(operands []operand) digest.Hash {
 // arguments lists the same for people, as name=value.
 func (c *Call) arguments(operands []operand) []string {
 	args := []string{"type=" + c.Kind.String(), fmt.Sprint("alpha=", c.Alpha), fmt.Sprint("beta=", c.Beta)}
+	args = append(args, c.Flags.arguments()...)
 	if c.HasPlan {
 		args = append(args, fmt.Sprintf("plan=%08x", uint32(c.Request.Key)))
 	}

@@ -1,13 +1,10 @@
 package call
 
 import (
-	"errors"
 	"fmt"
 
-	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/machine/resource"
 	"github.com/gocosma/gocosma/internal/matrix"
-	"github.com/gocosma/gocosma/internal/plan"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -35,9 +32,9 @@ func NewChecker(conn *wire.Conn, backends *resource.Backends, matrices *matrix.R
 
 // Checked is a call that all ranks have agreed on.
 type Checked struct {
-	call Call
-	// sameInputs is set if A and B are the same part of one matrix on all ranks, as in AᴴA.
-	sameInputs bool
+	Call
+	// SameInputs is set if A and B are the same part of one matrix on all ranks, as in AᴴA.
+	SameInputs bool
 }
 
 // Check is collective. It returns an error on all ranks if any has an objection,
@@ -67,7 +64,7 @@ func (c *Checker) Check(call Call) (Checked, error) {
 	if err := c.identify(unanimous); err != nil {
 		return Checked{}, err
 	}
-	return Checked{call: call, sameInputs: !found.inputsDiffer}, nil
+	return Checked{Call: call, SameInputs: !found.inputsDiffer}, nil
 }
 
 func (c *Checker) inputs() []operand { return c.operands[:len(c.operands)-1] }
@@ -83,7 +80,10 @@ func (c *Checker) objection() error {
 			return fmt.Errorf("%s belongs to another context", o.name)
 		}
 	}
-	if err := c.call.checkSizes(); err != nil {
+	if err := c.call.checkFlags(); err != nil {
+		return err
+	}
+	if err := c.call.signature().checkSizes(&c.call); err != nil {
 		return err
 	}
 	result := c.result()
@@ -94,30 +94,6 @@ func (c *Checker) objection() error {
 		if c.call.Alpha != 0 && result.view.Overlaps(*input.view) {
 			return fmt.Errorf("%s overlaps %s: the result needs memory of its own", result.name, input.name)
 		}
-	}
-	return nil
-}
-
-func (c *Call) checkSizes() error {
-	m, k := c.A.Operand.Dims()
-	rows, cols := c.Result.Operand.Dims()
-	if c.Operation == plan.Redistribute {
-		if m != rows || k != cols {
-			return fmt.Errorf("sizes do not match: A is %d×%d and B is %d×%d", m, k, rows, cols)
-		}
-		crossesTheBus := c.A.Operand.OnDevice != c.Result.Operand.OnDevice
-		if crossesTheBus && (c.Alpha != 1 || c.Beta != 0) {
-			return errors.New("between host and GPU, Redistribute only copies: alpha must be 1 and beta 0")
-		}
-		return nil
-	}
-	depth, n := c.B.Operand.Dims()
-	if k != depth || m != rows || n != cols {
-		return fmt.Errorf("sizes do not match: A is %d×%d, B is %d×%d and C is %d×%d", m, k, depth, n, rows, cols)
-	}
-	if c.HasPlan && c.PlanSize != (dense.MNK{M: m, N: n, K: k}) {
-		planned := c.PlanSize
-		return fmt.Errorf("the plan is for a %d×%d×%d product, but the matrices make %d×%d×%d", planned.M, planned.N, planned.K, m, n, k)
 	}
 	return nil
 }
@@ -140,7 +116,7 @@ type findings struct {
 
 // vote is the reduction that opens a call.
 func (c *Checker) vote(objection error) (found findings, err error) {
-	ballot := wire.Ballot{Activity: c.call.Name, Err: objection, Describe: c.arguments}
+	ballot := wire.Ballot{Activity: c.call.Name(), Err: objection, Describe: c.arguments}
 	if objection == nil {
 		ballot.Args = c.call.digest(c.operands)
 		ids := c.digestIDs()

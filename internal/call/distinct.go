@@ -41,7 +41,7 @@ func (c *Checker) checkCellsOfAll(unanimous bool) (err error) {
 	}
 	s.DistinctOnAll, err = checkDistinct(c.call.Result, func(v matrix.View) error {
 		join := func(a, b []matrix.Address) []matrix.Address { return append(a, b...) }
-		overlap, err := wire.Combine(c.conn, c.call.Name, v.Addresses(), join, func(all []matrix.Address) error {
+		overlap, err := wire.Combine(c.conn, c.call.Name(), v.Addresses(), join, func(all []matrix.Address) error {
 			return matrix.FindOverlap(s.Kind, all)
 		})
 		return cmp.Or(err, overlap)

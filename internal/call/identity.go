@@ -98,7 +98,7 @@ func (c *Checker) pollID(s *matrix.Storage, proposed matrix.ID) (idPoll, error) 
 		poll.lowest = s.ID.Number
 		poll.highest = s.ID.Number
 	}
-	err := c.conn.Agree(wire.Ballot{Activity: c.call.Name},
+	err := c.conn.Agree(wire.Ballot{Activity: c.call.Name()},
 		wire.Min(&poll.lowest), wire.Max(&poll.highest), wire.Min(&poll.proposed),
 		wire.Any(&poll.allocated), wire.Any(&poll.seen), wire.Any(&poll.unseen),
 	)
@@ -134,25 +134,25 @@ func (c *Checker) reconcile(o operand, proposed matrix.ID) (matrix.ID, error) {
 // blame names two ranks that pass different matrices for an operand.
 func (c *Checker) blame(o operand) error {
 	s := o.view.Storage
-	first, _, err := c.conn.FirstRank(c.call.Name, hasSay(s) && s.ID.Number > 0)
+	first, _, err := c.conn.FirstRank(c.call.Name(), hasSay(s) && s.ID.Number > 0)
 	if err != nil {
 		return err
 	}
-	known, err := wire.Broadcast(c.conn, c.call.Name, first, s.ID)
+	known, err := wire.Broadcast(c.conn, c.call.Name(), first, s.ID)
 	if err != nil {
 		return err
 	}
 	differs := s.ID.IsWrapped != known.IsWrapped || s.ID.Number > 0 && s.ID.Number != known.Number
-	other, _, err := c.conn.FirstRank(c.call.Name, hasSay(s) && differs)
+	other, _, err := c.conn.FirstRank(c.call.Name(), hasSay(s) && differs)
 	if err != nil {
 		return err
 	}
-	otherID, err := wire.Broadcast(c.conn, c.call.Name, other, s.ID)
+	otherID, err := wire.Broadcast(c.conn, c.call.Name(), other, s.ID)
 	if err != nil {
 		return err
 	}
 	err = fmt.Errorf("ranks disagree in %s: rank %d passes another matrix for %s than rank %d does",
-		c.call.Name, max(first, other), o.name, min(first, other))
+		c.call.Name(), max(first, other), o.name, min(first, other))
 	if known.IsWrapped && otherID.IsWrapped {
 		return fmt.Errorf("%w (if these arrays do make one matrix, wrap them anew)", err)
 	}

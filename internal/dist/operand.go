@@ -68,6 +68,16 @@ func (o Operand) Elements(c Cell) int {
 	return rows.Len * cols.Len
 }
 
+// AddHostBytes adds what each rank holds of the operand on the host.
+func (o Operand) AddHostBytes(byRank map[int]int64, kind dense.Kind) {
+	if o.OnDevice {
+		return
+	}
+	for cell, owner := range o.Dist.All() {
+		byRank[owner] += int64(o.Elements(cell) * kind.Size())
+	}
+}
+
 // Key digests the operand.
 func (o Operand) Key() digest.Hash {
 	return o.Dist.Key.Ints(o.Row, o.Col, o.Rows, o.Cols, int(o.Op)).Bool(o.OnDevice)

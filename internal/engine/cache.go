@@ -9,7 +9,7 @@ import (
 
 // The bounds of the cache. The latest task stays, whatever its size.
 const (
-	cachedTasks = 64
+	cachedTasks = 1024
 	cachedBytes = 32 << 20
 )
 

@@ -6,6 +6,7 @@ import (
 	"github.com/gocosma/gocosma/internal/engine/fit"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/plan"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -83,7 +84,11 @@ type budget struct {
 	isMeasured  bool
 }
 
-func (e *Engine) newBudget(operands map[int]int64) *budget {
+func (e *Engine) newBudget(task *plan.Task) *budget {
+	if task.Held > 0 {
+		return &budget{Budget: fit.StepBudget(e.rank.Limit(), task.Held), ownOperands: task.Held}
+	}
+	operands := task.HostBytes()
 	return &budget{Budget: fit.NewBudget(e.rank.Limit(), operands), ownOperands: operands[e.rank.Number]}
 }
 

@@ -20,7 +20,7 @@ func (e *Engine) plan(task plan.Task) (*plan.Plan, error) {
 	if task.IsNative() {
 		onGPU = task.Request.Native.OnGPU()
 	} else if task.Operation == plan.Multiply {
-		onGPU, err = e.chooseGPUs(plan.Product{Size: task.Size(), Kind: task.Kind, OnDevice: task.OnDevice()})
+		onGPU, err = e.ChooseGPUs(plan.Product{Size: task.Size(), Kind: task.Kind, OnDevice: task.OnDevice()})
 	}
 	if err != nil {
 		return nil, err
@@ -33,15 +33,16 @@ func (e *Engine) LayOut(product plan.Product) (plan.Native, error) {
 	if err := grid.CheckSize(product.Size); err != nil {
 		return plan.Native{}, err
 	}
-	onGPU, err := e.chooseGPUs(product)
+	onGPU, err := e.ChooseGPUs(product)
 	if err != nil {
 		return plan.Native{}, err
 	}
 	return once(e.rank.Conn, func() (plan.Native, error) { return plan.NewNative(product, e.Conditions(onGPU)) })
 }
 
-// chooseGPUs decides between CPUs and GPUs, and opens the GPUs if they are chosen.
-func (e *Engine) chooseGPUs(product plan.Product) (onGPU bool, err error) {
+// ChooseGPUs decides between CPUs and GPUs, and opens the GPUs if they are chosen.
+// It is collective.
+func (e *Engine) ChooseGPUs(product plan.Product) (onGPU bool, err error) {
 	switch {
 	case product.OnDevice || e.backends.OnlyGPUs():
 		return true, e.backends.StartGPUs()

@@ -58,7 +58,7 @@ func (e *Engine) forgetIfSharingStopped() {
 // memory. The limit is checked against the schedules themselves, and not against
 // the planner's estimate.
 func (e *Engine) planAndCompile(task plan.Task) (*Prepared, error) {
-	b := e.newBudget(task.HostBytes())
+	b := e.newBudget(&task)
 	planningBytes := task.PlanningBytes(e.rank.Machine.Ranks())
 	if err := e.checkPlanningRoom(b, planningBytes); err != nil {
 		return nil, err

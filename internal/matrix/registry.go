@@ -67,15 +67,9 @@ func (r *Registry) AllocateNative(kind dense.Kind, native plan.Native) (views [d
 func (r *Registry) allocate(kind dense.Kind, whole dist.Operand, served []int) (View, error) {
 	d := whole.Dist
 	conn := r.rank.Conn
-	space := machine.Private
 	var noRoom error
-	if whole.OnDevice {
-		space = machine.Device
-	} else {
+	if !whole.OnDevice {
 		noRoom = r.checkRoom(kind, d)
-	}
-	if d.IsShared {
-		space = machine.Shared
 	}
 	if err := conn.Check(resource.AllocateActivity, noRoom); err != nil {
 		return View{}, err
@@ -89,22 +83,14 @@ func (r *Registry) allocate(kind dense.Kind, whole dist.Operand, served []int) (
 		}
 		return spans
 	}
-	memory, err := r.allocator.Allocate(space, cells.Elements*kind.Size(), reads)
+	memory, err := r.allocator.Allocate(spaceOf(whole), cells.Elements*kind.Size(), reads)
 	if err != nil {
 		return View{}, err
 	}
-	s := &Storage{
-		ID:       ID{Number: r.LastID},
-		Kind:     kind,
-		Order:    ColumnMajor,
-		OnDevice: whole.OnDevice,
-		Cells:    cells.Views(dense.View{Ptr: memory.Ptr, Kind: kind, OnDevice: whole.OnDevice}),
-		Memory:   memory,
-		registry: r,
-		stored:   d,
-		own:      d.OwnedBy(r.rank.Number),
-	}
-	s.sortByAddress()
+	s := r.newStorage(kind, whole)
+	s.ID = ID{Number: r.LastID}
+	s.Memory = memory
+	s.place(cells, memory.Ptr)
 	r.allocated[s] = true
 	if whole.OnDevice {
 		if err := conn.Check(resource.AllocateActivity, r.clearOnGPU(s)); err != nil {
@@ -112,6 +98,29 @@ func (r *Registry) allocate(kind dense.Kind, whole dist.Operand, served []int) (
 		}
 	}
 	return View{Storage: s, Operand: whole}, nil
+}
+
+// newStorage returns a matrix of the library's own, which has no arrays yet.
+func (r *Registry) newStorage(kind dense.Kind, whole dist.Operand) *Storage {
+	return &Storage{
+		Kind:     kind,
+		Order:    ColumnMajor,
+		OnDevice: whole.OnDevice,
+		registry: r,
+		stored:   whole.Dist,
+		own:      whole.Dist.OwnedBy(r.rank.Number),
+	}
+}
+
+// spaceOf returns where the library keeps a matrix.
+func spaceOf(whole dist.Operand) machine.Space {
+	switch {
+	case whole.OnDevice:
+		return machine.Device
+	case whole.Dist.IsShared:
+		return machine.Shared
+	}
+	return machine.Private
 }
 
 func (r *Registry) clearOnGPU(s *Storage) (err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
@@ -76,6 +77,12 @@ func (s *Storage) array(c dist.Cell) dense.View { return s.Cells[s.stored.Index(
 func (s *Storage) start(c dist.Cell) uintptr { return uintptr(s.array(c).Ptr) }
 func (s *Storage) end(c dist.Cell) uintptr {
 	return s.start(c) + uintptr(s.array(c).Span()*s.Kind.Size())
+}
+
+// place gives a matrix of the library's its arrays.
+func (s *Storage) place(cells dist.Storage, start unsafe.Pointer) {
+	s.Cells = cells.Views(dense.View{Ptr: start, Kind: s.Kind, OnDevice: s.OnDevice})
+	s.sortByAddress()
 }
 
 func (s *Storage) sortByAddress() {

@@ -91,8 +91,8 @@ func (p *Plan) StripOf(brick dense.MNK, turn int) int {
 
 // bufferBudget returns the bytes that the limit leaves every rank for buffers.
 func bufferBudget(t *Task, limit machine.Limit) float64 {
-	var largest int64
-	if limit.IsCap {
+	largest := t.Held
+	if limit.IsCap && t.Held == 0 {
 		for _, bytes := range t.HostBytes() {
 			largest = max(largest, bytes)
 		}

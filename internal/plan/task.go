@@ -43,11 +43,17 @@ type Task struct {
 	Kind      dense.Kind
 	// Those that the operation does not touch are left zero.
 	A, B, C dist.Operand
+	// Triangle is the part of C that is redistributed into, or scaled. Its diagonal
+	// starts at C's first element.
+	Triangle dense.Triangle
 	// SameInputs is set if A and B are the same memory, as in AᴴA.
 	SameInputs bool
 	// Transposed is set if this is Cᵀ = Bᵀ·Aᵀ for what the caller asked.
 	Transposed bool
 	Request    Request
+	// Held is set for a step of a larger routine. It is the bytes that the routine
+	// takes of every rank's limit, this task's operands included.
+	Held int64
 }
 
 // Request is what a user's Plan adds to a task. The zero Request adds nothing.
@@ -96,7 +102,7 @@ func (t *Task) AllOnDevice() bool { return t.A.OnDevice && t.B.OnDevice && t.C.O
 
 // Key digests the task.
 func (t *Task) Key() digest.Hash {
-	key := t.Request.Key.Ints(int(t.Operation), int(t.Kind)).Bool(t.Transposed).Bool(t.SameInputs)
+	key := t.Request.Key.Ints(int(t.Operation), int(t.Kind), int(t.Triangle), int(t.Held)).Bool(t.Transposed).Bool(t.SameInputs)
 	for _, name := range t.Operation.Operands() {
 		key = key.Int(int(t.Operand(name).Key()))
 	}
@@ -115,12 +121,8 @@ func (t *Task) prefix() string {
 func (t *Task) HostBytes() (byRank map[int]int64) {
 	byRank = map[int]int64{}
 	for _, name := range t.Operation.Operands() {
-		o := t.Operand(name)
-		if o.OnDevice || name == dist.B && t.SameInputs {
-			continue
-		}
-		for cell, owner := range o.Dist.All() {
-			byRank[owner] += int64(o.Elements(cell) * t.Kind.Size())
+		if name != dist.B || !t.SameInputs {
+			t.Operand(name).AddHostBytes(byRank, t.Kind)
 		}
 	}
 	return byRank

@@ -30,6 +30,9 @@ func (c Conditions) workers() (w workers) {
 	return w
 }
 
+// Workers returns the ranks that may multiply, node by node.
+func (c Conditions) Workers() []int { return c.workers().ranks }
+
 // model returns the costs of a product whose matrices all lie on the GPUs, or do not.
 func (c Conditions) model(kind dense.Kind, onDevice bool) cost.Model {
 	m := c.Machine

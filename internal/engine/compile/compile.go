@@ -53,6 +53,9 @@ func (c *Compiler) Schedule(rank int) *schedule.Schedule { return c.Within(rank,
 func (c *Compiler) Within(rank int, bytes int64) *schedule.Schedule {
 	t := &c.plan.Task
 	s := newBuilder(t, bytes)
+	if t.Triangle != dense.Full {
+		s.Triangle = &schedule.Triangle{Triangle: t.Triangle, A: t.A, C: t.C}
+	}
 	for _, name := range t.Operation.Operands() {
 		if t.Operand(name).OnDevice {
 			s.Extent(schedule.Cells(name)).Space = machine.Device

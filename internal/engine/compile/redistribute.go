@@ -17,6 +17,8 @@ type move struct {
 }
 
 // A redistributor sends each piece of a move's A straight to the owners of its cell of C.
+// Within a node, a piece of a shared matrix needs no message: the rank at its other end
+// reads or writes it in place. The reductions that open and close a call make that safe.
 type redistributor struct {
 	move
 	a, c   dist.Operand
@@ -26,6 +28,8 @@ type redistributor struct {
 	sources, targets plan.Holding
 	// A's Op is applied in one of these. A copy between host and device cannot apply one.
 	packOp, unpackOp dense.Op
+	// One of these is set if the ranks of a node reach each other's cells of A, or of C.
+	readsShared, writesShared bool
 }
 
 // emit emits a rank's part in the move.
@@ -40,12 +44,16 @@ func (m move) emit(s *builder, rank int) {
 	if r.a.OnDevice && r.c.OnDevice {
 		s.Extent(schedule.Staging(m.from.Operand)).Space = machine.Device
 	}
+	if p.Topology.Sharing && !r.a.OnDevice && !r.c.OnDevice {
+		r.readsShared = r.a.Dist.IsShared
+		r.writesShared = r.c.Dist.IsShared && !r.readsShared
+	}
 	r.sources, r.targets = r.pieces.Holdings(rank)
 	for round := 0; round < p.Steps.Volume() && !s.isFull(); round++ {
 		step := p.Steps.Position(round)
 		e := &exchange{schedule: s, operand: m.from.Operand, turn: round, batch: schedule.PanelMessages, what: "a redistribution"}
 		localCopies := r.asReceiver(e, step)
-		r.asSender(e, step)
+		localCopies = append(localCopies, r.asSender(e, step)...)
 		s.account(e)
 		e.post()
 		s.Add(localCopies...) // while the messages travel
@@ -67,8 +75,10 @@ func (r *redistributor) owns(target dist.Cell) bool {
 	return r.c.Dist.NearestOwner(target, r.rank, r.nodeOf) == r.rank
 }
 
+func (r *redistributor) isNear(rank int) bool { return r.nodeOf[rank] == r.nodeOf[r.rank] }
+
 // asReceiver adds what this rank receives as the owner of some cells of C, and returns
-// the copies of the pieces that it has itself.
+// the copies of the pieces that it can read itself.
 func (r *redistributor) asReceiver(e *exchange, step dense.MNK) (localCopies []schedule.Instruction) {
 	from := byPeer{}
 	var source, target dist.Cell // one of the rank's own of each, if it needs one
@@ -78,8 +88,12 @@ func (r *redistributor) asReceiver(e *exchange, step dense.MNK) (localCopies []s
 		}
 		target = r.pieces.Target(p)
 		owner := r.a.Dist.NearestOwner(p.Cell, r.rank, r.nodeOf)
-		if owner == r.rank {
+		switch {
+		case owner == r.rank || r.readsShared && r.isNear(owner):
 			source = p.Cell
+			owner = r.rank
+		case r.writesShared && r.isNear(owner):
+			continue
 		}
 		from.add(owner, e.schedule.piece(p))
 	}
@@ -107,14 +121,16 @@ func (r *redistributor) copyLocally(e *exchange, own bundle, to schedule.Place) 
 	}
 }
 
-// asSender adds what this rank sends as the owner of some cells of A.
-func (r *redistributor) asSender(e *exchange, step dense.MNK) {
+// asSender adds what this rank sends as the owner of some cells of A, and returns the
+// copies of the pieces that it writes into others' cells.
+func (r *redistributor) asSender(e *exchange, step dense.MNK) (localCopies []schedule.Instruction) {
 	to := byPeer{}
 	var source dist.Cell // one of the rank's own
 	for p := range r.pieces.Pieces(r.sources, step) {
 		for copy := range r.c.Dist.Copies() {
 			receiver := r.c.Dist.Owner(r.pieces.Target(p), copy)
-			if receiver != r.rank && r.a.Dist.NearestOwner(p.Cell, receiver, r.nodeOf) == r.rank {
+			helpsItself := receiver == r.rank || r.readsShared && r.isNear(receiver)
+			if !helpsItself && r.a.Dist.NearestOwner(p.Cell, receiver, r.nodeOf) == r.rank {
 				source = p.Cell
 				to.add(receiver, e.schedule.piece(p))
 			}
@@ -122,6 +138,11 @@ func (r *redistributor) asSender(e *exchange, step dense.MNK) {
 	}
 	for _, receiver := range to.peers() {
 		own := bundle{pieces: e.schedule.list(to[receiver]), at: inCells(r.from, r.a.Dist, source)}
-		e.send(receiver, e.pack(own, r.packOp))
+		if r.writesShared && r.isNear(receiver) {
+			localCopies = append(localCopies, own.copyTo(r.inTargets(dist.Cell{}), r.a.Op, r.scaling))
+		} else {
+			e.send(receiver, e.pack(own, r.packOp))
+		}
 	}
+	return localCopies
 }

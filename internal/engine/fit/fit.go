@@ -22,6 +22,8 @@ type Budget struct {
 	// unless the limit is a cap.
 	operands map[int]int64
 	most     int64
+	// held counts on every rank in their place, in a step of a larger routine.
+	held int64
 }
 
 // NewBudget takes the bytes of the operands that each rank holds on the host.
@@ -36,8 +38,13 @@ func NewBudget(limit machine.Limit, operands map[int]int64) Budget {
 	return b
 }
 
+// StepBudget takes a task's [plan.Task.Held].
+func StepBudget(limit machine.Limit, held int64) Budget {
+	return Budget{Limit: limit, most: held, held: held}
+}
+
 // Operands returns the bytes of a rank's operands that count against the limit.
-func (b *Budget) Operands(rank int) int64 { return b.operands[rank] }
+func (b *Budget) Operands(rank int) int64 { return b.operands[rank] + b.held }
 
 // CheckOperands refuses a task whose operands alone pass the limit.
 func (b *Budget) CheckOperands() error {
@@ -62,7 +69,7 @@ func (b *Budget) CheckPlanning(bytes int64) error {
 
 // Compile returns a rank's schedule, or nil if that alone would pass the limit.
 func (b *Budget) Compile(c *compile.Compiler, rank int) *schedule.Schedule {
-	left := max(0, b.Limit.Room.Most-b.operands[rank])
+	left := max(0, b.Limit.Room.Most-b.Operands(rank))
 	return c.Within(rank, schedule.Uncounted+min(left, largestSchedule))
 }
 

@@ -42,6 +42,7 @@ func (r *Runner) copyPiece(to, from *schedule.Selection) {
 	written := max(to.Elements(), r.schedule.Extent(to.Array.Area).Elements)
 	c.Cold = written*r.schedule.Kind.Size() > cacheBytes
 
+	triangle := r.schedule.Triangle
 	fromRows, fromCols := dense.Orient(c.Op, from.Rows, from.Cols)
 	cols := pairing{to: to.Cols.Reader(), from: fromCols.Reader()}
 	for !cols.isDone() {
@@ -49,7 +50,12 @@ func (r *Runner) copyPiece(to, from *schedule.Selection) {
 		rows := pairing{to: to.Rows.Reader(), from: fromRows.Reader()}
 		for !rows.isDone() && r.err == nil {
 			c.Rows = rows.next(c.Rows[:0])
-			r.carryOut(c)
+			if triangle == nil {
+				r.carryOut(c)
+				continue
+			}
+			stairs := staircaseOf(triangle, c.Op, to, from)
+			r.copyTriangle(c, &stairs)
 		}
 	}
 }

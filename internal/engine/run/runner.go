@@ -42,6 +42,16 @@ type Stats struct {
 	Sent, Received              int64
 }
 
+// Add adds the figures of another run.
+func (s *Stats) Add(other Stats) {
+	s.Pack += other.Pack
+	s.Wait += other.Wait
+	s.Compute += other.Compute
+	s.Reduce += other.Reduce
+	s.Sent += other.Sent
+	s.Received += other.Received
+}
+
 // Runner executes schedules, one at a time. A repeated run allocates nothing.
 type Runner struct {
 	conn       *wire.Conn
@@ -57,6 +67,7 @@ type Runner struct {
 	err      error // the first failure of the back end or the device
 
 	currentCopy dense.Copy
+	clipped     clipped
 	currentTerm backend.Term
 	isCopying   bool // on the device
 }

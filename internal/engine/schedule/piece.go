@@ -45,8 +45,8 @@ type Selection struct {
 // Indices is a selection's rows, or its columns.
 type Indices struct {
 	Count int
+	Coord int        // of the cell, if they lie in one
 	spans dist.Spans // or nil, for the first Count
-	coord int
 }
 
 // Reader returns a reader of the indices.
@@ -68,9 +68,9 @@ func (x Indices) First() int {
 func (f Form) indices(s *partition.Subset) Indices {
 	switch f {
 	case InCells:
-		return Indices{Count: s.Size, spans: s.Local, coord: s.Coord}
+		return Indices{Count: s.Size, spans: s.Local, Coord: s.Coord}
 	case InTargets:
-		return Indices{Count: s.Size, spans: s.OtherLocal, coord: s.OtherCoord}
+		return Indices{Count: s.Size, spans: s.OtherLocal, Coord: s.OtherCoord}
 	case InPanel:
 		return Indices{Count: s.Size, spans: s.InSet}
 	}
@@ -87,7 +87,7 @@ func (s *Schedule) Select(p Piece, at Place, before int) Selection {
 	array := Array{Area: at.Area, Offset: at.Offset, Stride: at.Stride}
 	switch {
 	case at.Area.IsCells():
-		array.Cell = int32(rows.coord)*at.CellsAcross + int32(cols.coord)
+		array.Cell = int32(rows.Coord)*at.CellsAcross + int32(cols.Coord)
 	case at.Form == EndToEnd:
 		array.Offset += before
 		array.Stride = rows.Count

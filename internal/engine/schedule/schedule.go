@@ -20,6 +20,8 @@ type Schedule struct {
 	// Lists holds the pieces that the copies move, and Subsets their rows and columns.
 	Lists   [][]Piece
 	Subsets []partition.Subset
+	// Triangle, if it is not nil, is all that the copies may touch of the operands.
+	Triangle *Triangle
 	// Transposed is the task's. It matters only in print.
 	Transposed bool
 	areas      [dist.Names][purposes]Extent
@@ -35,6 +37,13 @@ type Schedule struct {
 	Multiplies bool
 	// Bytes is the memory that the schedule itself takes.
 	Bytes int64
+}
+
+// Triangle is a part of C, and of the A that is redistributed into it. Messages
+// still have room for whole pieces.
+type Triangle struct {
+	dense.Triangle
+	A, C dist.Operand
 }
 
 // Extent is where an area lies. For an operand's cells, only the Space is known.

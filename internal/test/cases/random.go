@@ -1,4 +1,4 @@
-// Package cases makes seeded random products and redistributions, runs them, and
+// Package cases makes seeded random calls of every routine, runs them, and
 // checks every rank's arrays against a plain triple loop. It works out who holds
 // which element by dealing them one by one, with none of the library's code.
 package cases
@@ -21,6 +21,8 @@ type Case struct {
 	Alpha, Beta complex128
 	A, B, C     Operand
 	Move        bool
+	// Routine, if it has a name, is called in their place.
+	Routine Routine
 
 	// Nodes, if not nil, holds each rank's node.
 	Nodes                []int

@@ -95,6 +95,9 @@ type operands[T layout.Scalar] struct{ a, b, c *matrix[T] }
 func (x operands[T]) all() []*matrix[T] { return []*matrix[T]{x.a, x.b, x.c} }
 
 func run[T layout.Scalar](c Case, ctx *cosma.Context) (err error) {
+	if c.Routine.Name != "" {
+		return runRoutine[T](c, ctx)
+	}
 	alpha, beta := dense.Narrow[T](c.Alpha), dense.Narrow[T](c.Beta)
 	x := operands[T]{
 		a: &matrix[T]{Operand: c.A, name: "A", rows: c.M, cols: c.K, entries: c.input(1)},
