@@ -2,7 +2,7 @@
 # make test-gpu run the GPU tests, on a machine that has one
 # make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
 # make simulate replay five large products on a simulated GPU cluster, into build/simulated.*
-# make lib      build libcosma.so, libcosma_pxgemm.so and their engine into build/
+# make lib      build libcosma.so, the two drop-ins and their engine into build/
 # make install  install them, cosma.h and the pkg-config files under PREFIX
 # make build/pxgemm-speed  build the benchmark of the drop-in, with MPICC and SCALAPACK
 
@@ -73,7 +73,7 @@ lint:
 	go vet -tags netgo,vendors ./...
 	"$$(go tool -C .ci/tools -n staticcheck)" -tags netgo,vendors ./...
 
-LIBRARIES = $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma.so
+LIBRARIES = $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma_pblas.so $(BUILD)/libgocosma.so
 
 lib: $(LIBRARIES)
 
@@ -86,14 +86,19 @@ $(BUILD)/libgocosma.so: FORCE
 		-ldflags='-X runtime.godebugDefault=asyncpreemptoff=1 -extldflags "-Wl,-soname,libgocosma.so,--version-script=$(CURDIR)/capi/engine/exports.map"' ./capi/engine
 	@rm -f $(BUILD)/libgocosma.h
 
-FRONT = $(addprefix capi/front/,pgemm.c check.c load.c pgemm.h engine.h) capi/cosma.h
+FRONT = $(addprefix capi/front/,routines.c call.c check.c log.c load.c) $(wildcard capi/front/*.h) capi/cosma.h
+SHIM = $(addprefix capi/front/,shim.c choice.c rule.c report.c grids.c mpi_calls.c) $(FRONT)
 # Binding is lazy, because a preloaded library also enters programs that have no BLACS.
-LINK_FRONT = $(CC) $(CFLAGS) -shared -fPIC -fplt -Wl,-z,lazy,-soname,$(@F) -o $@ $(filter %.c,$^) -ldl -lm -pthread
+# A library is never unloaded, because MPI may call it when a grid is freed.
+LINK_FRONT = $(CC) $(CFLAGS) -shared -fPIC -fplt -Wl,-z,lazy,-z,nodelete,-soname,$(@F) -o $@ $(filter %.c,$^) -ldl -lm -pthread
 
 $(BUILD)/libcosma.so: capi/front/exports.c $(FRONT) | $(BUILD)/libgocosma.so
 	$(LINK_FRONT)
 
-$(BUILD)/libcosma_pxgemm.so: $(addprefix capi/front/,shim.c vote.c vote.h) $(FRONT) | $(BUILD)/libgocosma.so
+$(BUILD)/libcosma_pxgemm.so: capi/front/pxgemm.c $(SHIM) | $(BUILD)/libgocosma.so
+	$(LINK_FRONT) -DCOSMA_SHIM
+
+$(BUILD)/libgocosma_pblas.so: capi/front/pblas.c $(SHIM) | $(BUILD)/libgocosma.so
 	$(LINK_FRONT) -DCOSMA_SHIM
 
 $(BUILD)/pxgemm-speed: capi/speed/speed.c lib

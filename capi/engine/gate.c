@@ -88,10 +88,10 @@ static const char *join(void) {
 	return mpi_obstacle;
 }
 
-static int pgemm(pgemm_call *call, MPI_Comm comm, pgemm_latitude latitude) {
+static int pblas(pblas_call *call, MPI_Comm comm, latitude allowed) {
 	host_state host;
 	enter(&host);
-	int computed = go_pgemm(call, comm, latitude);
+	int computed = go_pblas(call, comm, allowed);
 	leave(&host);
 	return computed;
 }
@@ -113,7 +113,7 @@ static void release(void) {
 const engine gocosma_engine = {
 	.obstacle = obstacle,
 	.join = join,
-	.pgemm = pgemm,
+	.pblas = pblas,
 	.multiply = multiply,
 	.release = release,
 };

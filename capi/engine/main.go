@@ -1,4 +1,4 @@
-// Engine is libgocosma.so, which computes the products of the two C libraries.
+// Engine is libgocosma.so, which computes the calls of the C libraries.
 // Its one symbol is the table that front/engine.h describes.
 //
 // It is a guest in someone else's process. The C files see to it that the Go

@@ -52,6 +52,15 @@ const (
 	declineIfSlow                   // return errSlow
 )
 
+// apply is for a product that would be slow. It returns nil if that is to be computed.
+func (policy slowPolicy) apply(comm communicator) error {
+	if policy == declineIfSlow {
+		return errSlow
+	}
+	comm.warnOfGonum()
+	return nil
+}
+
 // compute multiplies. Until it has started, C is as it was.
 func (p *product[T]) compute(comm communicator, policy slowPolicy) (started bool, err error) {
 	slow, err := p.isSlow(comm.cached)
@@ -59,10 +68,9 @@ func (p *product[T]) compute(comm communicator, policy slowPolicy) (started bool
 		return false, err
 	}
 	if slow {
-		if policy == declineIfSlow {
-			return false, errSlow
+		if err := policy.apply(comm); err != nil {
+			return false, err
 		}
-		comm.warnOfGonum()
 	}
 	ctx := comm.cached.ctx
 	err = cosma.Gemm(ctx, p.alpha, p.a, p.b, p.beta, p.c)

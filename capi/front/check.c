@@ -1,20 +1,17 @@
-// The argument checks of p?gemm. PBLAS numbers a fault by the position of its
+// The argument checks. PBLAS numbers a fault by the position of its
 // argument, or for a descriptor by 100 times the position plus the entry of the
 // long form, and reports the one that comes first.
-#include "pgemm.h"
+#include "call.h"
+#include "log.h"
 
 #include <stdio.h>
+#include <string.h>
 
 // PBLAS's reporters, which programs may replace, as Netlib's testers do.
 __attribute__((weak)) void PB_Cwarn(int context, int line, const char *routine, const char *format, ...);
 __attribute__((weak)) void PB_Cabort(int context, const char *routine, int info);
 
 enum { DTYPE = 1, CONTEXT, ROWS, COLS, FIRST_ROWS, FIRST_COLS, BLOCK_ROWS, BLOCK_COLS, SOURCE_ROW, SOURCE_COL, LD };
-
-typedef struct {
-	int place; // 100 times the position, plus the entry; 0 for no fault
-	const char *subject, *cause;
-} fault;
 
 static void require(fault *first, int holds, int position, int entry, const char *subject, const char *cause) {
 	int place = 100 * position + entry;
@@ -33,23 +30,29 @@ static int64_t local_size(int64_t size, int64_t first, int64_t block, int source
 	return distance == 0 ? held + first - block : held;
 }
 
-// desc_at is the position of the descriptor, which the two indices precede.
-static void check_operand(fault *f, const pgemm_call *call, const operand *x, const char *name, int desc_at) {
+// The descriptor follows the array and the two indices.
+static int position_of_descriptor(const pblas_call *call, parameter matrix) { return position_of(call->routine, matrix) + 3; }
+
+static void check_operand(fault *f, const pblas_call *call, parameter matrix, const operand *x, const char *name) {
+	if (!position_of(call->routine, matrix) || !is_member(x->grid)) return;
 	const descriptor *d = &x->desc;
-	const process_grid *g = &call->grid;
+	const process_grid *g = &x->grid;
+	int desc_at = position_of_descriptor(call, matrix);
+	int has_own_grid = call->routine == GEMR2D;
+	int least_source = has_own_grid ? 0 : -1; // which means replicated
 	int empty = x->rows == 0 || x->cols == 0, least = empty ? 0 : 1;
 	require(f, d->dtype == 1 || d->dtype == 2, desc_at, DTYPE, name, "the descriptor's type is neither 1 nor 2");
 	require(f, x->i >= 1, desc_at - 2, 0, name, "the first row is below 1");
 	require(f, x->j >= 1, desc_at - 1, 0, name, "the first column is below 1");
-	require(f, d->context == call->a.desc.context, desc_at, CONTEXT, name, "the context differs from that of A");
+	require(f, has_own_grid || d->context == call->context, desc_at, CONTEXT, name, "the context differs from that of A");
 	require(f, d->rows >= least, desc_at, ROWS, name, "the descriptor has too few rows");
 	require(f, d->cols >= least, desc_at, COLS, name, "the descriptor has too few columns");
 	require(f, d->first_rows >= 1, desc_at, FIRST_ROWS, name, "the first block has no rows");
 	require(f, d->first_cols >= 1, desc_at, FIRST_COLS, name, "the first block has no columns");
 	require(f, d->block_rows >= 1, desc_at, BLOCK_ROWS, name, "a block has no rows");
 	require(f, d->block_cols >= 1, desc_at, BLOCK_COLS, name, "a block has no columns");
-	require(f, d->source_row >= -1 && d->source_row < g->rows, desc_at, SOURCE_ROW, name, "the source row is outside the grid");
-	require(f, d->source_col >= -1 && d->source_col < g->cols, desc_at, SOURCE_COL, name, "the source column is outside the grid");
+	require(f, d->source_row >= least_source && d->source_row < g->rows, desc_at, SOURCE_ROW, name, "the source row is outside the grid");
+	require(f, d->source_col >= least_source && d->source_col < g->cols, desc_at, SOURCE_COL, name, "the source column is outside the grid");
 	require(f, d->ld >= 1, desc_at, LD, name, "the leading dimension is below 1");
 	if (empty || d->rows < 1 || d->cols < 1) return;
 	require(f, (int64_t)x->i - 1 + x->rows <= d->rows, desc_at - 2, 0, name, "the addressed rows end outside the matrix");
@@ -60,34 +63,55 @@ static void check_operand(fault *f, const pgemm_call *call, const operand *x, co
 	require(f, d->ld >= rows || cols == 0, desc_at, LD, name, "the leading dimension is below the number of local rows");
 }
 
-static int is_op(char op) { return op == 'N' || op == 'T' || op == 'C'; }
+static void check_letter(fault *f, const pblas_call *call, parameter p, char letter, const char *legal, const char *name, const char *cause) {
+	int position = position_of(call->routine, p);
+	if (position) require(f, letter && strchr(legal, letter), position, 0, name, cause);
+}
 
-static fault first_fault(const pgemm_call *call) {
+static void check_letters(fault *f, const pblas_call *call) {
+	check_letter(f, call, ARG_SIDE, call->side, "LR", "SIDE", "not L or R");
+	check_letter(f, call, ARG_UPLO, call->uplo, "UL", "UPLO", "not U or L");
+	check_letter(f, call, ARG_TRANSA, call->transa, "NTC", "TRANSA", "not N, T or C");
+	check_letter(f, call, ARG_TRANSB, call->transb, "NTC", "TRANSB", "not N, T or C");
+	check_letter(f, call, ARG_DIAG, call->diag, "UN", "DIAG", "not U or N");
+	const char *legal = routines[call->routine].complex_transposes;
+	if (!legal || !is_complex(call->kind)) return;
+	check_letter(f, call, ARG_TRANSA, call->transa, legal, "TRANSA", strchr(legal, 'T') ? "not N or T" : "not N or C");
+}
+
+static void check_size(fault *f, const pblas_call *call, parameter p, int size, const char *name) {
+	int position = position_of(call->routine, p);
+	if (position) require(f, size >= 0, position, 0, name, "negative");
+}
+
+fault first_fault(const pblas_call *call) {
+	static const char stranger[] = "the context is not a grid of this process";
 	fault f = {0};
-	require(&f, call->grid.rows > 0, 10, CONTEXT, "A", "the context is not a grid of this process");
+	int context_at = position_of(call->routine, ARG_CONTEXT);
+	if (context_at) require(&f, call->grid.rows > 0, context_at, 0, "ICTXT", stranger);
+	else require(&f, call->grid.rows > 0, position_of_descriptor(call, ARG_A), CONTEXT, "A", stranger);
 	if (f.place != 0) return f;
-	require(&f, is_op(call->transa), 1, 0, "TRANSA", "not N, T or C");
-	require(&f, is_op(call->transb), 2, 0, "TRANSB", "not N, T or C");
-	require(&f, call->m >= 0, 3, 0, "M", "negative");
-	require(&f, call->n >= 0, 4, 0, "N", "negative");
-	require(&f, call->k >= 0, 5, 0, "K", "negative");
-	check_operand(&f, call, &call->a, "A", 10);
-	check_operand(&f, call, &call->b, "B", 14);
-	check_operand(&f, call, &call->c, "C", 19);
+	check_letters(&f, call);
+	check_size(&f, call, ARG_M, call->m, "M");
+	check_size(&f, call, ARG_N, call->n, "N");
+	check_size(&f, call, ARG_K, call->k, "K");
+	check_operand(&f, call, ARG_A, &call->a, "A");
+	check_operand(&f, call, ARG_B, &call->b, "B");
+	check_operand(&f, call, ARG_C, &call->c, "C");
 	return f;
 }
 
-int pgemm_is_legal(const pgemm_call *call) {
+int check_call(const pblas_call *call) {
 	fault f = first_fault(call);
 	if (f.place == 0) return 1;
 	int number = f.place % 100 == 0 ? f.place / 100 : f.place;
 	if (!PB_Cwarn || !PB_Cabort) {
 		char cause[200];
 		snprintf(cause, sizeof cause, "parameter number %d had an illegal value (%s: %s)", number, f.subject, f.cause);
-		pgemm_abort(call, cause);
+		abort_call(call, cause);
 	}
-	PB_Cwarn(call->a.desc.context, -1, call->routine, "%s: %s", f.subject, f.cause);
-	pgemm_await_reader();
-	PB_Cabort(call->a.desc.context, call->routine, -number);
+	PB_Cwarn(call->context, -1, call->name, "%s: %s", f.subject, f.cause);
+	await_reader();
+	PB_Cabort(call->context, call->name, -number);
 	return 0;
 }

@@ -2,7 +2,7 @@
 #ifndef COSMA_ENGINE_H
 #define COSMA_ENGINE_H
 
-#include "pgemm.h"
+#include "call.h"
 
 #define COSMA_BUILDING
 typedef uintptr_t MPI_Comm; // arrives in the same register in both ABIs
@@ -18,20 +18,20 @@ typedef struct {
 	const cosma_layout *a, *b, *c;
 } layout_call;
 
-// What the engine may do with a p?gemm call other than compute it.
+// What the engine may do with a call of PBLAS other than compute it.
 typedef enum {
 	MUST_COMPUTE,        // nothing: a failure aborts the job
-	MAY_DECLINE_FAILED,  // leave it to ScaLAPACK after a failure that left C untouched
+	MAY_DECLINE_FAILED,  // leave it to ScaLAPACK after a failure that left the result untouched
 	MAY_DECLINE_IF_SLOW, // that too if there is neither a GPU nor a fast BLAS
-} pgemm_latitude;
+} latitude;
 
 typedef struct {
 	// Returns NULL, or why this thread may call no other function of the engine.
 	const char *(*obstacle)(void);
 	// Returns NULL, or why the engine cannot use the program's MPI.
 	const char *(*join)(void);
-	// Returns whether it computed the product.
-	int (*pgemm)(pgemm_call *call, MPI_Comm comm, pgemm_latitude latitude);
+	// Returns whether it computed the result.
+	int (*pblas)(pblas_call *call, MPI_Comm comm, latitude allowed);
 	void (*multiply)(layout_call *call);
 	void (*release)(void);
 } engine;
@@ -50,7 +50,7 @@ typedef enum { WITHOUT_ALTERNATIVE, WITH_ALTERNATIVE } alternative;
 // Returns the engine, which it loads if need be. With an alternative, the engine
 // is refused where it would crowd the program out of its address space.
 engine_access reach_engine(alternative has_alternative);
-// Returns the engine if either C library has loaded it, or else NULL.
+// Returns the engine if one of the C libraries has loaded it, or else NULL.
 const engine *loaded_engine(void);
 
 #pragma GCC visibility pop

@@ -1,22 +1,30 @@
 // libcosma.so: the functions of cosma.h, as calls of the engine.
 #include "engine.h"
+#include "log.h"
+
+#define PGEMM_PARAMETERS(T) \
+	const char *transa, const char *transb, const int *m, const int *n, const int *k, \
+	const T *alpha, const T *a, const int *ia, const int *ja, const int *desca, \
+	const T *b, const int *ib, const int *jb, const int *descb, \
+	const T *beta, T *c, const int *ic, const int *jc, const int *descc
+#define PGEMM_ARGUMENTS transa, transb, m, n, k, alpha, a, ia, ja, desca, b, ib, jb, descb, beta, c, ic, jc, descc
 
 static const engine *engine_for(const char *routine) {
 	engine_access access = reach_engine(WITHOUT_ALTERNATIVE);
-	if (!access.engine) pgemm_exit(routine, access.obstacle);
+	if (!access.engine) exit_with(routine, access.obstacle);
 	return access.engine;
 }
 
 static void pgemm(cosma_kind kind, PGEMM_PARAMETERS(void)) {
-	const char *routine = pgemm_name(kind);
+	const char *routine = routines[GEMM].full_names[kind];
 	if (!Cblacs_gridinfo || !Cblacs_get || !Cblacs2sys_handle || !Cblacs_abort)
-		pgemm_exit(routine, "the program has no BLACS: link ScaLAPACK after the flags of `pkg-config --libs cosma`");
-	if (pgemm_has_wide_integers()) pgemm_exit(routine, pgemm_wide_integers);
-	double start = pgemm_start();
-	pgemm_call call = pgemm_describe(kind, PGEMM_ARGUMENTS);
-	if (!pgemm_is_legal(&call)) return;
-	if (call.m > 0 && call.n > 0) engine_for(routine)->pgemm(&call, pgemm_communicator(&call), MUST_COMPUTE);
-	pgemm_log(&call, "engine", start);
+		exit_with(routine, "the program has no BLACS: link ScaLAPACK after the flags of `pkg-config --libs cosma`");
+	if (has_wide_integers()) exit_with(routine, wide_integers);
+	double start = seconds_now();
+	pblas_call call = describe_call(GEMM, kind, (argument[]){PGEMM_ARGUMENTS});
+	if (!check_call(&call)) return;
+	if (call.m > 0 && call.n > 0) engine_for(routine)->pblas(&call, communicator_of(&call), MUST_COMPUTE);
+	log_call(&call, "engine", seconds_now() - start);
 }
 
 void cosma_psgemm(PGEMM_PARAMETERS(float)) { pgemm(COSMA_FLOAT, PGEMM_ARGUMENTS); }
@@ -35,14 +43,14 @@ SPELLINGS_OF(cosma_pzgemm) cosma_pzgemm_, COSMA_PZGEMM, COSMA_PZGEMM_;
 #define LAYOUT_ARGUMENTS comm, transa, transb, alpha, a, b, beta, c
 
 static void multiply(cosma_kind kind, LAYOUT_PARAMETERS(void)) {
-	static const char *const routines[] = {
+	static const char *const names[] = {
 		[COSMA_FLOAT] = "smultiply_using_layout",
 		[COSMA_DOUBLE] = "dmultiply_using_layout",
 		[COSMA_ZFLOAT] = "cmultiply_using_layout",
 		[COSMA_ZDOUBLE] = "zmultiply_using_layout",
 	};
 	layout_call call = {
-		.routine = routines[kind], .kind = kind, .comm = comm, .transa = *transa, .transb = *transb,
+		.routine = names[kind], .kind = kind, .comm = comm, .transa = *transa, .transb = *transb,
 		.alpha = alpha, .beta = beta, .a = a, .b = b, .c = c,
 	};
 	engine_for(call.routine)->multiply(&call);

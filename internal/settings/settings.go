@@ -29,7 +29,9 @@ type Settings struct {
 	Node         string
 	Timeout      time.Duration
 	Log          slog.Level
-	DimThreshold int // -1 when unset
+	DimThreshold int    // -1 when unset
+	Routines     string // as the drop-ins read it; empty for all
+	Report       bool
 	GPU          GPU
 
 	// Unknown lists the COSMA_* names in the environment that mean nothing.
@@ -81,6 +83,8 @@ func (s *Settings) variables() []variable {
 		{name: "COSMA_TIMEOUT", value: duration(&s.Timeout), perRank: true},
 		{name: "COSMA_LOG", value: level(&s.Log), perRank: true},
 		{name: "COSMA_DIM_THRESHOLD", value: count(&s.DimThreshold, 0, math.MaxInt32)},
+		{name: "COSMA_ROUTINES", value: list(&s.Routines, routineWords...)},
+		{name: "COSMA_REPORT", value: onOff(&s.Report), perRank: true},
 		{name: "COSMA_GPU_STREAMS", value: count(&s.GPU.Streams, 1, 64)},
 		{name: "COSMA_GPU_MAX_TILE_M", value: count(&s.GPU.TileM, 1, math.MaxInt32)},
 		{name: "COSMA_GPU_MAX_TILE_N", value: count(&s.GPU.TileN, 1, math.MaxInt32)},
@@ -95,6 +99,12 @@ func (s *Settings) variables() []variable {
 
 // Backends lists the values of Settings.Backend.
 var Backends = []string{"auto", "cpu", "gpu", "gonum"}
+
+// routineWords lists what COSMA_ROUTINES may hold, as capi/front/routines.c does.
+var routineWords = []string{
+	"all", "none", "gemm", "symm", "hemm", "syrk", "herk", "syr2k", "her2k", "trmm", "trsm",
+	"geadd", "tradd", "tran", "tranu", "tranc", "gemr2d",
+}
 
 // notNeeded lists the variables of the C++ COSMA that have no effect here.
 var notNeeded = []string{

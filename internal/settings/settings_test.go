@@ -18,6 +18,8 @@ func TestSpellingsAgree(t *testing.T) {
 		"COSMA_TIMEOUT":            {"90s", "1m30s", "90 S"},
 		"COSMA_LOG":                {"1", "info", "ON"},
 		"COSMA_BACKEND":            {"gpu", "GPU"},
+		"COSMA_ROUTINES":           {"gemm,trsm", "GEMM, Trsm"},
+		"COSMA_REPORT":             {"on", "1"},
 	} {
 		first, err := Parse([]string{name + "=" + spellings[0]})
 		require.NoError(t, err)
@@ -49,7 +51,7 @@ func TestValuesAreRead(t *testing.T) {
 func TestMalformedValuesAreNamed(t *testing.T) {
 	for _, entry := range []string{
 		"COSMA_TIMEOUT=30", "COSMA_CPU_MAX_MEMORY=1,5G", "COSMA_CPU_MAX_MEMORY=-1", "COSMA_CPU_MAX_MEMORY=0", "COSMA_GPU_STREAMS=0",
-		"COSMA_3M=maybe", "COSMA_LOG=loud", "COSMA_GPU_TRANSPORT=pigeon",
+		"COSMA_3M=maybe", "COSMA_LOG=loud", "COSMA_GPU_TRANSPORT=pigeon", "COSMA_ROUTINES=gemm,potrf",
 	} {
 		name, value, _ := strings.Cut(entry, "=")
 		_, err := Parse([]string{entry})

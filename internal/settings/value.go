@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -55,6 +56,20 @@ func choice(p *string, choices ...string) value {
 		return s, nil
 	}
 	format := func(s string) string { return s }
+	return field(p, parse, format)
+}
+
+// list is some of the choices, with commas or blanks between them.
+func list(p *string, choices ...string) value {
+	parse := func(s string) (string, error) {
+		words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return r == ',' || r == ' ' })
+		isUnknown := func(word string) bool { return !slices.Contains(choices, word) }
+		if len(words) == 0 || slices.ContainsFunc(words, isUnknown) {
+			return "", fmt.Errorf("want some of %s", strings.Join(choices, ", "))
+		}
+		return strings.Join(words, ","), nil
+	}
+	format := func(s string) string { return cmp.Or(s, unset) }
 	return field(p, parse, format)
 }
 
