@@ -4,13 +4,15 @@
 # make simulate replay five large products on a simulated GPU cluster, into build/simulated.*
 # make lib      build libcosma.so, the two drop-ins and their engine into build/
 # make install  install them, cosma.h and the pkg-config files under PREFIX
-# make build/pxgemm-speed  build the benchmark of the drop-in, with MPICC and SCALAPACK
+# make build/pxgemm-speed build/pblas-speed  build the benchmarks of the drop-ins, with MPICC and SCALAPACK
+# make speed    run all of pblas-speed, under MPIRUN
 
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -Wall -Wextra
 MPICC ?= mpicc
 SCALAPACK ?= -lscalapack-openmpi
+MPIRUN ?= mpirun
 VERSION = 0.1.0
 
 PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
@@ -38,7 +40,7 @@ test lint: export GOFLAGS := $(shell go env GOFLAGS) $(SHARED)
 # Compilers and linters finish sooner if they collect less garbage.
 lint: export GOGC = 400
 
-.PHONY: test test-gpu test-vendors simulate packages lint lib install clean FORCE
+.PHONY: test test-gpu test-vendors simulate speed packages lint lib install clean FORCE
 
 test: packages
 	$(MAKE) lint
@@ -101,8 +103,18 @@ $(BUILD)/libcosma_pxgemm.so: capi/front/pxgemm.c $(SHIM) | $(BUILD)/libgocosma.s
 $(BUILD)/libgocosma_pblas.so: capi/front/pblas.c $(SHIM) | $(BUILD)/libgocosma.so
 	$(LINK_FRONT) -DCOSMA_SHIM
 
-$(BUILD)/pxgemm-speed: capi/speed/speed.c lib
-	$(MPICC) $(CFLAGS) -DCOSMA_SHIM -rdynamic -o $@ $< -L$(BUILD) -Wl,-rpath,'$$ORIGIN',--no-as-needed -lcosma_pxgemm $(SCALAPACK) -ldl -lm
+# A benchmark defines its drop-in's symbols too, to switch between that and ScaLAPACK.
+SPEED = capi/speed/sides.c capi/front/routines.c lib
+LINK_SPEED = $(MPICC) $(CFLAGS) -DCOSMA_SHIM -rdynamic -o $@ $(filter %.c,$^) -L$(BUILD) -Wl,-rpath,'$$ORIGIN',--no-as-needed
+
+$(BUILD)/pxgemm-speed: capi/speed/pxgemm.c capi/front/pxgemm.c $(SPEED)
+	$(LINK_SPEED) -lcosma_pxgemm $(SCALAPACK) -ldl -lm
+
+$(BUILD)/pblas-speed: capi/speed/pblas.c capi/speed/problem.c capi/front/pblas.c $(SPEED)
+	$(LINK_SPEED) -lgocosma_pblas $(SCALAPACK) -ldl -lm
+
+speed: $(BUILD)/pblas-speed
+	capi/speed/all $< $(MPIRUN)
 
 # pkg-config needs an absolute path, and not every shell expands the ~ in PREFIX=~/dir.
 ROOT = $(abspath $(PREFIX:~/%=$(HOME)/%))

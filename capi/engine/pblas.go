@@ -14,16 +14,16 @@ import (
 )
 
 //export go_pblas
-func go_pblas(call *C.pblas_call, handle C.MPI_Comm, latitude C.latitude) (computed C.int) {
+func go_pblas(call *C.pblas_call, handle C.MPI_Comm, allowed C.latitude) (computed C.int) {
 	name := C.GoString(call.name)
 	serve(name, func() error {
 		return onCommunicator((*libmpi.Library).FromBLACS, handle, func(comm communicator) error {
-			untouched, err := attempt(comm, call, latitude)
+			untouched, err := attempt(comm, call, allowed)
 			if err == nil {
 				computed = 1
 				return nil
 			}
-			if !untouched || latitude == C.MUST_COMPUTE {
+			if !untouched || allowed == C.MUST_COMPUTE {
 				return err
 			}
 			if comm.rank == 0 {
@@ -50,7 +50,7 @@ func warnOfScaLAPACK(routine string, cause error) {
 
 // attempt computes a call. After an error, untouched says that all ranks know of it
 // and that the result is as it was, so that ScaLAPACK can take over.
-func attempt(comm communicator, call *C.pblas_call, latitude C.latitude) (untouched bool, _ error) {
+func attempt(comm communicator, call *C.pblas_call, allowed C.latitude) (untouched bool, _ error) {
 	if comm.cached.failure != nil {
 		return true, comm.cached.failure
 	}
@@ -60,7 +60,7 @@ func attempt(comm communicator, call *C.pblas_call, latitude C.latitude) (untouc
 		return false, errors.New("this BLACS does not number the ranks of a grid row by row")
 	}
 	policy := warnIfSlow
-	if latitude == C.MAY_DECLINE_IF_SLOW {
+	if allowed == C.MAY_DECLINE_IF_SLOW {
 		policy = declineIfSlow
 	}
 	byKind := [...]func(communicator, *C.pblas_call, slowPolicy) (started bool, err error){
