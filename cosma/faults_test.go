@@ -87,7 +87,7 @@ func TestNoStateIsLeftFromTheLastCall(t *testing.T) {
 		for _, c := range sequence {
 			assert.NoError(t, c.RunOn(ctx))
 		}
-		assert.Equal(t, 64, ctx.Schedules(), "the cache is bounded")
+		assert.Equal(t, len(sequence), ctx.Schedules())
 		assert.NoError(t, ctx.Trim())
 		assert.Zero(t, ctx.Schedules())
 		assertUsable(t, ctx)

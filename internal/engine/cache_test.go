@@ -8,6 +8,14 @@ import (
 	"github.com/gocosma/gocosma/internal/digest"
 )
 
+func TestTheCacheIsBoundedInTasks(t *testing.T) {
+	c := newCache()
+	for key := range digest.Hash(cachedTasks + 5) {
+		c.add(key, &Prepared{})
+	}
+	assert.Equal(t, cachedTasks, c.len())
+}
+
 func TestTheCacheIsBoundedInBytes(t *testing.T) {
 	const tenth, plenty = cachedBytes / 10, 100 * cachedBytes
 	c := newCache()
