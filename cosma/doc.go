@@ -7,7 +7,8 @@
 //
 // Each rank makes a [Context]. The fastest way on is a [Plan], whose matrices
 // are laid out for its product. [Gemm] multiplies matrices where they already
-// lie, in any layout.
+// lie, in any layout. So do the other level-3 routines: [Symm], [Hemm], [Syrk],
+// [Herk], [Syr2k], [Her2k], [Trmm] and [Trsm].
 //
 // A call is checked, described, planned, compiled and run. To follow one, start
 // at docs/architecture.md.

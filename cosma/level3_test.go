@@ -7,14 +7,17 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/blas"
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
+	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/device"
 	"github.com/gocosma/gocosma/internal/test/cases"
 	"github.com/gocosma/gocosma/internal/test/gputest"
 	"github.com/gocosma/gocosma/internal/test/sim"
 	"github.com/gocosma/gocosma/internal/test/testenv"
+	"github.com/gocosma/gocosma/layout"
 )
 
 // withLeaves adds a size of leaf that varies with the seed.
@@ -92,4 +95,19 @@ func TestGPURoutines(t *testing.T) {
 		t.Setenv("COSMA_GPU_ALL_RANKS", "on")
 		run(3, deviceRoutine)
 	})
+}
+
+// So many blocks are folded, which takes their indices out of order.
+func TestATriangleInVeryManyBlocks(t *testing.T) {
+	t.Parallel()
+	const long, short = 70_000, 9
+	cyclic := func(block int) layout.BlockCyclic {
+		return layout.BlockCyclic{Rows: long, Cols: short, BlockRows: block, BlockCols: 2, GridRows: 2, GridCols: 1}
+	}
+	for _, uplo := range []blas.Uplo{blas.Upper, blas.Lower} {
+		c := cases.Case{Kind: dense.Float32, M: long, N: short, Alpha: 1, Routine: cases.Routine{Name: "RedistributeTriangle", Uplo: uplo}}
+		c.A.Layout = cyclic(1)
+		c.C.Layout = cyclic(3)
+		runCase(t, c, 2, onCPU...)
+	}
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"iter"
 	"sort"
 
 	"github.com/gocosma/gocosma/internal/dense"
@@ -60,6 +61,23 @@ func (a *cellAxis) start(r dense.Run) int {
 	return r.Dst
 }
 
+// inOrder yields the stretches of some runs that ascend in the cell. There is one,
+// unless the planner has folded a dimension.
+func (a *cellAxis) inOrder(runs []dense.Run) iter.Seq[[]dense.Run] {
+	return func(yield func([]dense.Run) bool) {
+		first := 0
+		for end := 1; end <= len(runs); end++ {
+			if end < len(runs) && a.start(runs[end]) > a.start(runs[end-1]) {
+				continue
+			}
+			if !yield(runs[first:end]) {
+				return
+			}
+			first = end
+		}
+	}
+}
+
 // appendWithin appends what some ascending runs have of a span of the cell.
 func (a *cellAxis) appendWithin(found, runs []dense.Run, span dist.Span) []dense.Run {
 	first := sort.Search(len(runs), func(i int) bool { return a.start(runs[i])+runs[i].Len > span.Start })
@@ -82,16 +100,25 @@ type clipped struct {
 
 // copyTriangle carries out what a copy has inside a triangle.
 func (r *Runner) copyTriangle(c *dense.Copy, stairs *staircase) {
-	room := &r.clipped
-	room.part = *c
-	for j, block := range stairs.cols.Blocks(stairs.cols.coord) {
-		room.strips = stairs.cols.appendWithin(room.strips[:0], c.Cols, block)
-		for i, strip := range room.strips {
-			room.part.Cols = room.strips[i : i+1]
-			r.copyStrip(c.Rows, stairs, dist.Span{Start: j + stairs.cols.start(strip) - block.Start, Len: strip.Len})
+	r.clipped.part = *c
+	for cols := range stairs.cols.inOrder(c.Cols) {
+		for rows := range stairs.rows.inOrder(c.Rows) {
+			r.copyStrips(rows, cols, stairs)
 		}
 	}
-	room.part = dense.Copy{} // let go of the caller's memory
+	r.clipped.part = dense.Copy{} // let go of the caller's memory
+}
+
+// copyStrips cuts some runs of columns at the ends of the cell's blocks.
+func (r *Runner) copyStrips(rows, cols []dense.Run, stairs *staircase) {
+	room := &r.clipped
+	for j, block := range stairs.cols.Blocks(stairs.cols.coord) {
+		room.strips = stairs.cols.appendWithin(room.strips[:0], cols, block)
+		for i, strip := range room.strips {
+			room.part.Cols = room.strips[i : i+1]
+			r.copyStrip(rows, stairs, dist.Span{Start: j + stairs.cols.start(strip) - block.Start, Len: strip.Len})
+		}
+	}
 }
 
 // copyStrip copies the current part's one run of columns, which are consecutive in the operand.
