@@ -3,7 +3,8 @@
 # make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
 # make simulate replay five large products on a simulated GPU cluster, into build/simulated.*
 # make lib      build libcosma.so, the two drop-ins and their engine into build/
-# make install  install them, cosma.h and the pkg-config files under PREFIX
+# make install  install them, cosma.h and the pkg-config and CMake files under PREFIX;
+#               with COSMA_PACKAGE=yes, also a CMake package for find_package(cosma)
 # make build/pxgemm-speed build/pblas-speed  build the benchmarks of the drop-ins, with MPICC and SCALAPACK
 # make speed    run all of pblas-speed, under MPIRUN
 
@@ -16,7 +17,7 @@ MPIRUN ?= mpirun
 VERSION = 0.1.0
 
 PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
-	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config \
+	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config cmake \
 	slurmctld slurmd slurm-client munge python3-numpy git libsimgrid-dev \
 	libopenblas0-openmp libblas3 liblapack3 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
@@ -119,13 +120,10 @@ speed: $(BUILD)/pblas-speed
 # pkg-config needs an absolute path, and not every shell expands the ~ in PREFIX=~/dir.
 ROOT = $(abspath $(PREFIX:~/%=$(HOME)/%))
 
+COSMA_PACKAGE ?= no
+
 install: lib
-	install -d $(DESTDIR)$(ROOT)/include $(DESTDIR)$(ROOT)/lib/pkgconfig
-	install $(LIBRARIES) $(DESTDIR)$(ROOT)/lib
-	install -m 644 capi/cosma.h $(DESTDIR)$(ROOT)/include
-	for name in cosma cosma_pxgemm; do \
-		sed 's|@PREFIX@|$(ROOT)|; s|@VERSION@|$(VERSION)|' capi/$$name.pc.in >$(DESTDIR)$(ROOT)/lib/pkgconfig/$$name.pc; \
-	done
+	@BUILD='$(BUILD)' DESTDIR='$(DESTDIR)' ROOT='$(ROOT)' VERSION='$(VERSION)' COSMA_PACKAGE='$(COSMA_PACKAGE)' bash capi/install
 
 clean:
 	rm -rf $(BUILD)
