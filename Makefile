@@ -1,6 +1,7 @@
 # make test     install the Debian packages that are missing, then run every check
 # make test-gpu run the GPU tests, on a machine that has one
 # make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
+# make test-cp2k  compare Debian's CP2K with and without the drop-in, on WATERS molecules and RANKS ranks
 # make simulate replay five large products on a simulated GPU cluster, into build/simulated.*
 # make lib      build libcosma.so, the two drop-ins and their engine into build/
 # make install  install them, cosma.h and the pkg-config and CMake files under PREFIX;
@@ -41,7 +42,7 @@ test lint: export GOFLAGS := $(shell go env GOFLAGS) $(SHARED)
 # Compilers and linters finish sooner if they collect less garbage.
 lint: export GOGC = 400
 
-.PHONY: test test-gpu test-vendors simulate speed packages lint lib install clean FORCE
+.PHONY: test test-gpu test-vendors test-cp2k simulate speed packages lint lib install clean FORCE
 
 test: packages
 	$(MAKE) lint
@@ -63,6 +64,14 @@ $(VENDORS)/intel:
 
 $(VENDORS)/mvapich:
 	micromamba create -y -q -p $(abspath $@) -c conda-forge mvapich
+
+WATERS ?= 32
+RANKS ?= 2
+
+test-cp2k: lib
+	@test -n "$(CP2K)" || .ci/install-packages cp2k cp2k-data openmpi-bin
+	OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+		capi/cp2k/compare $(BUILD)/libgocosma_pblas.so $(WATERS) $(BUILD)/cp2k $(MPIRUN) -n $(RANKS)
 
 simulate:
 	mkdir -p $(BUILD)
