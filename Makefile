@@ -1,6 +1,7 @@
 # make test     install the Debian packages that are missing, then run every check
 # make test-gpu run the GPU tests, on a machine that has one
 # make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
+# make test-cosma  preload the drop-in into a program on the C++ COSMA, which is installed likewise
 # make test-cp2k  compare Debian's CP2K with and without the drop-in, on WATERS molecules and RANKS ranks
 # make simulate replay five large products on a simulated GPU cluster, into build/simulated.*
 # make lib      build libcosma.so, the two drop-ins and their engine into build/
@@ -42,7 +43,7 @@ test lint: export GOFLAGS := $(shell go env GOFLAGS) $(SHARED)
 # Compilers and linters finish sooner if they collect less garbage.
 lint: export GOGC = 400
 
-.PHONY: test test-gpu test-vendors test-cp2k simulate speed packages lint lib install clean FORCE
+.PHONY: test test-gpu test-vendors test-cosma test-cp2k simulate speed packages lint lib install clean FORCE
 
 test: packages
 	$(MAKE) lint
@@ -64,6 +65,12 @@ $(VENDORS)/intel:
 
 $(VENDORS)/mvapich:
 	micromamba create -y -q -p $(abspath $@) -c conda-forge mvapich
+
+test-cosma: packages $(VENDORS)/cosma
+	GOCOSMA_TEST_VENDORS=$(abspath $(VENDORS)) $(GOTEST) -count=1 -tags vendors ./capi -run CppCOSMA
+
+$(VENDORS)/cosma:
+	micromamba create -y -q -p $(abspath $@) -c conda-forge 'cosma-scalapack=*=mpi_mpich_*'
 
 WATERS ?= 32
 RANKS ?= 2

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// VendorPrefix returns the installation named "intel" or "mvapich" in the
+// VendorPrefix returns the installation named "intel", "mvapich" or "cosma" in the
 // directory that GOCOSMA_TEST_VENDORS names. Only tests that are asked for by a
 // build tag need one, so its absence fails the test.
 func VendorPrefix(t testing.TB, name string) string {
@@ -33,6 +33,12 @@ func IntelMPI(t testing.TB) Launcher {
 func MVAPICH(t testing.TB) Launcher {
 	t.Helper()
 	return vendorHydra(t, "MVAPICH", "mvapich", "-genv", "FI_PROVIDER", "shm")
+}
+
+// MPICHOfCOSMA returns the mpiexec that comes with the C++ COSMA, which keeps to shared memory.
+func MPICHOfCOSMA(t testing.TB) Launcher {
+	t.Helper()
+	return vendorHydra(t, "MPICH", "cosma", "-genv", "UCX_TLS", "self,sm")
 }
 
 // vendorHydra returns a vendor's mpiexec, which is called by its full path and
