@@ -30,7 +30,7 @@ func (p *product[T]) load(o operand[T]) error {
 // fill sets a host matrix from an operand's source.
 func (p *product[T]) fill(m *cosma.Matrix[T], from operand[T]) error {
 	if from.source.isRandom() {
-		verify.Fill(verify.Blocks(m), from.source.seed)
+		verify.FillWith(verify.Blocks(m), from.source.random)
 		return nil
 	}
 	err := eachBlock(m, from.readOp, from.source.file.Read)
@@ -118,7 +118,7 @@ func (p *product[T]) input(o operand[T]) (verify.Operand, error) {
 // reading its file again.
 func (p *product[T]) fromSource(o operand[T]) (verify.Operand, error) {
 	if o.source.isRandom() {
-		return verify.Random(o.source.seed).With(o.viewOp), nil
+		return o.source.random.With(o.viewOp), nil
 	}
 	again, err := p.newSlabs(o.matrix.Dims())
 	if err != nil {

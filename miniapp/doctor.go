@@ -8,6 +8,7 @@ import (
 
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/backend/cpu"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/device/cuda"
 	"github.com/gocosma/gocosma/internal/host"
@@ -148,7 +149,8 @@ func (j *job) tryProducts(ctx *cosma.Context, d *diagnosis) bool {
 	passed := true
 	for _, kind := range []dense.Kind{dense.Float32, dense.Float64, dense.Complex64, dense.Complex128} {
 		p := &problem{
-			m: 211, n: 193, k: 257,
+			routine: level3.Gemm,
+			m:       211, n: 193, k: 257,
 			kind:  kind,
 			alpha: 0.5, beta: -2,
 			a: randomA, b: randomB, c: randomC,

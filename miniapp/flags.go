@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/settings"
@@ -18,10 +19,12 @@ import (
 // options is the command line.
 type options struct {
 	// The product.
-	m, n, k     int
-	kind        dense.Kind
-	ops         cli.Ops
-	alpha, beta complex128
+	routine      level3.Routine
+	routineFlags level3.Flags
+	m, n, k      int
+	kind         dense.Kind
+	transposes   cli.Transposes
+	alpha, beta  complex128
 
 	// The paths of its files.
 	a, b, c string
@@ -61,7 +64,9 @@ type options struct {
 func newOptions() *options {
 	block := cli.Pair{Rows: 128, Cols: 128}
 	o := &options{
-		m: 1000, n: 1000, k: 1000,
+		routine:      level3.Gemm,
+		routineFlags: level3.Flags{Side: level3.Left, Uplo: level3.Lower, Diag: level3.NonUnit},
+		m:            1000, n: 1000, k: 1000,
 		kind:   dense.Float64,
 		alpha:  1,
 		blockA: block, blockB: block, blockC: block,
@@ -75,11 +80,15 @@ func newOptions() *options {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "-", "_"))
 	})
 
+	f.Var(cli.Value(&o.routine, level3.ParseRoutine, "NAME"), "routine", "gemm, symm, hemm, syrk, herk, syr2k, her2k, trmm or trsm")
 	f.VarP(cli.Value(&o.m, cli.Size, "N"), "m_dim", "m", "rows of op(A) and C")
 	f.VarP(cli.Value(&o.n, cli.Size, "N"), "n_dim", "n", "columns of op(B) and C")
 	f.VarP(cli.Value(&o.k, cli.Size, "N"), "k_dim", "k", "columns of op(A) and rows of op(B)")
 	f.VarP(cli.Value(&o.kind, cli.Kind, "TYPE"), "type", "t", "float, double, zfloat or zdouble")
-	f.Var(cli.Value(&o.ops, cli.Transpose, "XY"), "transpose", "N, T or C for A and for B (default NN)")
+	f.Var(cli.Value(&o.transposes, cli.OneOrTwoTransposes, "XY"), "transpose", "N, T or C for A and for B; one letter in the other routines (default NN)")
+	f.Var(cli.Value(&o.routineFlags.Side, level3.ParseSide, "SIDE"), "side", "symm, hemm, trmm and trsm: A is on the left or right")
+	f.Var(cli.Value(&o.routineFlags.Uplo, level3.ParseUplo, "HALF"), "uplo", "all but gemm: the triangle that is used, lower or upper")
+	f.Var(cli.Value(&o.routineFlags.Diag, level3.ParseDiag, "DIAG"), "diag", "trmm and trsm: the diagonal of A is nonunit or unit")
 	f.Var(cli.Value(&o.alpha, cli.Scalar, "X"), "alpha", "factor of the product, such as 0.5 or 1+2i")
 	f.Var(cli.Value(&o.beta, cli.Scalar, "X"), "beta", "factor of the old C (default 0, or 1 with --c)")
 	f.Lookup("alpha").DefValue = "1" // and not (1+0i)
@@ -119,7 +128,8 @@ func newOptions() *options {
 
 func printUsage() error {
 	_, err := fmt.Print("Usage: [mpirun -n P | srun -n P] miniapp [flags]\n\n" +
-		"Computes C = alpha·op(A)·op(B) + beta·C on random matrices or .npy files, and times it.\n\n" +
+		"Computes C = alpha·op(A)·op(B) + beta·C on random matrices or .npy files, and times it.\n" +
+		"--routine runs another level-3 routine on random matrices, with the sizes that BLAS gives it.\n\n" +
 		newOptions().flags.FlagUsages())
 	return err
 }
@@ -165,6 +175,9 @@ func parseFlags(args []string) (*options, error) {
 func (o *options) validate() error {
 	if o.help {
 		return nil
+	}
+	if err := o.checkRoutine(); err != nil {
+		return err
 	}
 	anyFile := o.given("a", "b", "c", "out")
 	bothInputs := o.a != "" && o.b != ""

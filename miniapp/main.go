@@ -1,7 +1,9 @@
 // Miniapp multiplies two matrices over many ranks, times the product and can
-// check it. The matrices are random, or come from NumPy's .npy files.
+// check it. The matrices are random, or come from NumPy's .npy files. With
+// --routine it does the same for the symmetric and triangular routines.
 //
 //	miniapp -m 746 -n 746 -k 746 --type=zdouble --ranks 8 --test
+//	miniapp --routine trsm --side right -m 2000 -n 1000 --ranks 4 --test
 //	srun -n 64 miniapp --a A.npy --b B.npy --out C.npy
 //	mpirun -n 4 miniapp --doctor
 //

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/verify"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -53,13 +54,21 @@ func multiply[T dense.Scalar](j *job, ctx *cosma.Context, problem *problem, r *r
 		B:       operand[T]{source: problem.b},
 		C:       operand[T]{source: problem.c},
 	}
+	if p.routine != level3.Gemm {
+		return p.runRoutine()
+	}
 	if err := p.makePlan(); err != nil {
 		return err
 	}
 	if j.options.planOnly {
 		return nil
 	}
-	stages := []func() error{p.tryOutput, p.allocate, p.loadInputs, p.repeat, p.check, p.save}
+	stages := []func() error{p.tryOutput, p.allocate, p.loadInputs, p.repeatProduct, p.checkProduct, p.save}
+	return inTurn(stages...)
+}
+
+// inTurn runs stages until one fails.
+func inTurn(stages ...func() error) error {
 	for _, stage := range stages {
 		if err := stage(); err != nil {
 			return err
@@ -102,11 +111,15 @@ func (p *product[T]) addSchedule() error {
 }
 
 func (p *product[T]) planNative(steps string) (*cosma.Plan[T], error) {
+	return cosma.NewPlan[T](p.ctx, p.m, p.n, p.k, p.planOptions(steps)...)
+}
+
+func (p *product[T]) planOptions(steps string) []cosma.PlanOption {
 	options := []cosma.PlanOption{cosma.WithSteps(steps)}
 	if p.job.options.onDevice {
 		options = append(options, cosma.OnDevice())
 	}
-	return cosma.NewPlan[T](p.ctx, p.m, p.n, p.k, options...)
+	return options
 }
 
 // planBlockCyclic makes the matrices as well, since this plan depends on them.
@@ -166,8 +179,26 @@ func (p *product[T]) loadInputs() error {
 // warmUpRun is the number of the run before the timed ones, which count from 1.
 const warmUpRun = 0
 
-// repeat runs the warm-up and the timed products.
-func (p *product[T]) repeat() error {
+func (p *product[T]) repeatProduct() error {
+	a, b := p.A.view(), p.B.view()
+	alpha, beta := dense.Narrow[T](p.alpha), dense.Narrow[T](p.beta)
+	return p.repeat(work{
+		run:          func() error { return p.plan.Multiply(alpha, a, b, beta, p.C.matrix) },
+		readsResult:  p.beta != 0,
+		multiplyAdds: float64(p.m) * float64(p.n) * float64(p.k),
+	})
+}
+
+// work is what is timed.
+type work struct {
+	run func() error
+	// readsResult is set if each run needs the result as it was before the first.
+	readsResult  bool
+	multiplyAdds float64
+}
+
+// repeat makes the warm-up and the timed runs.
+func (p *product[T]) repeat(w work) error {
 	var last time.Duration
 	for run := range p.repetitions + 1 {
 		if run == warmUpRun && !p.warmUp {
@@ -175,13 +206,13 @@ func (p *product[T]) repeat() error {
 		}
 		// A checked run must not be able to pass on the result of an earlier one.
 		checked := p.test && run == p.repetitions
-		if p.beta != 0 || checked {
+		if w.readsResult || checked {
 			if err := p.load(p.C); err != nil {
 				return err
 			}
 		}
 		p.job.progress.show(describeRun(run, p.repetitions, last))
-		elapsed, err := p.timeOne()
+		elapsed, err := p.timeOne(w.run)
 		if err != nil {
 			return err
 		}
@@ -192,7 +223,7 @@ func (p *product[T]) repeat() error {
 		}
 		last = elapsed
 	}
-	p.report.addRate(p.kind.Flops() * float64(p.m) * float64(p.n) * float64(p.k))
+	p.report.addRate(p.kind.Flops() * w.multiplyAdds)
 	return nil
 }
 
@@ -210,15 +241,13 @@ func describeRun(run, runs int, last time.Duration) string {
 	return fmt.Sprintf("run %d of %d, about %v to go", run, runs, remaining.Round(time.Second))
 }
 
-// timeOne returns the slowest rank's time for one product.
-func (p *product[T]) timeOne() (time.Duration, error) {
-	a, b := p.A.view(), p.B.view()
-	alpha, beta := dense.Narrow[T](p.alpha), dense.Narrow[T](p.beta)
+// timeOne returns the slowest rank's time for one run.
+func (p *product[T]) timeOne(run func() error) (time.Duration, error) {
 	if err := p.job.conn.Check("starting the clock", nil); err != nil {
 		return 0, err
 	}
 	start := time.Now()
-	if err := p.plan.Multiply(alpha, a, b, beta, p.C.matrix); err != nil {
+	if err := run(); err != nil {
 		return 0, err
 	}
 	slowest := int64(time.Since(start))
@@ -226,17 +255,23 @@ func (p *product[T]) timeOne() (time.Duration, error) {
 	return time.Duration(slowest), err
 }
 
+func (p *product[T]) checkProduct() error {
+	return p.check(func() error {
+		claim, err := p.claim()
+		if err != nil {
+			return err
+		}
+		return verify.Check(p.job.conn, claim)
+	})
+}
+
 // check verifies the last run's result, with --test.
-func (p *product[T]) check() error {
+func (p *product[T]) check(verdict func() error) error {
 	if !p.test {
 		return nil
 	}
 	p.job.progress.show("checking")
-	claim, err := p.claim()
-	if err != nil {
-		return err
-	}
-	err = verify.Check(p.job.conn, claim)
+	err := verdict()
 	correct := err == nil
 	if correct || isMismatch(err) { // any other error leaves the question open
 		p.report.Correct = &correct

@@ -6,12 +6,17 @@ import (
 	"math/cmplx"
 
 	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/npy"
+	"github.com/gocosma/gocosma/internal/verify"
 )
 
 // problem is the product that the flags and the files ask for.
 type problem struct {
+	routine level3.Routine
+	flags   level3.Flags // those that the routine takes
+	// The sizes are those of a routine's full product.
 	m, n, k     int
 	kind        dense.Kind
 	ops         cli.Ops
@@ -23,26 +28,29 @@ type problem struct {
 	test        bool
 }
 
-// source is where a matrix comes from: a file, or else a seed.
+// source is where a matrix comes from: a file, or else a generator.
 type source struct {
-	file *npy.File
-	seed uint64
+	file   *npy.File
+	random verify.Operand
 }
 
 func (s source) isRandom() bool { return s.file == nil }
 
 // The sources of matrices that have no file.
 var (
-	randomA = source{seed: 1}
-	randomB = source{seed: 2}
-	randomC = source{seed: 3}
+	randomA = source{random: verify.Random(1)}
+	randomB = source{random: verify.Random(2)}
+	randomC = source{random: verify.Random(3)}
 )
 
 func newProblem(o *options, ranks int) (*problem, error) {
+	size := o.routine.FullProduct(o.routineFlags.Side, dense.MNK{M: o.m, N: o.n, K: o.k})
 	p := &problem{
-		m: o.m, n: o.n, k: o.k,
+		routine: o.routine,
+		flags:   o.routineFlags.For(o.routine),
+		m:       size.M, n: size.N, k: size.K,
 		kind:  o.kind,
-		ops:   o.ops,
+		ops:   o.transposes.Ops,
 		alpha: o.alpha, beta: o.beta,
 		a: randomA, b: randomB, c: randomC,
 		warmUp:      true,
@@ -64,8 +72,8 @@ func newProblem(o *options, ranks int) (*problem, error) {
 			return nil, usagef("the --alpha or --beta of %s is too large for %v", cli.FormatScalar(z), p.kind)
 		}
 	}
-	// The native layout has no transposes, though a file can be read into it with one.
-	needsBlockCyclic := !fromFiles && o.ops != cli.Ops{}
+	// The native layout of gemm has no transposes, though a file can be read into it with one.
+	needsBlockCyclic := p.routine == level3.Gemm && !fromFiles && p.ops != cli.Ops{}
 	if needsBlockCyclic || o.given("block_a", "block_b", "block_c", "p_grid", "algorithm") {
 		p.grid = cmp.Or(o.grid, cli.Pair{Rows: 1, Cols: ranks})
 	}
@@ -74,6 +82,19 @@ func newProblem(o *options, ranks int) (*problem, error) {
 		return nil, usagef("--p_grid %v needs %d ranks, but the job has %d", p.grid, need, ranks)
 	}
 	return p, nil
+}
+
+// call describes any routine but gemm.
+func (p *problem) call() level3.Call {
+	return level3.Call{
+		Routine: p.routine,
+		Flags:   p.flags,
+		Op:      p.ops.A,
+		Size:    dense.MNK{M: p.m, N: p.n, K: p.k},
+		Kind:    p.kind,
+		Alpha:   p.alpha,
+		Beta:    p.beta,
+	}
 }
 
 func (p *problem) hasComplexScalar() bool { return imag(p.alpha) != 0 || imag(p.beta) != 0 }

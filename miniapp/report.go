@@ -13,6 +13,7 @@ import (
 
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/strategy"
@@ -20,27 +21,24 @@ import (
 
 // report is what a run prints, as text or as JSON.
 type report struct {
+	// Routine is empty for gemm.
+	Routine level3.Routine `json:"routine,omitempty"`
+	level3.Flags
 	M         int    `json:"m"`
 	N         int    `json:"n"`
 	K         int    `json:"k"`
 	Type      string `json:"type"`
-	Transpose string `json:"transpose"`
+	Transpose string `json:"transpose,omitempty"`
 	Alpha     string `json:"alpha"`
-	Beta      string `json:"beta"`
+	Beta      string `json:"beta,omitempty"`
 	Layout    string `json:"layout"`
 	OnDevice  bool   `json:"on_device,omitempty"`
 
-	Ranks        int     `json:"ranks"`
-	RanksUsed    int     `json:"ranks_used"`
-	IdleReason   string  `json:"idle_reason,omitempty"`
-	Nodes        int     `json:"nodes"`
-	Grid         [3]int  `json:"grid"` // the parts of m, n and k
-	Steps        string  `json:"steps"`
-	Movement     string  `json:"movement,omitempty"`
-	Words        float64 `json:"words_per_rank"`
-	NetworkWords float64 `json:"network_words_per_rank"`
-	LowerBound   float64 `json:"lower_bound"`
-	Memory       int64   `json:"memory_per_rank_bytes"`
+	Ranks      int    `json:"ranks"`
+	RanksUsed  int    `json:"ranks_used,omitempty"`
+	IdleReason string `json:"idle_reason,omitempty"`
+	Nodes      int    `json:"nodes"`
+	*PlanFigures
 
 	// Predicted is the time that the planner's model gives.
 	Predicted float64 `json:"predicted_ms,omitempty"`
@@ -76,6 +74,18 @@ type report struct {
 	OutBytes []byte `json:"out_base64,omitempty"`
 }
 
+// PlanFigures is what only gemm reports: the other routines are many products, each
+// with its own plan. It is exported so that JSON can be read into it.
+type PlanFigures struct {
+	Grid         [3]int  `json:"grid"` // the parts of m, n and k
+	Steps        string  `json:"steps"`
+	Movement     string  `json:"movement,omitempty"`
+	Words        float64 `json:"words_per_rank"`
+	NetworkWords float64 `json:"network_words_per_rank"`
+	LowerBound   float64 `json:"lower_bound"`
+	Memory       int64   `json:"memory_per_rank_bytes"`
+}
+
 const nativeLayout = "native"
 
 func (j *job) newReport(p *problem) *report {
@@ -90,10 +100,17 @@ func (j *job) newReport(p *problem) *report {
 		FlopRate:  cmp.Or(j.options.flopRate, j.env.FlopRate),
 		LinkRate:  cmp.Or(j.options.linkRate, j.env.LinkRate),
 	}
+	if p.routine != level3.Gemm {
+		r.addRoutine(p)
+	}
 	if p.blockCyclic() {
 		shape := func(p cli.Pair) string { return fmt.Sprintf("%d×%d", p.Rows, p.Cols) }
-		r.Layout = fmt.Sprintf("block-cyclic, grid %s, blocks A %s, B %s, C %s",
-			shape(p.grid), shape(j.options.blockA), shape(j.options.blockB), shape(j.options.blockC))
+		call := p.call()
+		var blocks []string
+		for _, role := range call.Roles() {
+			blocks = append(blocks, call.Name(role)+" "+shape(j.options.block(call.Name(role))))
+		}
+		r.Layout = fmt.Sprintf("block-cyclic, grid %s, blocks %s", shape(p.grid), strings.Join(blocks, ", "))
 	}
 	if j.options.algorithm == "both" {
 		r.Notes = append(r.Notes, "--algorithm both runs only this library: the bench command times ScaLAPACK beside it")
@@ -102,6 +119,20 @@ func (j *job) newReport(p *problem) *report {
 		r.Notes = append(r.Notes, "the result is not saved: add --out C.npy")
 	}
 	return r
+}
+
+// addRoutine names a routine, and drops what it does not take.
+func (r *report) addRoutine(p *problem) {
+	takes := p.routine.Signature()
+	r.Routine = p.routine
+	r.Flags = p.flags
+	r.Transpose = ""
+	if takes.HasTranspose() {
+		r.Transpose = cli.Letter(p.ops.A)
+	}
+	if !takes.HasBeta() {
+		r.Beta = ""
+	}
 }
 
 func (r *report) addContext(info cosma.Info) {
@@ -114,22 +145,29 @@ func (r *report) addContext(info cosma.Info) {
 
 func (r *report) addPlan(plan cosma.Report) {
 	r.addStrategy(plan.Strategy)
+	r.addBackend(plan)
+	r.DeviceTransport = plan.DeviceTransport
+}
+
+func (r *report) addBackend(plan cosma.Report) {
+	r.Ranks = plan.Ranks
 	r.Backend = string(plan.Backend)
 	r.Device = plan.Device
-	r.DeviceTransport = plan.DeviceTransport
 }
 
 func (r *report) addStrategy(s strategy.Strategy) {
 	r.Ranks = s.Ranks
 	r.RanksUsed = s.RanksUsed()
 	r.IdleReason = s.IdleReason
-	r.Grid = [3]int{s.Grid.M, s.Grid.N, s.Grid.K}
-	r.Steps = s.Steps()
-	r.Movement = s.Movement
-	r.Words = s.Words
-	r.NetworkWords = s.NetworkWords
-	r.LowerBound = s.LowerBound
-	r.Memory = s.Memory
+	r.PlanFigures = &PlanFigures{
+		Grid:         [3]int{s.Grid.M, s.Grid.N, s.Grid.K},
+		Steps:        s.Steps(),
+		Movement:     s.Movement,
+		Words:        s.Words,
+		NetworkWords: s.NetworkWords,
+		LowerBound:   s.LowerBound,
+		Memory:       s.Memory,
+	}
 	r.Predicted = s.Seconds * 1e3
 }
 
@@ -156,7 +194,11 @@ func (r *report) addRate(flops float64) {
 // planText returns the lines that are known before the product runs.
 func (r *report) planText() string {
 	var t table
-	t.addf("Product", "%s, m %d, n %d, k %d, %s, alpha %s, beta %s", r.Type, r.M, r.N, r.K, r.Transpose, r.Alpha, r.Beta)
+	if r.Routine == "" {
+		t.addf("Product", "%s, m %d, n %d, k %d, %s, alpha %s, beta %s", r.Type, r.M, r.N, r.K, r.Transpose, r.Alpha, r.Beta)
+	} else {
+		t.add("Routine", r.routineText())
+	}
 	layout := r.Layout
 	if r.OnDevice {
 		layout += ", in GPU memory"
@@ -168,14 +210,9 @@ func (r *report) planText() string {
 		t.add("Shared memory", r.SharedMemory)
 	}
 	t.add("Rates", r.rates())
-	t.addf("Plan", "grid %d×%d×%d%s", r.Grid[0], r.Grid[1], r.Grid[2], prefixed(", steps ", r.Steps))
-	t.add("Movement", r.Movement)
-	idle := r.Ranks - r.RanksUsed
-	if idle > 0 {
-		t.addf("Idle ranks", "%d%s", idle, prefixed(": ", r.IdleReason))
+	if r.PlanFigures != nil {
+		r.addPlanLines(&t)
 	}
-	t.add("Words per rank", r.words())
-	t.addf("Peak memory", "%s per rank, on the host", mem.Format(r.Memory))
 	if r.RanksPerNode > 0 {
 		r.addPaperLines(&t)
 	}
@@ -188,6 +225,27 @@ func (r *report) planText() string {
 		fmt.Fprintf(&t, "\n%s\n", strings.Join(r.Schedule, "\n"))
 	}
 	return t.String()
+}
+
+// routineText lists the arguments of a routine.
+func (r *report) routineText() string {
+	size := fmt.Sprintf("n %d, k %d", r.N, r.K)
+	if r.Routine.Signature().HasM() {
+		size = fmt.Sprintf("m %d, n %d", r.M, r.N)
+	}
+	return fmt.Sprintf("%s, %s, %s, %s%s, alpha %s%s", r.Routine, r.Type, size,
+		strings.Join(r.Flags.List(), ", "), prefixed(", ", r.Transpose), r.Alpha, prefixed(", beta ", r.Beta))
+}
+
+func (r *report) addPlanLines(t *table) {
+	t.addf("Plan", "grid %d×%d×%d%s", r.Grid[0], r.Grid[1], r.Grid[2], prefixed(", steps ", r.Steps))
+	t.add("Movement", r.Movement)
+	idle := r.Ranks - r.RanksUsed
+	if idle > 0 {
+		t.addf("Idle ranks", "%d%s", idle, prefixed(": ", r.IdleReason))
+	}
+	t.add("Words per rank", r.words())
+	t.addf("Peak memory", "%s per rank, on the host", mem.Format(r.Memory))
 }
 
 func (r *report) rates() string {

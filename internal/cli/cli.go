@@ -157,10 +157,12 @@ type Ops struct{ A, B dense.Op }
 
 var opLetters = map[rune]dense.Op{'n': dense.NoTrans, 't': dense.Trans, 'c': dense.ConjTrans}
 
-func (o Ops) String() string {
-	letters := [...]string{dense.NoTrans: "N", dense.Trans: "T", dense.ConjTrans: "C"}
-	return letters[o.A] + letters[o.B]
+// Letter returns N, T or C.
+func Letter(op dense.Op) string {
+	return [...]string{dense.NoTrans: "N", dense.Trans: "T", dense.ConjTrans: "C"}[op]
 }
+
+func (o Ops) String() string { return Letter(o.A) + Letter(o.B) }
 
 // Transpose reads two of the letters N, T and C, in any case, as NT or N,T.
 func Transpose(s string) (Ops, error) {
@@ -173,4 +175,31 @@ func Transpose(s string) (Ops, error) {
 		}
 	}
 	return Ops{}, errors.New("want a letter for A and one for B, each N, T or C, such as NT")
+}
+
+// Transposes is the value of a flag that serves all routines. Only gemm has a letter for B.
+type Transposes struct {
+	Ops
+	IsSingle bool
+}
+
+func (t Transposes) String() string {
+	if t.IsSingle {
+		return Letter(t.A)
+	}
+	return t.Ops.String()
+}
+
+// OneOrTwoTransposes reads what [Transpose] does, or a single letter.
+func OneOrTwoTransposes(s string) (Transposes, error) {
+	for letter, op := range opLetters {
+		if tidy(s) == string(letter) {
+			return Transposes{Ops: Ops{A: op}, IsSingle: true}, nil
+		}
+	}
+	ops, err := Transpose(s)
+	if err != nil {
+		err = fmt.Errorf("%w; or for a routine other than gemm, one letter", err)
+	}
+	return Transposes{Ops: ops}, err
 }

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"math"
+	"math/cmplx"
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
@@ -57,6 +58,7 @@ type checker struct {
 	x       vector
 	bx      vector // B·x
 	abx     vector // A·B·x
+	image   vector // the mirror image of A·B, times x
 	old     vector // Old·x
 	got     vector // C·x
 	message vector // another rank's part of one of those
@@ -64,7 +66,7 @@ type checker struct {
 
 func newChecker(conn *wire.Conn, p Product) (*checker, error) {
 	c := &checker{conn: conn, kind: p.Kind}
-	vectors := []*vector{&c.x, &c.bx, &c.abx, &c.old, &c.got, &c.message}
+	vectors := []*vector{&c.x, &c.bx, &c.abx, &c.image, &c.old, &c.got, &c.message}
 	length := min(window, max(p.M, p.N, p.K))
 	var err error
 	c.region, err = mem.Private(len(vectors) * length * int(unsafe.Sizeof(sum{})))
@@ -91,6 +93,7 @@ func (c *checker) free() error {
 // sizes of its two terms.
 type result struct {
 	got, want            complex128
+	product              complex128 // the first term of want
 	productSize, oldSize float64
 }
 
@@ -102,19 +105,31 @@ func (c *checker) compare(p Product, cols span, weight func(int) float64, visit 
 	if alpha == 0 {
 		depth = span{}
 	}
-	for rows := range upTo(p.M).chunks(window) {
-		// These rows of A·(B·x).
-		c.abx.reset(rows)
+	imageAlpha := alpha
+	if p.mirror.Conjugates() {
+		imageAlpha = cmplx.Conj(alpha)
+	}
+	hasImage := p.mirror.Transposes()
+	// apply turns y from zeros into its rows of a·(b·x).
+	apply := func(y *vector, a, b Operand) {
 		for inner := range depth.chunks(window) {
 			// If B·x fits one window, it is still there from the rows before.
-			isKept := rows.lo > 0 && inner == depth
+			isKept := y.lo > 0 && inner == depth && !hasImage
 			if !isKept {
 				c.bx.reset(inner)
-				c.weigh(&c.bx, p.B, cols, weight)
+				c.weigh(&c.bx, b, cols, weight)
 			}
-			c.multiplyAdd(&c.abx, p.A, &c.bx)
+			c.multiplyAdd(y, a, &c.bx)
 		}
-		c.sumOverRanks(&c.abx)
+		c.sumOverRanks(y)
+	}
+	for rows := range upTo(p.M).chunks(window) {
+		c.abx.reset(rows)
+		apply(&c.abx, p.A, p.B)
+		c.image.reset(rows)
+		if hasImage {
+			apply(&c.image, p.B.With(p.mirror), p.A.With(p.mirror))
+		}
 
 		// The same rows of Old·x and of C·x.
 		c.old.reset(rows)
@@ -128,11 +143,13 @@ func (c *checker) compare(p Product, cols span, weight func(int) float64, visit 
 		}
 
 		for i, abx := range c.abx.entries {
-			old := c.old.entries[i]
+			image, old := c.image.entries[i], c.old.entries[i]
+			product := alpha*abx.value + imageAlpha*image.value
 			visit(rows.lo+i, result{
 				got:         c.got.entries[i].value,
-				want:        alpha*abx.value + beta*old.value,
-				productSize: magnitude(alpha) * abx.size,
+				want:        product + beta*old.value,
+				product:     product,
+				productSize: magnitude(alpha) * (abx.size + image.size),
 				oldSize:     magnitude(beta) * old.size,
 			})
 		}
@@ -155,6 +172,14 @@ func (c *checker) weigh(y *vector, o Operand, cols span, weight func(int) float6
 
 // multiplyAdd adds this rank's part of o·x to y.
 func (c *checker) multiplyAdd(y *vector, o Operand, x *vector) {
+	c.multiplyAddStored(y, o, x)
+	if o.mirror.Transposes() {
+		c.multiplyAddStored(y, o.image(), x)
+	}
+}
+
+// multiplyAddStored is multiplyAdd without any mirror image.
+func (c *checker) multiplyAddStored(y *vector, o Operand, x *vector) {
 	rows, cols := dense.Orient(o.op, y.span, x.span)
 	patches := storedPatches(o.blocks, rows, cols)
 	if o.isRandom() {

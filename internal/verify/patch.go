@@ -106,6 +106,14 @@ func inParallel(patches iter.Seq[patch], newHandler func() func(patch)) {
 	running.Wait()
 }
 
+// position returns where element (i, j) of p's view lies in the matrix.
+func (p *patch) position(i, j int) (row, col int) {
+	if p.Transposed {
+		return p.Row + j, p.Col + i
+	}
+	return p.Row + i, p.Col + j
+}
+
 // generate sets line to the random values of column j of p's view.
 func (p *patch) generate(line []complex128, j int, seed uint64) {
 	if p.Transposed {

@@ -6,6 +6,8 @@
 // row, so the row is then computed again, in double precision, and each of its
 // elements is held to its own error bound.
 //
+// The symmetric and triangular routines are checked as the products that they stand for.
+//
 // A typical use:
 //
 //	verify.Fill(verify.Blocks(a), 1)
@@ -35,25 +37,45 @@ type Product struct {
 	Kind         dense.Kind
 	Alpha, Beta  complex128
 	A, B, Old, C Operand
+
+	// mirror, if it transposes, adds that image of Alpha·A·B, as a rank-2k update does.
+	mirror dense.Op
+	// isSquare is set if B is an image of A, and isTriangular if one of them is a
+	// triangular [Input]. Their terms do not all have random signs.
+	isSquare, isTriangular bool
 }
 
-// Mismatch is a wrong element of C.
+// Mismatch is a wrong element.
 type Mismatch struct {
+	Matrix    string
 	Row, Col  int // from 0
 	Got, Want complex128
 	Tolerance float64
 	Kind      dense.Kind
+	// fault, if not empty, says what is wrong in place of the three numbers.
+	fault string
+}
+
+// reflect moves m to its mirror image.
+func (m *Mismatch) reflect(mirror dense.Op) {
+	m.Row, m.Col = m.Col, m.Row
+	if mirror.Conjugates() {
+		m.Got, m.Want = cmplx.Conj(m.Got), cmplx.Conj(m.Want)
+	}
 }
 
 func (m *Mismatch) Error() string {
+	element := fmt.Sprintf("wrong result: %s(%d, %d)", m.Matrix, m.Row, m.Col)
+	if m.fault != "" {
+		return element + " " + m.fault
+	}
 	format := func(z complex128) string {
 		if m.Kind.IsComplex() {
 			return fmt.Sprint(z)
 		}
 		return fmt.Sprint(real(z))
 	}
-	return fmt.Sprintf("wrong result: C(%d, %d) is %s, want %s within %.1e",
-		m.Row, m.Col, format(m.Got), format(m.Want), m.Tolerance)
+	return fmt.Sprintf("%s is %s, want %s within %.1e", element, format(m.Got), format(m.Want), m.Tolerance)
 }
 
 // Check returns nil if the product is right and a [*Mismatch] if it is wrong.
@@ -114,13 +136,13 @@ func (c *checker) checkRow(p Product, row int) error {
 		if wrong != nil {
 			return
 		}
-		tolerance := p.tolerance(r)
+		tolerance := p.tolerance(r, row == col)
 		isClose := cmplx.Abs(r.got-r.want) <= tolerance // which NaN is not
 		switch {
 		case math.IsNaN(tolerance) || math.IsInf(tolerance, 0):
 			wrong = fmt.Errorf("cannot check C(%d, %d): %w", row, col, errNotFinite)
 		case !isClose:
-			wrong = &Mismatch{Row: row, Col: col, Got: r.got, Want: r.want, Tolerance: tolerance, Kind: p.Kind}
+			wrong = &Mismatch{Matrix: "C", Row: row, Col: col, Got: r.got, Want: r.want, Tolerance: tolerance, Kind: p.Kind}
 		}
 	})
 	if err != nil {
@@ -142,7 +164,7 @@ func (p Product) transposed() Product {
 
 // tolerance bounds the rounding of one element, in the product under test and
 // in ours, for any order of summation and for the 3M method.
-func (p Product) tolerance(r result) float64 {
+func (p Product) tolerance(r result, isOnDiagonal bool) float64 {
 	unit := 0x1p-53        // the largest relative error of one rounding
 	underflow := 0x1p-1022 // the smallest normal number
 	if p.Kind.Real() == dense.Float32 {
@@ -153,11 +175,17 @@ func (p Product) tolerance(r result) float64 {
 	k := float64(p.K)
 	ofProduct := 2*k + 32
 	ofOld := 2*k + 32
-	if p.A.isRandom() && p.B.isRandom() {
+	isSumOfSquares := p.isSquare && isOnDiagonal
+	if p.isTriangular || p.A.isRandom() && p.B.isRandom() && !isSumOfSquares {
 		// With random signs, a partial sum is only about √k terms large, and k errors add
 		// up to about √k of them. Together that is one rounding of the k terms' whole size.
 		ofProduct = 32
 		ofOld = 32 + 4*math.Sqrt(k)
 	}
-	return unit*(ofProduct*r.productSize+ofOld*r.oldSize) + (k+2)*underflow
+	units := ofProduct*r.productSize + ofOld*r.oldSize
+	if p.isTriangular {
+		// The diagonal's term dwarfs the others, and is rounded with each, as Old is.
+		units += ofOld * magnitude(r.product)
+	}
+	return unit*units + (k+2)*underflow
 }

@@ -35,6 +35,18 @@ void dgemm_(char *opa, char *opb, int *m, int *n, int *k, double *alpha, double 
 	}
 }
 
+// It only scales B, as if A were the identity, and ends the process if B is not finite.
+void dtrmm_(char *side, char *uplo, char *op, char *diag, int *m, int *n, double *alpha, double *a, int *lda,
+            double *b, int *ldb) {
+	for (int j = 0; j < *n; j++) {
+		for (int i = 0; i < *m; i++) {
+			if (!isfinite(b[i + j * *ldb]))
+				_exit(9);
+			b[i + j * *ldb] *= *alpha;
+		}
+	}
+}
+
 void sgemm_(void) {}
 void cgemm_(void) {}
 void zgemm_(void) {}
