@@ -7,6 +7,7 @@
 # make lib      build libcosma.so, the two drop-ins and their engine into build/
 # make install  install them, cosma.h and the pkg-config and CMake files under PREFIX;
 #               with COSMA_PACKAGE=yes, also a CMake package for find_package(cosma)
+# make ptx      compile the GPU kernels again, with an nvcc that micromamba installs under build/
 # make build/pxgemm-speed build/pblas-speed  build the benchmarks of the drop-ins, with MPICC and SCALAPACK
 # make speed    run all of pblas-speed, under MPIRUN
 
@@ -43,7 +44,7 @@ test lint: export GOFLAGS := $(shell go env GOFLAGS) $(SHARED)
 # Compilers and linters finish sooner if they collect less garbage.
 lint: export GOGC = 400
 
-.PHONY: test test-gpu test-vendors test-cosma test-cp2k simulate speed packages lint lib install clean FORCE
+.PHONY: ptx test test-gpu test-vendors test-cosma test-cp2k simulate speed packages lint lib install clean FORCE
 
 test: packages
 	$(MAKE) lint
@@ -83,6 +84,22 @@ test-cp2k: lib
 simulate:
 	mkdir -p $(BUILD)
 	go run ./bench --simulate --timeout 1h --json $(BUILD)/simulated.json --csv $(BUILD)/simulated.csv --plot $(BUILD)/simulated.svg
+
+# The PTX is committed, so only a change to a kernel needs this. CUDA 13 cannot compile for sm_60.
+CUDA ?= $(BUILD)/cuda
+KERNELS = $(basename $(wildcard internal/device/cuda/kernels/*.cu))
+
+# A driver refuses PTX whose version is newer than its own. So the files claim an old
+# one, and ptxas checks that they keep to it.
+ptx: | $(CUDA)
+	set -e; for kernel in $(KERNELS); do \
+		$(CUDA)/bin/nvcc -ptx -arch=compute_60 -fmad=false -Wno-deprecated-gpu-targets -o $$kernel.ptx $$kernel.cu; \
+		sed -i 's/^\.version .*/.version 6.0/' $$kernel.ptx; \
+		$(CUDA)/bin/ptxas -arch=sm_90 -o /dev/null $$kernel.ptx; \
+	done
+
+$(BUILD)/cuda:
+	micromamba create -y -q -p $(abspath $@) -c conda-forge cuda-nvcc-impl cuda-version=12.9
 
 packages:
 	@.ci/install-packages $(PACKAGES)

@@ -50,3 +50,14 @@ func (m Mask) Rows(j, from, to int) (first, end int) {
 	}
 	return from, to
 }
+
+// SelectsAll reports whether the mask selects all of a matrix that is not empty.
+func (m Mask) SelectsAll(rows, cols int) bool { return m.selects(rows-1, 0) && m.selects(0, cols-1) }
+
+// SelectsNone reports whether the mask selects nothing of a matrix that is not empty.
+func (m Mask) SelectsNone(rows, cols int) bool { return !m.selects(rows-1, 0) && !m.selects(0, cols-1) }
+
+func (m Mask) selects(i, j int) bool {
+	first, end := m.Rows(j, i, i+1)
+	return first < end
+}

@@ -82,11 +82,13 @@ type Device interface {
 
 	// Copy copies between views of one size, of which at least one is on a device.
 	Copy(s Stream, dst, src dense.View) error
-	// Add computes dst = alpha·op(src) + beta·dst, on the device.
-	Add(s Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error
-	// Prepare obtains what Gemm needs on a stream, besides its arrays.
+	// Add computes a sum on the device.
+	Add(s Stream, sum Sum) error
+	// Prepare obtains what Gemm and Triangular need on a stream, besides their arrays.
 	Prepare(s Stream) error
 	Gemm(s Stream, g dense.Gemm) error
+	// Triangular takes a result of [dense.Triangular.ForBLAS].
+	Triangular(s Stream, t dense.Triangular) error
 
 	// The kernels of each arithmetic that needs more than Gemm.
 	PlaneKernels

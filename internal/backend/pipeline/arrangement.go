@@ -94,18 +94,10 @@ func pitch(rows int) int {
 	return rows + 1
 }
 
-// room returns the bytes of an operand in a slot.
-func (a *arrangement) room(onHost bool, rows, cols int) int {
-	if !onHost {
-		return 0
-	}
-	return roundUp(pitch(rows)*cols*a.kind.Size(), alignment)
-}
-
 // A and B may be stored transposed, so both of their sides get a pitch.
-func (a *arrangement) bytesOfA() int { return a.room(a.onHost.a, a.box.M, pitch(a.box.K)) }
-func (a *arrangement) bytesOfB() int { return a.room(a.onHost.b, a.box.K, pitch(a.box.N)) }
-func (a *arrangement) bytesOfC() int { return a.room(a.onHost.c, a.box.M, a.box.N) }
+func (a *arrangement) bytesOfA() int { return room(a.onHost.a, a.kind, a.box.M, pitch(a.box.K)) }
+func (a *arrangement) bytesOfB() int { return room(a.onHost.b, a.kind, a.box.K, pitch(a.box.N)) }
+func (a *arrangement) bytesOfC() int { return room(a.onHost.c, a.kind, a.box.M, a.box.N) }
 
 func (a *arrangement) offsetOfC(slot int) int { return slot * a.bytesOfC() }
 

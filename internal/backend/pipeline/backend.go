@@ -50,6 +50,7 @@ type Backend struct {
 	// The caches that spare a repeated call from choosing again.
 	arrangements *simplelru.LRU[shape, arrangement]
 	commands     *simplelru.LRU[boxSpec, []command]
+	slabs        *simplelru.LRU[triangleShape, slabs]
 
 	// The way of pageable memory.
 	pool     *parallel.Pool
@@ -83,6 +84,7 @@ func New(dev device.Device, config Config) *Backend {
 	const remembered = 64 // NewLRU fails only for a size below 1
 	b.arrangements, _ = simplelru.NewLRU[shape, arrangement](remembered, nil)
 	b.commands, _ = simplelru.NewLRU[boxSpec, []command](remembered, nil)
+	b.slabs, _ = simplelru.NewLRU[triangleShape, slabs](remembered, nil)
 
 	chunk := largestChunk
 	if config.Frugal {
@@ -134,13 +136,19 @@ func (b *Backend) Reserve(first *backend.Term) error {
 	if err != nil {
 		return err
 	}
+	wanted, _ := arrange(s, b.config, b.config.memoryLimit())
+	return b.promise(got.bytes(), got.box != wanted.box)
+}
+
+// promise notes that some bytes of the arena are reserved. They are cramped if the
+// settings allow more than the device has room for.
+func (b *Backend) promise(bytes int, areCramped bool) error {
 	// On a device that is all but full, boxes would be so small that a product seemed to hang.
 	const leastWorthwhile = 4 << 20
-	wanted, _ := arrange(s, b.config, b.config.memoryLimit())
-	if got.box != wanted.box && b.arena.size < leastWorthwhile {
+	if areCramped && b.arena.size < leastWorthwhile {
 		return fmt.Errorf("%w: only %s is left for tiles", device.ErrOutOfMemory, mem.Format(int64(b.arena.size)))
 	}
-	b.promised = max(b.promised, got.bytes())
+	b.promised = max(b.promised, bytes)
 	return nil
 }
 

@@ -14,6 +14,7 @@
 //     products overlap. It yields commands: uploads, multiplies and downloads.
 //   - A chunk is a pinned buffer through which pageable memory crosses the bus.
 //   - An arithmetic is a way to compute one multiply: classical or 3M.
+//   - A slab is a range of the columns to which a triangle is applied.
 //
 // Say that a term is 8000×6000×4000, and 8000×3000×4000 fits. That makes two
 // boxes. A recipe may compute the first 1000 columns of each in four layers of
@@ -28,6 +29,12 @@
 // commands on streams (queue.go). Pageable memory goes up through chunks
 // (bounce.go), and comes down through them on a second goroutine (drainer.go).
 // Finished columns go to the term's receiver (handback.go).
+//
+// # The way of a triangle
+//
+// [Backend.ApplyTriangular] uploads A once, and passes B through the device in slabs
+// (slabs.go, triangular.go). A triangle that does not fit is halved, and the product
+// between its halves is a term.
 //
 // # Adding an arithmetic
 //

@@ -17,11 +17,11 @@ import (
 	"github.com/gocosma/gocosma/internal/settings"
 )
 
-func open(t *testing.T, driver device.Driver, gpu settings.GPU) *pipeline.Backend {
+func open(t testing.TB, driver device.Driver, gpu settings.GPU) *pipeline.Backend {
 	return openWith(t, driver, pipeline.Config{GPU: gpu})
 }
 
-func openWith(t *testing.T, driver device.Driver, config pipeline.Config) *pipeline.Backend {
+func openWith(t testing.TB, driver device.Driver, config pipeline.Config) *pipeline.Backend {
 	dev, err := driver.Open(0)
 	require.NoError(t, err)
 	config.Threads = 2
@@ -106,7 +106,7 @@ func gapless(v dense.View) dense.View {
 }
 
 // copyTo returns a copy of an array, in memory that lasts as long as the test.
-func copyTo[T dense.Scalar](t *testing.T, dev device.Device, where place, v dense.View) dense.View {
+func copyTo[T dense.Scalar](t testing.TB, dev device.Device, where place, v dense.View) dense.View {
 	bytes := gapless(v).Bytes()
 	placed := v
 	switch where {

@@ -31,7 +31,7 @@ func (b *Backend) queueBox(x *box) {
 		b.failure.Note(b.device.Await(device.Uploads, inputFree(input)))
 	}
 	if x.opensC && a.onHost.c && b.tile.outputs >= a.outputSlots {
-		b.awaitOutputSlot(output)
+		b.awaitOutputSlot(output, a.outputSlots)
 	}
 
 	x.onDevice = x.given
@@ -75,9 +75,9 @@ func (b *Backend) markOutputSlot(slot int) {
 }
 
 // awaitOutputSlot keeps new work out of a slot of C until that mark is reached.
-func (b *Backend) awaitOutputSlot(slot int) {
+func (b *Backend) awaitOutputSlot(slot, slots int) {
 	if b.tile.pageable.c {
-		otherSlots := b.tile.arrangement.outputSlots - 1
+		otherSlots := slots - 1
 		b.failure.Note(b.drainer.awaitMarks(otherSlots))
 		return
 	}

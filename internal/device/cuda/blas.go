@@ -15,14 +15,18 @@ import (
 var (
 	gemms = [...]string{dense.Float32: "cublasSgemm_v2", dense.Float64: "cublasDgemm_v2", dense.Complex64: "cublasCgemm_v2", dense.Complex128: "cublasZgemm_v2"}
 	geams = [...]string{dense.Float32: "cublasSgeam", dense.Float64: "cublasDgeam", dense.Complex64: "cublasCgeam", dense.Complex128: "cublasZgeam"}
+	trmms = [...]string{dense.Float32: "cublasStrmm_v2", dense.Float64: "cublasDtrmm_v2", dense.Complex64: "cublasCtrmm_v2", dense.Complex128: "cublasZtrmm_v2"}
+	trsms = [...]string{dense.Float32: "cublasStrsm_v2", dense.Float64: "cublasDtrsm_v2", dense.Complex64: "cublasCtrsm_v2", dense.Complex128: "cublasZtrsm_v2"}
 	ops   = [...]C.int{dense.NoTrans: 0, dense.Trans: 1, dense.ConjTrans: 2}
 )
+
+func fitsCublas(v dense.View) bool { return max(v.Stride, v.Cols) <= math.MaxInt32 }
 
 // handle returns the cuBLAS handle of a stream, once the views are known to fit
 // its integers.
 func (d *gpuDevice) handle(s device.Stream, views ...dense.View) (word, error) {
 	for _, v := range views {
-		if max(v.Stride, v.Cols) > math.MaxInt32 {
+		if !fitsCublas(v) {
 			return 0, fmt.Errorf("a device array of %d columns and stride %d is past cuBLAS's limit of 2^31-1", v.Cols, v.Stride)
 		}
 	}
@@ -60,12 +64,32 @@ func (d *gpuDevice) Gemm(s device.Stream, g dense.Gemm) error {
 		scalar(g.Beta), address(g.C.Ptr), C.int(g.C.Stride)))
 }
 
-func (d *gpuDevice) Add(s device.Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error {
+func (d *gpuDevice) Triangular(s device.Stream, t dense.Triangular) error {
+	h, err := d.handle(s, t.A, t.B)
+	if err != nil {
+		return err
+	}
+	flags := C.triangle_flags{
+		side:     flag(t.OpB.Transposes()),        // CUBLAS_SIDE_RIGHT is 1
+		fill:     flag(t.Triangle == dense.Upper), // CUBLAS_FILL_MODE_UPPER is 1
+		op:       ops[t.OpOfBLAS()],
+		diagonal: flag(t.IsUnit), // CUBLAS_DIAG_UNIT is 1
+	}
+	name := trmms[t.B.Kind]
+	if t.Solves {
+		name = trsms[t.B.Kind]
+	}
+	return d.blas.check(name, C.cuda_triangular(d.in, d.blas.functions[name], isSingle(t.B), flag(t.Solves), h, flags,
+		C.int(t.B.Rows), C.int(t.B.Cols), scalar(t.Alpha), address(t.A.Ptr), C.int(t.A.Stride), address(t.B.Ptr), C.int(t.B.Stride)))
+}
+
+func (d *gpuDevice) geam(s device.Stream, sum device.Sum) error {
+	src, dst := sum.Src, sum.Dst
 	h, err := d.handle(s, src, dst)
 	if err != nil {
 		return err
 	}
 	name := geams[dst.Kind]
-	return d.blas.check(name, C.cuda_geam(d.in, d.blas.functions[name], isSingle(dst), h, ops[op], C.int(dst.Rows), C.int(dst.Cols),
-		scalar(alpha), address(src.Ptr), C.int(src.Stride), scalar(beta), address(dst.Ptr), C.int(dst.Stride)))
+	return d.blas.check(name, C.cuda_geam(d.in, d.blas.functions[name], isSingle(dst), h, ops[sum.Op], C.int(dst.Rows), C.int(dst.Cols),
+		scalar(sum.Alpha), address(src.Ptr), C.int(src.Stride), scalar(sum.Beta), address(dst.Ptr), C.int(dst.Stride)))
 }

@@ -61,13 +61,21 @@ int cuda_geam(scope in, void *f, int single, word handle, int op, int m, int n,
     return WITHIN(in, geam(handle, op, 0, m, n, &x, a, lda, &y, c, ldc, c, ldc));
 }
 
-// Launches a kernel of planes.ptx with a thread for each element.
-int cuda_launch(scope in, void *f, word kernel, word stream,
-                word matrix, word stride, word rows, word cols, word planes, scalar alpha, scalar beta) {
+int cuda_triangular(scope in, void *f, int single, int solves, word handle, triangle_flags flags, int m, int n,
+                    scalar alpha, word a, int lda, word b, int ldb) {
+    factor x = factor_of(alpha, single);
+    if (solves) {
+        int (*trsm)(word, int, int, int, int, int, int, factor *, word, int, word, int) = f;
+        return WITHIN(in, trsm(handle, flags.side, flags.fill, flags.op, flags.diagonal, m, n, &x, a, lda, b, ldb));
+    }
+    // Unlike BLAS's, this trmm has an array for the result, which may be B.
+    int (*trmm)(word, int, int, int, int, int, int, factor *, word, int, word, int, word, int) = f;
+    return WITHIN(in, trmm(handle, flags.side, flags.fill, flags.op, flags.diagonal, m, n, &x, a, lda, b, ldb, b, ldb));
+}
+
+int cuda_launch(scope in, void *f, word kernel, word stream, grid g, void *arguments) {
     int (*launch)(word, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, word, void **, void **) = f;
-    void *arguments[] = {&matrix, &stride, &rows, &cols, &planes, &alpha.re, &alpha.im, &beta.re, &beta.im};
-    enum { threads = 256 };
-    return WITHIN(in, launch(kernel, (rows + threads - 1) / threads, cols, 1, threads, 1, 1, 0, stream, arguments, NULL));
+    return WITHIN(in, launch(kernel, g.blocks_x, g.blocks_y, 1, g.threads_x, g.threads_y, 1, 0, stream, &arguments, NULL));
 }
 
 result cuda_ipc_open(scope in, void *f, const void *handle) {

@@ -2,8 +2,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arguments.h"
+
 typedef uintptr_t word;
-typedef struct { double re, im; } scalar;
 
 // The current context belongs to an OS thread, and goroutines move between
 // threads. So every call makes its context current, and then restores the one
@@ -24,7 +25,18 @@ int cuda_gemm(scope in, void *f, int single, word handle, int op_a, int op_b, in
               scalar alpha, word a, int lda, word b, int ldb, scalar beta, word c, int ldc);
 int cuda_geam(scope in, void *f, int single, word handle, int op, int m, int n,
               scalar alpha, word a, int lda, scalar beta, word c, int ldc);
-int cuda_launch(scope in, void *f, word kernel, word stream,
-                word matrix, word stride, word rows, word cols, word planes, scalar alpha, scalar beta);
+
+// The flags of trmm and trsm, as cuBLAS numbers them.
+typedef struct { int side, fill, op, diagonal; } triangle_flags;
+
+int cuda_triangular(scope in, void *f, int single, int solves, word handle, triangle_flags flags, int m, int n,
+                    scalar alpha, word a, int lda, word b, int ldb);
+
+// The blocks of a launch, and the threads of each.
+typedef struct { unsigned blocks_x, blocks_y, threads_x, threads_y; } grid;
+
+// Launches a kernel whose one parameter is a struct of arguments.h.
+int cuda_launch(scope in, void *f, word kernel, word stream, grid g, void *arguments);
+
 result cuda_ipc_open(scope in, void *f, const void *handle);
 result nccl_init(scope in, void *f, int size, const void *id, int rank);

@@ -31,6 +31,7 @@ type gpuDevice struct {
 type resource struct {
 	class  class
 	number int
+	kernel kernel // of a function; a module has only its file
 }
 
 type class uint8
@@ -38,6 +39,7 @@ type class uint8
 const (
 	handles class = iota // of cuBLAS, one for each stream, so that results repeat
 	modules
+	functions // which go with their modules
 	events
 	streams
 )

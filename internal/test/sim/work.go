@@ -18,9 +18,12 @@ var library = sync.OnceValue(func() *cpu.BLAS {
 	return cpu.Gonum()
 })
 
-// update computes dst = alpha·op(src) + beta·dst.
-func update(alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) {
-	c := dense.Copy{Dst: dst, Src: src, Rows: []dense.Run{{Len: dst.Rows}}, Cols: []dense.Run{{Len: dst.Cols}}, Op: op, Alpha: alpha, Beta: beta}
+func add(sum device.Sum) {
+	c := dense.Copy{
+		Dst: sum.Dst, Src: sum.Src,
+		Rows: []dense.Run{{Len: sum.Dst.Rows}}, Cols: []dense.Run{{Len: sum.Dst.Cols}},
+		Op: sum.Op, Alpha: sum.Alpha, Beta: sum.Beta, Mask: sum.Mask,
+	}
 	c.Part(0, 1)
 }
 
@@ -28,7 +31,7 @@ func update(alpha complex128, op dense.Op, src dense.View, beta complex128, dst 
 func (d *gpuDevice) Copy(s device.Stream, dst, src dense.View) error {
 	pageable := !dst.OnDevice && !d.IsPinned(dst) || !src.OnDevice && !d.IsPinned(src)
 	err := d.submit(s, "Copy", func() {
-		update(1, dense.NoTrans, src, 0, dst)
+		add(device.Sum{Dst: dst, Src: src, Alpha: 1})
 		if !src.OnDevice {
 			d.machine.count.Uploaded += src.Bytes()
 		} else if !dst.OnDevice {
@@ -44,11 +47,11 @@ func (d *gpuDevice) Copy(s device.Stream, dst, src dense.View) error {
 	return err
 }
 
-func (d *gpuDevice) Add(s device.Stream, alpha complex128, op dense.Op, src dense.View, beta complex128, dst dense.View) error {
-	if op == dense.Conj {
-		return errors.New("sim: cuBLAS cannot conjugate without transposing")
+func (d *gpuDevice) Add(s device.Stream, sum device.Sum) error {
+	if sum.Alpha == 0 {
+		sum.Src = sum.Dst
 	}
-	return d.submit(s, "Add", func() { update(alpha, op, src, beta, dst) }, dst, src)
+	return d.submit(s, "Add", func() { add(sum) }, sum.Dst, sum.Src)
 }
 
 func (d *gpuDevice) Prepare(device.Stream) error { return d.injectedFailure("Prepare") }
@@ -64,4 +67,20 @@ func (d *gpuDevice) Gemm(s device.Stream, g dense.Gemm) error {
 			d.queue(s).err = err
 		}
 	}, g.A, g.B, g.C)
+}
+
+func (d *gpuDevice) Triangular(s device.Stream, t dense.Triangular) error {
+	if t.OpOfBLAS() == dense.Conj || t.OpB.Conjugates() {
+		return errors.New("sim: cuBLAS cannot conjugate B, nor A without transposing it")
+	}
+	return d.submit(s, "Triangular", func() {
+		order, columns := t.Dims()
+		d.machine.count.MultiplyAdds += order * (order + 1) / 2 * columns
+		t.A.OnDevice = false
+		t.B.OnDevice = false
+		err := library().ApplyTriangular(&t)
+		if err != nil {
+			d.queue(s).err = err
+		}
+	}, t.A, t.B)
 }

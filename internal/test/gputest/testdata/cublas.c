@@ -4,8 +4,9 @@
 #include <complex.h>
 #include <stdlib.h>
 
-enum { NOT_INITIALIZED = 1, ARCH_MISMATCH = 8, NOT_SUPPORTED = 15, PEDANTIC_MATH = 2 };
+enum { NOT_INITIALIZED = 1, INVALID_VALUE = 7, ARCH_MISMATCH = 8, PEDANTIC_MATH = 2 };
 enum { NO_TRANSPOSE, TRANSPOSE, CONJUGATE_TRANSPOSE };
+enum { LEFT = 0, LOWER = 0, UNIT = 1 };
 
 int cuDriverGetVersion(int *version), mock_card(void);
 
@@ -31,8 +32,44 @@ static double complex coarsen(double complex x) { return CMPLX((long)(creal(x) *
 
 #define ELEMENT(x, op, ld, i, j) (op == NO_TRANSPOSE ? x[i + (size_t)j * ld] : op == TRANSPOSE ? x[j + (size_t)i * ld] : conj(x[j + (size_t)i * ld]))
 
+#define GEAM(letter, T) \
+	int cublas##letter##geam(handle *h, int op_a, int op_b, int m, int n, T *alpha, T *a, int lda, T *beta, T *b, int ldb, T *c, int ldc) { \
+		if (lda < (op_a == NO_TRANSPOSE ? m : n) || ldb < (op_b == NO_TRANSPOSE ? m : n) || ldc < m) return INVALID_VALUE; \
+		for (int j = 0; j < n; j++) \
+			for (int i = 0; i < m; i++) \
+				c[i + (size_t)j * ldc] = (*alpha == 0 ? 0 : *alpha * ELEMENT(a, op_a, lda, i, j)) + (*beta == 0 ? 0 : *beta * ELEMENT(b, op_b, ldb, i, j)); \
+		return 0; \
+	}
+
+// Both routines work in place, on each column of B from the left, or each row from the right.
+// A solve starts at the end that depends on nothing else, and a product at the other.
+#define TRIANGULAR(letter, T) \
+	static int triangular##letter(int solves, int side, int fill, int op, int diagonal, int m, int n, T *alpha, T *a, int lda, T *b, int ldb) { \
+		int order = side == LEFT ? m : n, vectors = side == LEFT ? n : m; \
+		if (lda < order || ldb < m) return INVALID_VALUE; \
+		size_t along = side == LEFT ? 1 : ldb, between = side == LEFT ? ldb : 1; \
+		int needs_earlier = ((fill == LOWER) == (op == NO_TRANSPOSE)) == (side == LEFT); \
+		for (T *x = b; x < b + vectors * between; x += between) \
+			for (int step = 0; step < order; step++) { \
+				int i = needs_earlier == solves ? step : order - 1 - step; \
+				double complex sum = 0, pivot = diagonal == UNIT ? 1 : ELEMENT(a, op, lda, i, i); \
+				for (int l = needs_earlier ? 0 : i + 1; l < (needs_earlier ? i : order); l++) \
+					sum += (side == LEFT ? ELEMENT(a, op, lda, i, l) : ELEMENT(a, op, lda, l, i)) * x[l * along]; \
+				x[i * along] = solves ? (*alpha * x[i * along] - sum) / pivot : *alpha * (pivot * x[i * along] + sum); \
+			} \
+		return 0; \
+	} \
+	int cublas##letter##trsm_v2(handle *h, int side, int fill, int op, int diagonal, int m, int n, T *alpha, T *a, int lda, T *b, int ldb) { \
+		return triangular##letter(1, side, fill, op, diagonal, m, n, alpha, a, lda, b, ldb); \
+	} \
+	int cublas##letter##trmm_v2(handle *h, int side, int fill, int op, int diagonal, int m, int n, T *alpha, T *a, int lda, T *b, int ldb, T *c, int ldc) { \
+		if (c != b || ldc != ldb) return INVALID_VALUE; \
+		return triangular##letter(0, side, fill, op, diagonal, m, n, alpha, a, lda, b, ldb); \
+	}
+
 #define ROUTINES(letter, T, is_lowered) \
-	int cublas##letter##geam(void) { return NOT_SUPPORTED; } \
+	GEAM(letter, T) \
+	TRIANGULAR(letter, T) \
 	int cublas##letter##gemm_v2(handle *h, int op_a, int op_b, int m, int n, int k, T *alpha, T *a, int lda, T *b, int ldb, T *beta, T *c, int ldc) { \
 		if (MAJOR >= 13 && mock_card() < 75) return ARCH_MISMATCH; \
 		int is_coarse = h->math_mode != PEDANTIC_MATH && (is_lowered); \

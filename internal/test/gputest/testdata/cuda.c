@@ -3,13 +3,14 @@
 //   MOCK_GPUS    the number of devices; device i is at PCI address 0000:Ai:00.0
 //   MOCK_DRIVER  the driver's version, such as 12040
 //   MOCK_CARD    the compute capability, such as 70
+#include <complex.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101, INVALID_CONTEXT = 201, NOT_SUPPORTED = 801 };
+enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101, INVALID_CONTEXT = 201, NOT_FOUND = 500, NOT_SUPPORTED = 801 };
 
 static int setting(const char *name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
 int mock_card(void) { return setting("MOCK_CARD", 90); }
@@ -77,6 +78,51 @@ int cuMemcpy2DAsync_v2(const copy_2d *c) {
 	return 0;
 }
 
+// The mock has the kernels of add.cu, which it runs wherever the grid has a thread.
+typedef struct {
+	void *dst, *src;
+	int64_t rows, cols, dst_stride, src_down, src_across, conjugates, lowest, highest;
+	double complex alpha, beta;
+} add_arguments;
+
+typedef void kernel(const add_arguments *, int64_t threads_down);
+
+#define ADD(name, T) \
+	static void name(const add_arguments *a, int64_t threads_down) { \
+		for (int64_t j = 0; j < a->cols; j++) \
+			for (int64_t i = 0; i < a->rows && i < threads_down; i++) { \
+				if (j - i < a->lowest || j - i > a->highest) continue; \
+				T *dst = (T *)a->dst + i + j * a->dst_stride; \
+				T x = a->alpha == 0 ? 0 : ((T *)a->src)[i * a->src_down + j * a->src_across]; \
+				*dst = a->alpha * (a->conjugates ? conj(x) : x) + (a->beta == 0 ? 0 : a->beta * *dst); \
+			} \
+	}
+ADD(add_s, float)
+ADD(add_d, double)
+ADD(add_c, float complex)
+ADD(add_z, double complex)
+
+// A module is its PTX.
+int cuModuleLoadData(char **module, const char *ptx) { *module = strdup(ptx); return 0; }
+int cuModuleUnload(char *module) { free(module); return 0; }
+
+int cuModuleGetFunction(kernel **function, const char *module, const char *name) {
+	char entry[128];
+	snprintf(entry, sizeof entry, ".entry %s(\n\t.param .align 8 .b8 %s_param_0[%zu]\n)", name, name, sizeof(add_arguments));
+	if (strncmp(name, "add_", 4) != 0) return NOT_SUPPORTED;
+	if (!strstr(module, entry)) return NOT_FOUND;
+	*function = name[4] == 's' ? add_s : name[4] == 'd' ? add_d : name[4] == 'c' ? add_c : add_z;
+	return 0;
+}
+
+int cuLaunchKernel(kernel *function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z,
+		unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared, void *stream, void **parameters, void **extra) {
+	if (!contexts[top]) return INVALID_CONTEXT;
+	if (blocks_x == 0 || blocks_y == 0 || blocks_y > 65535 || threads_x * threads_y * threads_z > 1024) return INVALID_VALUE;
+	function(parameters[0], (int64_t)blocks_x * threads_x);
+	return 0;
+}
+
 #define RETURNS(status, function) int function(void) { return status; }
 RETURNS(0, cuDevicePrimaryCtxRelease_v2)
 RETURNS(0, cuMemHostRegister_v2)
@@ -94,7 +140,3 @@ RETURNS(INVALID_VALUE, cuPointerGetAttribute)
 RETURNS(NOT_SUPPORTED, cuIpcGetMemHandle)
 RETURNS(NOT_SUPPORTED, cuIpcOpenMemHandle_v2)
 RETURNS(NOT_SUPPORTED, cuIpcCloseMemHandle)
-RETURNS(NOT_SUPPORTED, cuModuleLoadData)
-RETURNS(NOT_SUPPORTED, cuModuleUnload)
-RETURNS(NOT_SUPPORTED, cuModuleGetFunction)
-RETURNS(NOT_SUPPORTED, cuLaunchKernel)
