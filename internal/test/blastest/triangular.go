@@ -92,11 +92,12 @@ func apply[T dense.Scalar](target backend.Backend, s Shape, t dense.Triangular) 
 	rows, cols := dense.Orient(t.OpB, s.Order, s.Columns)
 	b := newArray(rows, cols, s.Padding, value)
 	want := b.clone()
-	for j := range s.Columns {
-		for i := range s.Order {
+	rowsOfA := full.columns(t.OpA ^ dense.Trans)
+	for j, column := range b.columns(t.OpB) {
+		for i, row := range rowsOfA {
 			var sum complex128
-			for l := range s.Order {
-				sum += dense.Widen(full.at(t.OpA, i, l)) * dense.Widen(b.at(t.OpB, l, j))
+			for l := range row {
+				sum += row[l] * column[l]
 			}
 			want.set(t.OpB, i, j, sum)
 		}
@@ -153,6 +154,19 @@ func newTriangle[T dense.Scalar](s Shape, t *dense.Triangular, value func() T) (
 		}
 	}
 	return stored, full
+}
+
+// columns returns the columns of op(a), in double precision.
+func (a array[T]) columns(op dense.Op) [][]complex128 {
+	rows, cols := dense.Orient(op, a.view.Rows, a.view.Cols)
+	all := make([][]complex128, cols)
+	for j := range all {
+		all[j] = make([]complex128, rows)
+		for i := range rows {
+			all[j][i] = dense.Widen(a.at(op, i, j))
+		}
+	}
+	return all
 }
 
 // set writes element (i, j) of op(a).
