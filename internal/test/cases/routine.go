@@ -153,14 +153,15 @@ func (m *matrix[T]) fillAnyLayout(ctx *cosma.Context) error {
 		return m.fill(ctx)
 	}
 	const across = 9
-	options := []cosma.PlanOption{}
-	if m.rows > 0 && m.cols > 0 && ctx.Size() > 1 {
-		options = append(options, cosma.WithSteps("pn2")) // so that two ranks share it
-	}
+	var options []cosma.PlanOption
 	if m.OnDevice {
 		options = append(options, cosma.OnDevice())
 	}
-	plan, err := cosma.NewPlan[T](ctx, m.rows, across, m.cols, options...)
+	onTwoRanks := cosma.WithSteps("pn2")
+	plan, err := cosma.NewPlan[T](ctx, m.rows, across, m.cols, append(options, onTwoRanks)...)
+	if err != nil { // the matrix is empty, or only one rank works
+		plan, err = cosma.NewPlan[T](ctx, m.rows, across, m.cols, options...)
+	}
 	if err != nil {
 		return err
 	}
