@@ -69,15 +69,6 @@ func (p *Program) oneArray(rows, cols int, op dense.Op) *dist.Distribution {
 	return dist.NewShared(down, along, owners, make([]int, len(owners)))
 }
 
-// sharedCopyOf adds the step that copies a view into one array, as it is stored.
-func (p *Program) sharedCopyOf(v matrix.View) matrix.View {
-	rows, cols := v.Operand.Dims()
-	op := v.AsStored().Op
-	shared := p.newScratch(input, p.oneArray(rows, cols, op), false).Apply(op)
-	p.copy(dense.Full, v, shared)
-	return shared
-}
-
 // operandOf returns a scratch matrix that suits a product, as its A or its C.
 func (p *Program) operandOf(name dist.Name, size dense.MNK, onDevice bool) (matrix.View, error) {
 	use, cols := input, size.K
@@ -153,4 +144,11 @@ func (p *Program) replicated(order int, readers []int, onDevice bool) matrix.Vie
 		d = dist.NewShared(down, along, owners, make([]int, along.Coords))
 	}
 	return p.newScratch(input, d, onDevice)
+}
+
+// arrayOf returns the array of a scratch matrix that this rank sees as one.
+func arrayOf(v matrix.View) dense.View {
+	array := v.Storage.Cells[0] // which is where it starts
+	array.Rows, array.Cols = v.Operand.Rows, v.Operand.Cols
+	return array
 }

@@ -79,13 +79,15 @@ func (p *Program) isHermitian() bool {
 	return p.asked.Kind.IsComplex() && (routine == call.Hemm || routine == call.Herk || routine == call.Her2k)
 }
 
-// mirror returns the transpose of a view or, in a Hermitian routine, its conjugate transpose.
-func (p *Program) mirror(v matrix.View) matrix.View {
+// mirrorOp returns the transpose or, in a Hermitian routine, the conjugate transpose.
+func (p *Program) mirrorOp() dense.Op {
 	if p.isHermitian() {
-		return v.Apply(dense.ConjTrans)
+		return dense.ConjTrans
 	}
-	return v.Apply(dense.Trans)
+	return dense.Trans
 }
+
+func (p *Program) mirror(v matrix.View) matrix.View { return v.Apply(p.mirrorOp()) }
 
 // fullProduct returns the sizes that the call would have without its symmetry or its zeros.
 func (p *Program) fullProduct() (size dense.MNK) {

@@ -118,9 +118,7 @@ func (*substitution) plan(*Program) error { return nil }
 func (s *substitution) reserve(p *Program) (err error) {
 	c := p.composer
 	for _, slab := range s.slabs.Rectangles() { // one at most
-		// The triangle's cells are one array, which starts with the first.
-		s.local.A = s.triangle.Storage.Cells[0]
-		s.local.A.Cols = s.local.A.Rows
+		s.local.A = arrayOf(s.triangle)
 		s.local.B = slab
 		s.backend, err = c.backends.For(p.onGPU, p.asked.Kind)
 		if err == nil {
@@ -130,11 +128,19 @@ func (s *substitution) reserve(p *Program) (err error) {
 	return c.rank.Conn.Check("reserving memory", err)
 }
 
-func (s *substitution) run(p *Program) (stats run.Stats, err error) {
+func (s *substitution) run(p *Program) (run.Stats, error) {
+	return p.compute(func() error {
+		if s.backend == nil {
+			return nil
+		}
+		return s.backend.ApplyTriangular(&s.local)
+	})
+}
+
+// compute runs a rank's part of a step that sends no data, and waits for the others.
+func (p *Program) compute(part func() error) (stats run.Stats, err error) {
 	start := time.Now()
-	if s.backend != nil {
-		err = s.backend.ApplyTriangular(&s.local)
-	}
+	err = part()
 	stats.Compute = time.Since(start)
 	err = p.composer.rank.Conn.Check(p.asked.Name(), err)
 	stats.Wait = time.Since(start) - stats.Compute

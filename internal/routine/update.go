@@ -18,9 +18,10 @@ type update struct {
 	a, b, c  matrix.View
 	triangle dense.Triangle
 	isRank2K bool
-	// Diagonal blocks up to the order square are computed in a scratch matrix. Within
-	// that, those up to the order leaf are computed whole.
-	square, leaf int
+	leaf     int
+	// isDealt is set if the workers divide a leaf's triangle among them. If not, the
+	// engine computes the whole square.
+	isDealt bool
 }
 
 // composeUpdate is Syrk, Herk, Syr2k and Her2k.
@@ -35,9 +36,8 @@ func (p *Program) composeUpdate() error {
 		isRank2K: asked.Routine == call.Syr2k || asked.Routine == call.Her2k,
 	}
 	all := allRows(u.c)
-	u.square = p.leaf(min(all.Len, p.largestSquare()))
-	u.leaf = u.square // a rank-2k update has use for both triangles of a product
-	if !u.isRank2K {
+	u.leaf = p.leaf(min(all.Len, p.largestSquare()))
+	if !u.isRank2K { // which has use for both triangles of a product
 		u.shapeRankK()
 	}
 	if asked.Beta != 0 {
@@ -48,22 +48,22 @@ func (p *Program) composeUpdate() error {
 	return err
 }
 
-// shapeRankK chooses the leaves of a rank-k update. Half of each is wasted, so
-// eight leaves make 9/16 of a full product.
+// shapeRankK spares a rank-k update the other triangle.
 func (u *update) shapeRankK() {
-	const leaves = 8
-	n, k := u.a.Operand.Dims()
-	u.leaf = min(u.square, u.Program.leaf(min(n, max(dense.Ceil(n, leaves), u.smallestWorthwhile(k)))))
-
-	// Each row of A enters several products. In shared memory, all of them read
-	// it and write their sums in place. That pays unless A is thin.
-	isInPlace := u.isOnOneNode(u.a.Operand.OnDevice || u.c.Operand.OnDevice) && u.thrift == 1 && n > u.leaf && k >= u.leaf
-	if isInPlace {
-		u.a = u.sharedCopyOf(u.a)
-	} else {
-		u.square = u.leaf
-	}
 	u.b = u.a
+	n, k := u.a.Operand.Dims()
+	// Dealing takes a copy of A, and passes all of C through scratch, which must be
+	// little beside the arithmetic.
+	const narrowestShare, thinnest = 64, 256
+	shareWidth := int(float64(n) / math.Sqrt(float64(len(u.workers))))
+	isWorthDealing := shareWidth >= u.Program.leaf(narrowestShare) && k >= u.Program.leaf(thinnest)
+	u.isDealt = isWorthDealing && !u.onGPU && u.isOnOneNode(false) && u.thrift == 1
+	if u.isDealt {
+		return
+	}
+	// Half of each leaf is wasted, so eight make 9/16 of a full product.
+	const leaves = 8
+	u.leaf = min(u.leaf, u.Program.leaf(max(dense.Ceil(n, leaves), u.smallestWorthwhile(k))))
 }
 
 // smallestWorthwhile returns the order below which a product of some depth is too
@@ -73,18 +73,18 @@ func (u *update) smallestWorthwhile(depth int) int {
 	switch {
 	case u.onGPU && u.a.Operand.OnDevice:
 		order, multiplyAdds = 512, 1<<31
-	case u.onGPU:
-		order, multiplyAdds = 2048, 1<<31
+	case u.onGPU: // a smaller product waits for the bus
+		order, multiplyAdds = 8192, 1<<31
 	}
 	return max(order, int(math.Sqrt(float64(multiplyAdds)*float64(len(u.workers))/float64(depth))))
 }
 
 // compose adds the update of one diagonal block of C.
 func (u *update) compose(block dist.Span) error {
-	if block.Len <= u.square {
-		return u.composeSquare(block)
+	if block.Len <= u.leaf {
+		return u.composeLeaf(block)
 	}
-	head, tail := halves(block, u.triangle, u.square)
+	head, tail := halves(block, u.triangle, u.leaf)
 	alpha := u.asked.Alpha
 	beside := blockOf(u.c, tail, head)
 	u.multiply(alpha, rowsOf(u.a, tail), u.mirror(rowsOf(u.b, head)), u.asked.Beta, beside)
@@ -97,29 +97,22 @@ func (u *update) compose(block dist.Span) error {
 	return cmp.Or(u.compose(head), u.compose(tail))
 }
 
-// composeSquare computes the block's product in a scratch matrix, and adds a triangle of that.
-func (u *update) composeSquare(block dist.Span) error {
+// composeLeaf computes the block's product in a scratch matrix, and adds a triangle of that.
+func (u *update) composeLeaf(block dist.Span) error {
 	_, k := u.a.Operand.Dims()
 	product, err := u.operandOf(dist.C, dense.MNK{M: block.Len, N: block.Len, K: k}, u.c.Operand.OnDevice)
 	if err != nil {
 		return err
 	}
-	u.coverTriangle(rowsOf(u.a, block), rowsOf(u.b, block), product, allRows(product))
+	if u.isDealt {
+		u.dealTriangle(rowsOf(u.a, block), product)
+	} else {
+		u.multiply(u.asked.Alpha, rowsOf(u.a, block), u.mirror(rowsOf(u.b, block)), 0, product)
+	}
 	result := blockOf(u.c, block, block)
 	u.add(u.triangle, 1, product, u.asked.Beta, result)
 	if u.isRank2K {
 		u.add(u.triangle, 1, u.mirror(product), 1, result)
 	}
 	return nil
-}
-
-// coverTriangle computes at least the triangle of one diagonal block of a product.
-func (u *update) coverTriangle(a, b, product matrix.View, block dist.Span) {
-	head, tail := block, block
-	if block.Len > u.leaf {
-		head, tail = halves(block, u.triangle, u.leaf)
-		u.coverTriangle(a, b, product, head)
-		u.coverTriangle(a, b, product, tail)
-	}
-	u.multiply(u.asked.Alpha, rowsOf(a, tail), u.mirror(rowsOf(b, head)), 0, blockOf(product, tail, head))
 }

@@ -35,6 +35,19 @@ static void blas_triangular(void *fn, void *gate, int single, char side, char up
 	if (gate) ((void (*)(int))gate)(0);
 }
 
+// So do SYRK and HERK, whose scalars are real.
+typedef void rank_k_fn(char *, char *, int *, int *, void *, void *, int *, void *, void *, int *, size_t, size_t);
+
+static void blas_rank_k(void *fn, void *gate, int single, char uplo, char op, int n, int k,
+	double alpha_re, double alpha_im, void *a, int lda, void *c, int ldc) {
+	double wide[] = {alpha_re, alpha_im}, zero[] = {0, 0};
+	float narrow[] = {alpha_re, alpha_im};
+	void *alpha = single ? (void *)narrow : (void *)wide;
+	if (gate) ((void (*)(int))gate)(1);
+	((rank_k_fn *)fn)(&uplo, &op, &n, &k, alpha, a, &lda, zero, c, &ldc, 1, 1);
+	if (gate) ((void (*)(int))gate)(0);
+}
+
 // The length is 2 to a library that reads 32 bits of it, and negative, which
 // makes idamax return 0, to one that reads 64.
 static int blas_wide_integers(void *idamax) {
@@ -93,6 +106,12 @@ func (f function) triangular(t *dense.Triangular, gate unsafe.Pointer) {
 		C.char(letter(t.OpOfBLAS())), C.char(diag(t.IsUnit)),
 		C.int(t.B.Rows), C.int(t.B.Cols), C.double(real(t.Alpha)), C.double(imag(t.Alpha)),
 		t.A.Ptr, C.int(t.A.Stride), t.B.Ptr, C.int(t.B.Stride))
+}
+
+func (f function) rankK(g *dense.Gemm, triangle dense.Triangle, gate unsafe.Pointer) {
+	n, _, k := g.Dims()
+	C.blas_rank_k(f.ptr, gate, isSingle(g.C.Kind), C.char(uplo(triangle)), C.char(letter(g.OpA)), C.int(n), C.int(k),
+		C.double(real(g.Alpha)), C.double(imag(g.Alpha)), g.A.Ptr, C.int(g.A.Stride), g.C.Ptr, C.int(g.C.Stride))
 }
 
 // wideIntegers asks idamax whether its library's integers have 64 bits.

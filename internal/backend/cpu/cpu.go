@@ -29,7 +29,7 @@ const (
 	threeM           // from three real products
 )
 
-// kernel is an implementation of GEMM, TRMM and TRSM.
+// kernel is an implementation of GEMM, TRMM and TRSM, and perhaps of SYRK and HERK.
 type kernel interface {
 	// gemm runs g, whose sizes and strides fit a C int.
 	gemm(g dense.Gemm, how method, threads int) error
@@ -37,6 +37,9 @@ type kernel interface {
 	triangular(t dense.Triangular, threads int) error
 	// largestTriangle returns the largest order of A that triangular is good for.
 	largestTriangle(t dense.Triangular) int
+	// rankK runs the triangle of g, as [BLAS.MultiplyTriangle] takes it, if it has a
+	// routine for that. The sizes and strides fit a C int.
+	rankK(g dense.Gemm, triangle dense.Triangle, threads int) (ran bool, err error)
 	// reserve makes sure that so many threads can run.
 	reserve(threads int) error
 	has3M() bool

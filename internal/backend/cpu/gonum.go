@@ -114,6 +114,9 @@ func rowMajor[T dense.Scalar](g dense.Gemm, gemm gonumGemm[T]) {
 		dense.Narrow[T](g.Beta), dense.Slice[T](g.C), g.C.Stride)
 }
 
+// rankK declines, since gonum's runs on one CPU with no blocking.
+func (pureGo) rankK(dense.Gemm, dense.Triangle, int) (ran bool, err error) { return false, nil }
+
 // largestTriangle is small, since gonum applies a triangle on one CPU with no blocking.
 func (pureGo) largestTriangle(dense.Triangular) int { return 64 }
 

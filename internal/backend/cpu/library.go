@@ -21,6 +21,7 @@ type library struct {
 	slow          string // why a library that could be fast is not, with the cure
 	plain, threeM [dense.Complex128 + 1]function
 	trmm, trsm    [dense.Complex128 + 1]function // may be missing
+	syrk, herk    [dense.Complex128 + 1]function // likewise
 	threads       threadControl
 	callers       chan struct{} // a slot for each call that may run at once
 	cpus          []int         // of the process
@@ -45,8 +46,11 @@ func newLibrary(path string, sym symbols) (*library, error) {
 		lib.plain[kind] = sym(prefix + "gemm_")
 		lib.trmm[kind] = sym(prefix + "trmm_")
 		lib.trsm[kind] = sym(prefix + "trsm_")
+		lib.syrk[kind] = sym(prefix + "syrk_")
+		lib.herk[kind] = lib.syrk[kind]
 		lib.threeM[kind] = lib.plain[kind]
 		if kind.IsComplex() {
+			lib.herk[kind] = sym(prefix + "herk_")
 			lib.threeM[kind] = sym(prefix + "gemm3m_")
 		}
 	}
@@ -115,6 +119,19 @@ func (lib *library) triangular(t dense.Triangular, threads int) error {
 	}
 	multiplyAdds := float64(t.A.Rows) * float64(t.B.Rows) * float64(t.B.Cols) / 2
 	return lib.call(threads, multiplyAdds, func(gate unsafe.Pointer) { routine.triangular(&t, gate) })
+}
+
+func (lib *library) rankK(g dense.Gemm, triangle dense.Triangle, threads int) (ran bool, err error) {
+	routine := lib.syrk[g.C.Kind]
+	if g.OpA.Conjugates() || g.OpB.Conjugates() {
+		routine = lib.herk[g.C.Kind]
+	}
+	if routine.ptr == nil {
+		return false, nil
+	}
+	n, _, k := g.Dims()
+	multiplyAdds := float64(n) * float64(n) * float64(k) / 2
+	return true, lib.call(threads, multiplyAdds, func(gate unsafe.Pointer) { routine.rankK(&g, triangle, gate) })
 }
 
 // call runs one routine of the library on so many threads.

@@ -86,10 +86,15 @@ func (b *Backends) openCPU() (isGonum bool, err error) {
 
 // For returns the back end for a product. On GPUs, only a worker may use it.
 func (b *Backends) For(onGPU bool, kind dense.Kind) (backend.Backend, error) {
-	switch {
-	case onGPU:
+	if onGPU {
 		return b.gpu, nil
-	case b.rank.Settings.ThreeM && kind.IsComplex():
+	}
+	return b.CPU(kind)
+}
+
+// CPU returns the back end for a product on the host.
+func (b *Backends) CPU(kind dense.Kind) (*cpu.BLAS, error) {
+	if b.rank.Settings.ThreeM && kind.IsComplex() {
 		return b.cpu3M, b.no3M
 	}
 	return b.cpu, nil
