@@ -10,6 +10,7 @@ import (
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/layout"
+	"github.com/gocosma/gocosma/strategy"
 )
 
 // Routine is a routine that keeps to a triangle, with its flags. A case's C is the
@@ -32,7 +33,17 @@ func (r Routine) isUpdate() bool     { return r.Name == "Syrk" || r.Name == "Her
 func (r Routine) isTriangular() bool { return r.Name == "Trmm" || r.Name == "Trsm" }
 
 // RandomRoutine is [Random] for those routines.
-func RandomRoutine(seed uint64, ranks int) Case {
+func RandomRoutine(seed uint64, ranks int) Case { return randomRoutine(seed, ranks, 0) }
+
+// LargeRoutine is [RandomRoutine] with a triangle of order 200 to 699, where Trmm and
+// Trsm take several leaves. The other size stays small, and so the reference quick.
+func LargeRoutine(seed uint64, ranks int) Case {
+	order := 200 + rand.New(rand.NewPCG(seed, seed)).IntN(500)
+	return randomRoutine(seed, ranks, order)
+}
+
+// randomRoutine gives the triangle an order, unless that is 0.
+func randomRoutine(seed uint64, ranks, order int) Case {
 	c := Random(seed, ranks)
 	r := source{Rand: rand.New(rand.NewPCG(uint64(ranks), seed)), ranks: ranks}
 	c.Move = false
@@ -43,6 +54,15 @@ func RandomRoutine(seed uint64, ranks int) Case {
 		Uplo:  pick(r, blas.Upper, blas.Lower),
 		Trans: pick(r, blas.NoTrans, blas.Trans, blas.ConjTrans),
 		Diag:  pick(r, blas.NonUnit, blas.Unit),
+	}
+	switch {
+	case order == 0:
+	case c.Routine.Name == "RedistributeTriangle":
+		c.M, c.N = order+c.M, order+c.N
+	case c.Routine.isUpdate() || c.Routine.Side == blas.Left:
+		c.M = order
+	default:
+		c.N = order
 	}
 	if c.Routine.isUpdate() {
 		c.N = c.M
@@ -135,11 +155,14 @@ func runRoutine[T layout.Scalar](c Case, ctx *cosma.Context) (err error) {
 	}
 
 	err = call(c, ctx, x.a.view, x.b.view, x.c.view)
-	if err != nil && ctx.Last().Started {
-		return errors.Join(ErrWrong, err) // no refusal may come so late
-	}
-	if err == nil {
+	switch {
+	case err == nil:
 		x.c.entries = p.after
+	case !ctx.Last().Started: // the result must be as it was
+	case errors.Is(err, strategy.ErrMemory):
+		return errors.Join(ErrWrong, err) // no refusal may come so late
+	default:
+		return err // the result may hold anything
 	}
 	for _, m := range x.all() {
 		err = errors.Join(err, m.check(ctx))

@@ -17,13 +17,13 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-// The product of every hundredth seed is run once for each step, with a fault at
+// isSwept reports whether a seed's product is run once for each step, with a fault at
 // that step. The others get one run with a fault, at a random step.
-const sweepEvery = 100
+func isSwept(seed uint64) bool { return seed%100 == 0 }
 
 var errHang = errors.New("hang")
 
-// products runs random products on unruly goroutine ranks, without a fault and with.
+// products runs random cases on unruly goroutine ranks, without a fault and with.
 func products(out io.Writer, seed uint64, count int, patience time.Duration) error {
 	var next, faults, failures atomic.Int64
 	var printing sync.Mutex
@@ -66,11 +66,14 @@ func newProduct(seed uint64, patience time.Duration) product {
 	random := rand.New(rand.NewPCG(seed, 0))
 	limits := []int{4, 8, 16, 64}
 	most := limits[random.IntN(len(limits))]
-	if seed%sweepEvery == 0 {
+	switch {
+	case isSwept(seed) && isRoutine(seed): // which takes more steps
+		most = 4
+	case isSwept(seed) || isLarge(seed):
 		most = 8
 	}
 	ranks := 1 + random.IntN(most)
-	c := cases.Random(seed, ranks)
+	c := draw(seed, ranks)
 	return product{
 		seed:     seed,
 		ranks:    ranks,
@@ -90,7 +93,7 @@ func (p product) attack() (faults int, err error) {
 		return 0, err
 	}
 	first, last := 1, steps
-	if p.seed%sweepEvery != 0 {
+	if !isSwept(p.seed) {
 		first += p.random.IntN(steps)
 		last = first
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/host"
-	"github.com/gocosma/gocosma/internal/test/cases"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -53,7 +52,7 @@ func soak(out io.Writer, world comm.Comm, conn *wire.Conn, seed uint64, count in
 
 func soakOnce(ranks comm.Comm, shared *cosma.Context, seed uint64) error {
 	defer runtime.GC()
-	c := cases.Random(seed, ranks.Size())
+	c := draw(seed, ranks.Size())
 	if seed%4 == 0 {
 		return c.Run(ranks)
 	}

@@ -29,6 +29,23 @@ func TestProducts(t *testing.T) {
 	assert.Regexp(t, `^101 products, \d{3} runs with a fault, 0 failures`, out.String())
 }
 
+func TestTheSeedsCoverEveryRoutineSmallAndLarge(t *testing.T) {
+	small, large := map[string]int{}, map[string]int{}
+	for seed := range uint64(10_000) {
+		c := draw(seed, 4)
+		if max(c.M, c.N) < 200 {
+			small[c.Routine.Name]++
+		} else {
+			large[c.Routine.Name]++
+		}
+	}
+	for _, name := range cases.Routines {
+		assert.Greater(t, small[name], 250, name)
+		assert.Greater(t, large[name], 5, name)
+	}
+	assert.Greater(t, small[""], 6000, "products and redistributions")
+}
+
 func barrier(_ comm.Comm, conn *wire.Conn) error { return conn.Check("barrier", nil) }
 
 func TestTheCampaignCanFail(t *testing.T) {
