@@ -54,7 +54,7 @@ test: packages
 	$(GOTEST) -race -buildmode=default $(RACE)
 
 test-gpu:
-	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./gpu ./examples/gpu ./cosma ./miniapp ./capi -run GPU
+	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./gpu ./examples/gpu ./cosma ./miniapp ./bench ./capi -run GPU
 
 VENDORS ?= $(BUILD)/vendors
 

@@ -95,10 +95,11 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 
 func (o *options) sweepFlags(flags *pflag.FlagSet) {
 	s := &o.given
-	flags.Var(cli.Value(&o.suite, cli.Choice("cpu", "gpu", "quick"), "NAME"), "suite", "a named set of cases: cpu, gpu or quick")
+	flags.Var(cli.Value(&o.suite, cli.Choice("cpu", "gpu", "routines", "quick"), "NAME"), "suite", "a named set of cases: cpu, gpu, routines or quick")
+	s.routineFlags(flags)
 	listFlag(flags, &s.shapes, job.ParseShape, "shapes", "MxNxK, or one size for a cube (default 2048)")
 	listFlag(flags, &s.types, asText(cli.Kind), "types", "float, double, zfloat, zdouble (default double)")
-	listFlag(flags, &s.transposes, asText(cli.Transpose), "transposes", "pairs of N, T and C (default NN)")
+	listFlag(flags, &s.transposes, cli.OneOrTwoTransposes, "transposes", "N, T and C: pairs for gemm, single letters for the other routines (default NN and N)")
 	listFlag(flags, &s.betas, parseBeta, "betas", "real factors of the old C (default 0)")
 	listFlag(flags, &s.ranks, cli.Range(1, 1<<24), "ranks", "rank counts (default 2)")
 	listFlag(flags, &s.backends, cli.Choice(settings.Backends...), "backends", "cpu, gpu, auto, gonum (default cpu)")
@@ -231,6 +232,9 @@ func (o *options) chooseCases() error {
 	var sweeps []sweep
 	for _, s := range suite {
 		sweeps = append(sweeps, o.adjust(s))
+	}
+	if err := o.checkRoutines(sweeps); err != nil {
+		return err
 	}
 	for _, c := range expand(sweeps, o.scaling) {
 		if o.only == nil || o.only.MatchString(c.Product.String()) {

@@ -1,6 +1,9 @@
 package main
 
-import "github.com/gocosma/gocosma/bench/internal/job"
+import (
+	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/internal/cli/level3"
+)
 
 func list[V any](values ...V) []V { return values }
 
@@ -13,16 +16,19 @@ func cubes(sizes ...int) (shapes []job.Shape) {
 
 // plain is the sweep of a command line without flags.
 var plain = sweep{
-	backends:   list("cpu"),
-	types:      list("double"),
-	transposes: list("NN"),
-	shapes:     cubes(2048),
-	betas:      list(0.0),
-	ranks:      list(2),
-	layouts:    list(job.Native),
-	variants:   list("default"),
-	peers:      list(job.ScaLAPACK, job.CublasXt, job.COSMA),
-	effort:     job.Effort{Reps: 3, Seconds: 3},
+	backends: list("cpu"),
+	types:    list("double"),
+	shapes:   cubes(2048),
+	betas:    list(0.0),
+	ranks:    list(2),
+	routines: list(level3.Gemm),
+	sides:    list(level3.Left),
+	uplos:    list(level3.Lower),
+	diags:    list(level3.NonUnit),
+	layouts:  list(job.Native),
+	variants: list("default"),
+	peers:    list(job.ScaLAPACK, job.CublasXt, job.COSMA),
+	effort:   job.Effort{Reps: 3, Seconds: 3},
 }
 
 var bothLayouts = list(job.Native, job.BlockCyclic)
@@ -40,7 +46,7 @@ func simulatedSuite() []sweep {
 	}
 }
 
-var suites = map[string][]sweep{"cpu": cpuSuite(), "gpu": gpuSuite(), "quick": quickSuite()}
+var suites = map[string][]sweep{"cpu": cpuSuite(), "gpu": gpuSuite(), "routines": routinesSuite(), "quick": quickSuite()}
 
 func cpuSuite() (suite []sweep) {
 	base := sweep{ranks: list(16)}.over(plain)
@@ -76,6 +82,15 @@ func gpuSuite() (suite []sweep) {
 		suite = append(suite, s.over(base))
 	}
 	return suite
+}
+
+func routinesSuite() []sweep {
+	base := sweep{ranks: list(16), layouts: list(job.BlockCyclic), peers: list(job.ScaLAPACK)}.over(plain)
+	hermitian := list(level3.Gemm, level3.Hemm, level3.Herk, level3.Her2k)
+	return []sweep{
+		sweep{routines: level3.Routines, shapes: cubes(6144)}.over(base),
+		sweep{routines: hermitian, types: list("zdouble"), shapes: cubes(3072)}.over(base),
+	}
 }
 
 func quickSuite() []sweep {

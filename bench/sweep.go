@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 )
 
 // sweep stands for every combination of the values in its lists.
@@ -11,10 +13,16 @@ type sweep struct {
 	// These lists choose the products.
 	backends   []string
 	types      []string
-	transposes []string
+	transposes []cli.Transposes // pairs for gemm, and single letters for the other routines
 	shapes     []job.Shape
 	betas      []float64
 	ranks      []int
+
+	// These choose the routines, each of which ignores the lists that it does not take.
+	routines []level3.Routine
+	sides    []level3.Side
+	uplos    []level3.Uplo
+	diags    []level3.Diag
 
 	// These choose what is timed on each product.
 	layouts  []string
@@ -33,6 +41,10 @@ func (s sweep) over(base sweep) sweep {
 		shapes:     or(s.shapes, base.shapes),
 		betas:      or(s.betas, base.betas),
 		ranks:      or(s.ranks, base.ranks),
+		routines:   or(s.routines, base.routines),
+		sides:      or(s.sides, base.sides),
+		uplos:      or(s.uplos, base.uplos),
+		diags:      or(s.diags, base.diags),
 		layouts:    or(s.layouts, base.layouts),
 		variants:   or(s.variants, base.variants),
 		peers:      or(s.peers, base.peers),
@@ -75,8 +87,12 @@ func (s sweep) products(scaling string) []job.Product {
 	all = cross(all, s.backends, func(p *job.Product, v string) { p.Backend = v })
 	all = cross(all, s.types, func(p *job.Product, v string) { p.Type = v })
 	all = cross(all, s.shapes, func(p *job.Product, v job.Shape) { p.Base = v })
-	all = cross(all, s.transposes, func(p *job.Product, v string) { p.Transpose = v })
-	all = cross(all, s.betas, func(p *job.Product, v float64) { p.Beta = v })
+	all = cross(all, s.forms(), func(p *job.Product, v form) { *p = v.on(*p) })
+	all = cross(all, s.betas, func(p *job.Product, v float64) {
+		if !p.IsRoutine() || p.Routine.Signature().HasBeta() {
+			p.Beta = v
+		}
+	})
 	all = cross(all, s.ranks, func(p *job.Product, v int) { p.Ranks = v })
 	for i := range all {
 		p := &all[i]
@@ -89,12 +105,13 @@ func (s sweep) products(scaling string) []job.Product {
 	return all
 }
 
-// cross returns a copy of each product for each value, which set stores in the copy.
-func cross[V any](products []job.Product, values []V, set func(*job.Product, V)) (all []job.Product) {
-	for _, p := range products {
+// cross returns a copy of each item for each value, which set stores in the copy.
+func cross[I, V any](items []I, values []V, set func(*I, V)) (all []I) {
+	for _, item := range items {
 		for _, v := range values {
-			set(&p, v)
-			all = append(all, p)
+			changed := item
+			set(&changed, v)
+			all = append(all, changed)
 		}
 	}
 	return all
@@ -124,7 +141,7 @@ func competes(peer, layout string, p job.Product) bool {
 	case job.ScaLAPACK:
 		return layout == job.BlockCyclic && p.Backend == "cpu"
 	case job.CublasXt:
-		return layout == job.Native && p.Backend == "gpu" && p.Ranks == 1
+		return layout == job.Native && p.Backend == "gpu" && p.Ranks == 1 && !p.IsRoutine()
 	}
-	return isProgram(peer) && p.Backend != "gonum"
+	return isProgram(peer) && p.Backend != "gonum" && !p.IsRoutine()
 }

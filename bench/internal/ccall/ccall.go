@@ -5,6 +5,7 @@ package ccall
 
 import (
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
@@ -26,6 +27,19 @@ func Call(lib *dl.Lib, name string, arguments ...uintptr) (int, error) {
 	var words [maxArguments]uintptr
 	copy(words[:], arguments)
 	return call(function, &words), nil
+}
+
+// CallFortran calls a subroutine, all of whose arguments are addresses.
+func CallFortran(lib *dl.Lib, name string, arguments []unsafe.Pointer) error {
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	var words []uintptr
+	for _, address := range arguments {
+		pinner.Pin(address)
+		words = append(words, uintptr(address))
+	}
+	_, err := Call(lib, name, words...)
+	return err
 }
 
 // Scalar returns the address of z as a number of the given kind. A real routine

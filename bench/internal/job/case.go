@@ -5,13 +5,16 @@ package job
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/gocosma/gocosma/internal/cli"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
 )
 
 // Product is one multiplication on some ranks. Alpha is always 1.
+//
+// With a Routine it is a call of that. Shape and Transpose then describe the full
+// product, which is the routine without its symmetry or its zeros.
 type Product struct {
 	Backend string `json:"backend"`
 	Type    string `json:"type"`
@@ -21,9 +24,17 @@ type Product struct {
 	Ranks     int     `json:"ranks"`
 	// Base is the shape that was asked for. Weak scaling grows Shape from it.
 	Base Shape `json:"base"`
+
+	// These are empty for gemm, and for a routine that does not take them.
+	Routine level3.Routine `json:"routine,omitempty"`
+	level3.Flags
+	Trans string `json:"trans,omitempty"` // one of N, T and C
 }
 
 func (p Product) String() string {
+	if p.IsRoutine() {
+		return p.routineHeading()
+	}
 	return fmt.Sprintf("%s %s %v %s beta=%g ranks=%d", p.Backend, p.Type, p.Shape, p.Transpose, p.Beta, p.Ranks)
 }
 
@@ -50,8 +61,22 @@ func (p Product) op(letter byte) dense.Op {
 	return dense.Trans
 }
 
-// Bytes returns the size of the three operands.
-func (p Product) Bytes() float64 { return p.Elements() * float64(p.Kind().Size()) }
+// Bytes returns the size of the operands.
+func (p Product) Bytes() float64 {
+	elements := p.Elements()
+	if p.IsRoutine() {
+		elements = storedElements(p.Call())
+	}
+	return elements * float64(p.Kind().Size())
+}
+
+// MultiplyAdds returns the arithmetic that a rate counts.
+func (p Product) MultiplyAdds() float64 {
+	if p.IsRoutine() {
+		return p.Call().MultiplyAdds()
+	}
+	return p.Volume()
+}
 
 // Grid returns the squarest grid of all ranks that is no taller than wide.
 func (p Product) Grid() (rows, cols int) {
@@ -99,10 +124,7 @@ type Entry struct {
 	Variant string `json:"variant,omitempty"` // ours: as ParseVariant reads it; a floor: its part or candidate
 }
 
-func (e Entry) String() string {
-	words := strings.Fields(e.Name + " " + e.Layout + " " + e.Variant) // without the empty ones
-	return strings.Join(words, " ")
-}
+func (e Entry) String() string { return Words(e.Name, e.Layout, e.Variant) }
 
 // Case is a product and everything that is timed on it, beside the floor.
 type Case struct {

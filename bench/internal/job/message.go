@@ -52,7 +52,8 @@ type Series struct {
 	Details `json:"details,omitzero"`
 }
 
-// Details is what is known only of the library's own multiply.
+// Details is what is known only of the library's own multiply. A routine other than gemm
+// has no one plan, so of these it has only PSS, MessageBytes and Phases.
 type Details struct {
 	Steps     string `json:"steps"`
 	RanksUsed int    `json:"ranks_used"`

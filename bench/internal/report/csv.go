@@ -82,6 +82,11 @@ func (r Row) fields() []csvField {
 		numberField("wait_ms", r.Phases.Wait),
 		numberField("compute_ms", r.Phases.Compute),
 		numberField("reduce_ms", r.Phases.Reduce),
+		textField("routine", string(r.Routine)),
+		textField("side", string(r.Side)),
+		textField("uplo", string(r.Uplo)),
+		textField("diag", string(r.Diag)),
+		textField("trans", r.Trans),
 	}
 }
 

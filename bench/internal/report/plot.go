@@ -144,7 +144,8 @@ func modelPlot(points []Point) (*plot.Plot, error) {
 
 func scalingPlot(scaling string, rows []Row) (*plot.Plot, error) {
 	curves := curvesOf(rows, func(r Row) plotter.XY { return plotter.XY{X: float64(r.Ranks), Y: r.GFlops} })
-	title := fmt.Sprintf("%s %s %v, %s scaling", rows[0].Backend, rows[0].Type, rows[0].Base, scaling)
+	p := rows[0].Product
+	title := fmt.Sprintf("%s, %s scaling", job.Words(p.Backend, p.Type, p.Base.String(), p.Form()), scaling)
 	return linePlot(title, "GFLOP/s", curves)
 }
 

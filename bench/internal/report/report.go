@@ -138,7 +138,7 @@ func newRow(p job.Product, s job.Series) Row {
 	}
 	onlyCopies := s.Variant == job.Upload || s.Variant == job.Download || s.Variant == job.Duplex
 	if !onlyCopies {
-		megaflops := p.Volume() * p.Kind().Flops() / 1e6
+		megaflops := p.MultiplyAdds() * p.Kind().Flops() / 1e6
 		row.GFlops = ratio(megaflops, row.Median) // per ms, which is GFLOP/s
 	}
 	return row

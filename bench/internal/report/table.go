@@ -96,6 +96,10 @@ func printDetails(w io.Writer, rows []Row) {
 	t := newTable(w, "", "agree ms", "pack", "wait", "compute", "reduce", "PSS", "planned", "messages", "words/bound", "ranks", "steps")
 	for _, r := range rows {
 		d := r.Details
+		planned, ranks := mem.Format(d.PlannedMemory), strconv.Itoa(d.RanksUsed)
+		if r.IsRoutine() {
+			planned, ranks = "-", "-"
+		}
 		t.line(
 			r.Entry.String(),
 			figure(d.Phases.Agree),
@@ -104,10 +108,10 @@ func printDetails(w io.Writer, rows []Row) {
 			figure(d.Phases.Compute),
 			figure(d.Phases.Reduce),
 			mem.Format(d.PSS),
-			mem.Format(d.PlannedMemory),
+			planned,
 			mem.Format(d.MessageBytes),
 			figure(ratio(d.Words, d.LowerBound)),
-			strconv.Itoa(d.RanksUsed),
+			ranks,
 			d.Steps,
 		)
 	}
@@ -122,7 +126,7 @@ func (r *Results) PrintSummary(w io.Writer) {
 	}
 	fmt.Fprint(w, "\nall products: geometric mean (least to most)\n")
 	t := newTable(w, "", "products", "/floor", "speed-up")
-	name := func(r Row) string { return r.Backend + " " + r.Entry.String() }
+	name := func(r Row) string { return job.Words(r.Backend, string(r.Routine), r.Entry.String()) }
 	for _, rows := range groupBy(ours, name) {
 		overFloor := summarise(rows, func(r Row) float64 { return r.OverFloor })
 		speedUp := summarise(rows, func(r Row) float64 { return r.SpeedUp })

@@ -1,4 +1,4 @@
-// Package scalapack calls the p?gemm of a ScaLAPACK that is opened at run time.
+// Package scalapack calls the level-3 routines of a ScaLAPACK that is opened at run time.
 package scalapack
 
 import (
@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/bench/internal/ccall"
-	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dl"
 )
 
@@ -84,65 +83,4 @@ func (g *Grid) Close() error {
 	_, err := ccall.Call(g.lib, "Cblacs_gridexit", uintptr(g.context))
 	_, _ = ccall.Call(dl.Process(), "malloc_trim", 0)
 	return err
-}
-
-// Gemm multiplies m×n×k matrices that lie in square blocks from the grid's first
-// rank on. The views of local are this rank's parts. It is collective.
-func (g *Grid) Gemm(local *dense.Gemm, m, n, k, block int) error {
-	describe := func(op dense.Op, rows, cols int, v dense.View) unsafe.Pointer {
-		rows, cols = dense.Orient(op, rows, cols)
-		return unsafe.Pointer(&descriptor{
-			kind:      blockCyclic2D,
-			context:   g.context,
-			rows:      int32(rows),
-			cols:      int32(cols),
-			blockRows: int32(block),
-			blockCols: int32(block),
-			sourceRow: 0,
-			sourceCol: 0,
-			stride:    int32(v.Stride),
-		})
-	}
-	descA := describe(local.OpA, m, k, local.A)
-	descB := describe(local.OpB, k, n, local.B)
-	descC := describe(dense.NoTrans, m, n, local.C)
-	kind := local.C.Kind
-	one := integer(1) // each operand starts at row 1 and column 1 of its matrix
-	_, err := ccall.Call(g.lib, routines[kind],
-		uintptr(character(opLetters[local.OpA])), uintptr(character(opLetters[local.OpB])),
-		uintptr(integer(m)), uintptr(integer(n)), uintptr(integer(k)),
-		uintptr(ccall.Scalar(kind, local.Alpha)),
-		uintptr(local.A.Ptr), uintptr(one), uintptr(one), uintptr(descA),
-		uintptr(local.B.Ptr), uintptr(one), uintptr(one), uintptr(descB),
-		uintptr(ccall.Scalar(kind, local.Beta)),
-		uintptr(local.C.Ptr), uintptr(one), uintptr(one), uintptr(descC))
-	return err
-}
-
-// descriptor is ScaLAPACK's array of nine integers that describes a matrix.
-type descriptor struct {
-	kind                 int32
-	context              int32
-	rows, cols           int32
-	blockRows, blockCols int32
-	sourceRow, sourceCol int32 // the place in the grid of the first block's owner
-	stride               int32 // of this rank's array
-}
-
-// blockCyclic2D is the kind of a dense matrix's descriptor.
-const blockCyclic2D = 1
-
-// integer returns the address of a Fortran INTEGER.
-func integer(i int) unsafe.Pointer {
-	value := int32(i)
-	return unsafe.Pointer(&value)
-}
-
-// character returns the address of a C string of one letter, which Fortran can read too.
-func character(letter byte) unsafe.Pointer { return unsafe.Pointer(&[2]byte{letter, 0}) }
-
-var opLetters = [...]byte{dense.NoTrans: 'N', dense.Trans: 'T', dense.ConjTrans: 'C'}
-
-var routines = [...]string{
-	dense.Float32: "psgemm_", dense.Float64: "pdgemm_", dense.Complex64: "pcgemm_", dense.Complex128: "pzgemm_",
 }

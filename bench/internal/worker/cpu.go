@@ -19,6 +19,9 @@ func (t *trial) addCPUFloor() {
 	whole := t.Case.Shape
 	cube := whole.Share(t.Case.Ranks).Aligned(whole)
 	t.addShare(job.Cube, cube)
+	if t.Case.IsRoutine() { // which has no one grid
+		return
+	}
 
 	grid := t.resources.grid
 	brick := job.Shape{M: max(1, whole.M/grid.M), N: max(1, whole.N/grid.N), K: max(1, whole.K/grid.K)}
@@ -40,7 +43,7 @@ func (t *trial) addShare(name string, share job.Shape) {
 		return
 	}
 	term := &backend.Term{Gemm: product, First: true, Last: true}
-	c.scale = t.Case.Volume() / float64(t.Case.Ranks) / share.Volume()
+	c.scale = t.Case.MultiplyAdds() / float64(t.Case.Ranks) / share.Volume()
 	c.series.Note = share.String() + " on each rank"
 	c.run = func() error { return library.Accumulate(term) }
 	t.call(c)
@@ -63,7 +66,7 @@ func (t *trial) blas() (*cpu.BLAS, error) {
 	return library, nil
 }
 
-// addScaLAPACK times p?gemm on the very arrays that ours multiplies. They are nil
+// addScaLAPACK times its routine on the very arrays that ours multiplies. They are nil
 // if no entry of ours has block-cyclic operands in host memory.
 func addScaLAPACK[T dense.Scalar](t *trial, e job.Entry, o *operands[T]) {
 	before := host.PSS()
@@ -91,6 +94,9 @@ func addScaLAPACK[T dense.Scalar](t *trial, e job.Entry, o *operands[T]) {
 	local := t.gemm(o.local)
 	c.result = o.result
 	c.run = func() error { return grid.Gemm(&local, t.Case.M, t.Case.N, t.Case.K, t.block) }
+	if t.Case.IsRoutine() {
+		c.run = func() error { return grid.Routine(t.Case.Call(), o.local, t.block) }
+	}
 	t.call(c)
 }
 

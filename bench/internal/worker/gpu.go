@@ -10,6 +10,7 @@ import (
 	"github.com/gocosma/gocosma/bench/internal/cuda"
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/verify"
 )
 
 // xtBlocks lists the block sizes among which cuBLASXt gets its best.
@@ -63,7 +64,7 @@ func pinnedProduct[T dense.Scalar](t *trial, lent *operands[T]) (dense.Gemm, err
 // borrow returns the operands of ours if each is one pinned array. Filling and
 // pinning another set takes longer than multiplying it.
 func borrow[T dense.Scalar](t *trial, o *operands[T]) (dense.Gemm, bool) {
-	if o == nil || t.Case.Ranks > 1 {
+	if o == nil || t.Case.Ranks > 1 || t.Case.IsRoutine() {
 		return dense.Gemm{}, false
 	}
 	views, whole := o.whole()
@@ -118,6 +119,7 @@ func (t *trial) addGPUFloor(g *dense.Gemm, at cuda.Operands) {
 		c := t.enter(job.Entry{Name: job.Floor, Variant: part})
 		c.run = run
 		c.solo = true
+		c.scale = portion(t.Case.Product, part)
 		t.call(c)
 	}
 	add(job.Upload, func() error {
@@ -129,13 +131,40 @@ func (t *trial) addGPUFloor(g *dense.Gemm, at cuda.Operands) {
 	})
 	add(job.Gemm, func() error { return t.device.Gemm(g, at) })
 	add(job.Download, func() error { return t.device.Download(g.C, at.C) })
-	add(job.Duplex, func() error { return t.device.Duplex(g, at) })
+	if !t.Case.IsRoutine() {
+		add(job.Duplex, func() error { return t.device.Duplex(g, at) })
+	}
+}
+
+// portion returns how much a case needs of one part of its full product's floor.
+func portion(p job.Product, part string) float64 {
+	if !p.IsRoutine() {
+		return 1
+	}
+	call := p.Call()
+	fullResult := float64(p.M) * float64(p.N)
+	switch part {
+	case job.Gemm:
+		return call.MultiplyAdds() / p.Volume()
+	case job.Download:
+		return call.Elements(indexC) / fullResult
+	}
+	var read float64
+	for _, role := range call.Roles() {
+		if role != indexC || p.Beta != 0 || call.IsInPlace() {
+			read += call.Elements(role)
+		}
+	}
+	if p.Beta == 0 {
+		return read / (p.Elements() - fullResult)
+	}
+	return read / p.Elements()
 }
 
 // addCublasXt runs on a single rank. Its first call tries every block size.
 func (t *trial) addCublasXt(e job.Entry, g *dense.Gemm, at cuda.Operands) {
 	c := t.enter(e)
-	c.result = t.newResult(oneBlock(g.C))
+	c.result = t.newResult(verify.Held{indexC: oneBlock(g.C)})
 	t.atEnd(t.device.CloseXt)
 	var best int
 	c.run = func() (err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/cosma"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/mem"
@@ -15,37 +16,41 @@ import (
 	"github.com/gocosma/gocosma/layout"
 )
 
-// The places of A, B and C in every array of three in this package.
+// The places of A, B and C in every array of three in this package. A routine's
+// result counts as its C.
 const (
-	indexA = iota
-	indexB
-	indexC
+	indexA = level3.A
+	indexB = level3.B
+	indexC = level3.Result
 )
 
-// matrices holds A, B and C as they are stored, before any transpose.
+// matrices holds A, B and C as they are stored, before any transpose. A routine
+// that has no B has nil there, or an empty matrix.
 type matrices[T dense.Scalar] [3]*cosma.Matrix[T]
 
 // operands is what an entry of ours multiplies.
 type operands[T dense.Scalar] struct {
-	plan    *cosma.Plan[T]
-	a, b, c *cosma.Matrix[T] // as the plan takes them, after any transpose
-	host    matrices[T]      // the stored matrices, or their copies if those are on the device
-	local   [3]dense.View    // this rank's arrays, if they are Go slices
-	result  *result
+	run func() error // one call
+	// report describes the plan. Of a routine's report, only the back end and the device count.
+	report func() cosma.Report
+	host   matrices[T]   // the stored matrices, or their copies if those are on the device
+	local  [3]dense.View // this rank's arrays, if they are Go slices
+	result *result
 }
 
 // newOperands makes and fills the operands in the named layout. Block-cyclic ones
 // are the caller's own memory, as they are for ScaLAPACK. The native layout has
-// neither transposes nor a way to wrap slices, so column slabs then stand in for it.
+// no way to wrap slices, and for gemm no transposes, so column slabs then stand in for it.
 func newOperands[T dense.Scalar](t *trial, ctx *cosma.Context, layoutName string, v job.Variant) (*operands[T], error) {
 	o := new(operands[T])
 	layouts := t.layouts(layoutName)
-	native := layoutName == job.Native && t.Case.Transpose == "NN" && !v.Pageable
+	native := layoutName == job.Native && (t.Case.IsRoutine() || t.Case.Transpose == "NN") && !v.Pageable
+	var plan *cosma.Plan[T] // only if native
 	var stored matrices[T]
 	var err error
 	switch {
 	case native:
-		o.plan, stored, err = newNative[T](t, ctx, v)
+		plan, stored, err = newNative[T](t, ctx, v)
 	case v.Resident:
 		stored, err = allocate(ctx, layouts, cosma.NewDeviceMatrix[T])
 	case v.Pageable || layoutName == job.BlockCyclic:
@@ -67,16 +72,40 @@ func newOperands[T dense.Scalar](t *trial, ctx *cosma.Context, layoutName string
 		}
 	}
 
-	o.a = apply(t.Case.OpA(), stored[indexA])
-	o.b = apply(t.Case.OpB(), stored[indexB])
-	o.c = stored[indexC]
-	if !native {
-		o.plan, err = cosma.PlanFor(ctx, o.a, o.b, o.c)
-		if err != nil {
-			return nil, err
-		}
+	if t.Case.IsRoutine() {
+		err = o.prepareRoutine(t.Case.Call(), ctx, v, stored)
+	} else {
+		err = o.prepareGemm(t.Case.Product, ctx, plan, stored)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return o, o.fill(t, ctx, stored)
+}
+
+// prepareGemm sets o.run and o.report. It makes a plan if it is given none.
+func (o *operands[T]) prepareGemm(p job.Product, ctx *cosma.Context, plan *cosma.Plan[T], stored matrices[T]) (err error) {
+	a := apply(p.OpA(), stored[indexA])
+	b := apply(p.OpB(), stored[indexB])
+	c := stored[indexC]
+	if plan == nil {
+		plan, err = cosma.PlanFor(ctx, a, b, c)
+		if err != nil {
+			return err
+		}
+	}
+	beta := dense.Narrow[T](complex(p.Beta, 0))
+	o.run = func() error { return plan.Multiply(1, a, b, beta, c) }
+	o.report = plan.Report
+	return nil
+}
+
+// prepareRoutine is prepareGemm for the other routines.
+func (o *operands[T]) prepareRoutine(call level3.Call, ctx *cosma.Context, v job.Variant, stored matrices[T]) error {
+	probe, err := level3.Probe[T](ctx, call, planOptions(v)...)
+	o.run = func() error { return level3.Run(ctx, call, level3.Matrices[T](stored)) }
+	o.report = func() cosma.Report { return probe }
+	return err
 }
 
 // fill gives the matrices their values, by way of the host, and sets o.result.
@@ -87,14 +116,15 @@ func (o *operands[T]) fill(t *trial, ctx *cosma.Context, stored matrices[T]) (er
 		}
 		return cosma.Redistribute(ctx, 1, from, 0, to)
 	}
-	for i, m := range o.host {
-		verify.Fill(verify.Blocks(m), seeds[i])
-		err = errors.Join(err, transfer(m, stored[i]))
+	var held verify.Held
+	for _, role := range roles(t.Case.Product) {
+		held[role] = verify.Blocks(o.host[role])
+		verify.FillWith(held[role], input(t.Case.Product, role))
+		err = errors.Join(err, transfer(o.host[role], stored[role]))
 	}
-	hostC := o.host[indexC]
-	o.result = t.newResult(verify.Blocks(hostC))
-	o.result.upload = func() error { return transfer(hostC, o.c) }
-	o.result.download = func() error { return transfer(o.c, hostC) }
+	o.result = t.newResult(held)
+	o.result.upload = func() error { return transfer(o.host[indexC], stored[indexC]) }
+	o.result.download = func() error { return transfer(stored[indexC], o.host[indexC]) }
 	return err
 }
 
@@ -128,14 +158,21 @@ func (all matrices[T]) closeAtEnd(t *trial) {
 	}
 }
 
-func newNative[T dense.Scalar](t *trial, ctx *cosma.Context, v job.Variant) (plan *cosma.Plan[T], all matrices[T], err error) {
-	var options []cosma.PlanOption
+func planOptions(v job.Variant) []cosma.PlanOption {
 	if v.Resident {
-		options = append(options, cosma.OnDevice())
+		return []cosma.PlanOption{cosma.OnDevice()}
 	}
-	plan, err = cosma.NewPlan[T](ctx, t.Case.M, t.Case.N, t.Case.K, options...)
+	return nil
+}
+
+func newNative[T dense.Scalar](t *trial, ctx *cosma.Context, v job.Variant) (plan *cosma.Plan[T], all matrices[T], err error) {
+	plan, err = cosma.NewPlan[T](ctx, t.Case.M, t.Case.N, t.Case.K, planOptions(v)...)
 	if err != nil {
 		return nil, all, err
+	}
+	if t.Case.IsRoutine() {
+		made, err := level3.NewNative(ctx, t.Case.Call(), plan)
+		return plan, matrices[T](made), err
 	}
 	all[indexA], all[indexB], all[indexC], err = plan.NewMatrices()
 	return plan, all, err
@@ -145,12 +182,12 @@ func newNative[T dense.Scalar](t *trial, ctx *cosma.Context, v job.Variant) (pla
 // or in place of the native layout, one slab of columns for each rank.
 func (t *trial) layouts(layoutName string) (all [3]layout.BlockCyclic) {
 	ranks := t.Case.Ranks
-	for i, size := range t.storedSizes(t.Case.Shape) {
+	for i, size := range t.operandSizes() {
 		l := layout.BlockCyclic{Rows: size.rows, Cols: size.cols}
 		if layoutName == job.Native {
 			l.GridRows, l.GridCols = 1, ranks
-			l.BlockRows = size.rows
-			l.BlockCols = (size.cols + ranks - 1) / ranks
+			l.BlockRows = max(1, size.rows)
+			l.BlockCols = max(1, dense.Ceil(size.cols, ranks))
 		} else {
 			l.GridRows, l.GridCols = t.Case.Grid()
 			l.BlockRows, l.BlockCols = t.block, t.block
@@ -162,7 +199,19 @@ func (t *trial) layouts(layoutName string) (all [3]layout.BlockCyclic) {
 
 type matrixSize struct{ rows, cols int }
 
-// storedSizes returns the rows and columns of A, B and C before any transpose.
+// operandSizes returns those of the case's own matrices.
+func (t *trial) operandSizes() (sizes [3]matrixSize) {
+	if !t.Case.IsRoutine() {
+		return t.storedSizes(t.Case.Shape)
+	}
+	call := t.Case.Call()
+	for _, role := range call.Roles() {
+		sizes[role].rows, sizes[role].cols = call.Dims(role)
+	}
+	return sizes
+}
+
+// storedSizes returns the rows and columns of a full product's A, B and C before any transpose.
 func (t *trial) storedSizes(s job.Shape) [3]matrixSize {
 	var a, b matrixSize
 	a.rows, a.cols = dense.Orient(t.Case.OpA(), s.M, s.K)

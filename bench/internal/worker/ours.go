@@ -39,13 +39,12 @@ func addOurs[T dense.Scalar](t *trial, e job.Entry) *operands[T] {
 	if !c.ok(err) {
 		return nil
 	}
-	beta := dense.Narrow[T](complex(t.Case.Beta, 0))
 	c.result = o.result
-	c.run = func() error { return o.plan.Multiply(1, o.a, o.b, beta, o.c) }
+	c.run = o.run
 	if !t.call(c) {
 		return nil
 	}
-	report := o.plan.Report()
+	report := o.report()
 	pss := t.idlePSS + host.PSS() - before // as if this entry were alone in the process
 	info := ctx.Info()
 	if t.resources.backend == "" {
@@ -126,7 +125,10 @@ func (t *trial) account(c *contender, ctx *cosma.Context, report cosma.Report, p
 		if err != nil {
 			return err
 		}
-		c.series.Details = details(report, all, float64(len(c.series.Times)))
+		c.series.Details = details(all, float64(len(c.series.Times)))
+		if !t.Case.IsRoutine() {
+			addPlan(&c.series.Details, report)
+		}
 		return nil
 	}
 }
@@ -140,8 +142,16 @@ func (u *usage) add(s cosma.Stats) {
 	u.Phases.Reduce += milliseconds(s.Reduce)
 }
 
+func addPlan(d *job.Details, r cosma.Report) {
+	d.Steps = r.Steps()
+	d.RanksUsed = r.RanksUsed()
+	d.PlannedMemory = r.Memory
+	d.Words = r.Words
+	d.LowerBound = r.LowerBound
+}
+
 // details sums up the accounts of all ranks, after so many warm calls.
-func details(r cosma.Report, ranks []usage, calls float64) job.Details {
+func details(ranks []usage, calls float64) job.Details {
 	var largestPSS, received int64
 	for _, u := range ranks {
 		largestPSS = max(largestPSS, u.PSS)
@@ -150,13 +160,8 @@ func details(r cosma.Report, ranks []usage, calls float64) job.Details {
 	byCompute := func(a, b usage) int { return cmp.Compare(a.Phases.Compute, b.Phases.Compute) }
 	busiest := slices.MaxFunc(ranks, byCompute).Phases
 	return job.Details{
-		Steps:         r.Steps(),
-		RanksUsed:     r.RanksUsed(),
-		PlannedMemory: r.Memory,
-		PSS:           largestPSS,
-		Words:         r.Words,
-		LowerBound:    r.LowerBound,
-		MessageBytes:  received / int64(len(ranks)),
+		PSS:          largestPSS,
+		MessageBytes: received / int64(len(ranks)),
 		Phases: job.Phases{
 			Agree:   busiest.Agree / calls,
 			Pack:    busiest.Pack / calls,

@@ -1,9 +1,8 @@
 package worker
 
 import (
-	"iter"
-
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/verify"
 	"github.com/gocosma/gocosma/internal/wire"
 )
@@ -11,26 +10,42 @@ import (
 // seeds gives the elements of A, B and C before the product.
 var seeds = [3]uint64{indexA: 1, indexB: 2, indexC: 3}
 
+// roles lists the matrices that a case has.
+func roles(p job.Product) []level3.Role {
+	if p.IsRoutine() {
+		return p.Call().Roles()
+	}
+	return []level3.Role{indexA, indexB, indexC}
+}
+
+// input returns what one of them holds before a call.
+func input(p job.Product, role level3.Role) verify.Operand {
+	if p.IsRoutine() {
+		return verify.Input(p.Call(), role)
+	}
+	return verify.Random(seeds[role])
+}
+
 // result is the C of a case. Its methods are collective.
 type result struct {
 	conn    *wire.Conn
 	product job.Product
-	blocks  iter.Seq[verify.Block] // this rank's, in host memory
+	held    verify.Held // this rank's blocks, in host memory; gemm needs only those of C
 
-	// These copy the blocks to and from where the product is made.
+	// These copy C to and from where the product is made.
 	upload, download func() error
 }
 
 // newResult returns the result of a product that is made in the blocks themselves.
-func (t *trial) newResult(blocks iter.Seq[verify.Block]) *result {
+func (t *trial) newResult(held verify.Held) *result {
 	noCopy := func() error { return nil }
-	return &result{conn: t.conn, product: t.Case.Product, blocks: blocks, upload: noCopy, download: noCopy}
+	return &result{conn: t.conn, product: t.Case.Product, held: held, upload: noCopy, download: noCopy}
 }
 
 // reset gives C its value before the product, which also wipes any right answer
 // that an earlier call left.
 func (r *result) reset() error {
-	verify.Fill(r.blocks, seeds[indexC])
+	verify.FillWith(r.held[indexC], input(r.product, indexC))
 	return r.upload()
 }
 
@@ -40,6 +55,9 @@ func (r *result) check() error {
 		return err
 	}
 	p := r.product
+	if p.IsRoutine() {
+		return verify.CheckRoutine(r.conn, p.Call(), r.held)
+	}
 	return verify.Check(r.conn, verify.Product{
 		M: p.M, N: p.N, K: p.K,
 		Kind:  p.Kind(),
@@ -48,6 +66,6 @@ func (r *result) check() error {
 		A:     verify.Random(seeds[indexA]).With(p.OpA()),
 		B:     verify.Random(seeds[indexB]).With(p.OpB()),
 		Old:   verify.Random(seeds[indexC]),
-		C:     verify.Stored(r.blocks),
+		C:     verify.Stored(r.held[indexC]),
 	})
 }

@@ -134,6 +134,11 @@ func (t *trial) atEnd(f func() error) { t.cleanUp = append(t.cleanUp, f) }
 
 // call times one call of c, and reports whether it succeeded.
 func (t *trial) call(c *contender) bool {
+	// Calls on each other's results would end in overflow or underflow.
+	overwritesInput := c.result != nil && t.Case.IsRoutine() && t.Case.Call().IsInPlace()
+	if overwritesInput && !c.ok(c.result.reset()) {
+		return false
+	}
 	ms, err := t.time(c.run, c.solo)
 	if err == nil && c.settle != nil {
 		err = t.alone(c.settle)
