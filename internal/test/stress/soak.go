@@ -53,7 +53,8 @@ func soak(out io.Writer, world comm.Comm, conn *wire.Conn, seed uint64, count in
 func soakOnce(ranks comm.Comm, shared *cosma.Context, seed uint64) error {
 	defer runtime.GC()
 	c := draw(seed, ranks.Size())
-	if seed%4 == 0 {
+	// A context keeps the scratch memory of its largest call, which would look like a leak.
+	if seed%4 == 0 || isLarge(seed) {
 		return c.Run(ranks)
 	}
 	c.Memory = 0 // the shared context has no cap
