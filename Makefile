@@ -1,5 +1,6 @@
 # make test     install the Debian packages that are missing, then run every check
 # make test-gpu run the GPU tests, on a machine that has one
+# make gpu-kit  gather the drop-in's GPU test in build/gpu-kit, for a machine without Go or ScaLAPACK
 # make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
 # make test-cosma  preload the drop-in into a program on the C++ COSMA, which is installed likewise
 # make test-cp2k  compare Debian's CP2K with and without the drop-in, on WATERS molecules and RANKS ranks
@@ -55,6 +56,18 @@ test: packages
 
 test-gpu:
 	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./gpu ./examples/gpu ./cosma ./miniapp ./bench ./capi -run GPU
+
+# In that directory, with its lib on LD_LIBRARY_PATH, run:
+#   GOCOSMA_TEST_GPU=1 GOCOSMA_TEST_KIT=$PWD ./capi.test -test.run GPUPasses/real
+KIT = $(BUILD)/gpu-kit
+NETLIB = $(wildcard /usr/lib/*/scalapack/openmpi-tests/PBLAS)
+
+gpu-kit: lib
+	mkdir -p $(KIT)/PBLAS $(KIT)/lib
+	go test -c -ldflags=-w -o $(KIT)/capi.test ./capi
+	cp -r capi/testdata $(BUILD)/libgocosma_pblas.so $(BUILD)/libgocosma.so $(KIT)
+	cp $(NETLIB)/?pb3tst $(NETLIB)/P?BLAS3TST.dat $(KIT)/PBLAS
+	cp $$(ldd $(NETLIB)/dpb3tst | awk '/scalapack|gfortran|quadmath/ { print $$3 }') $(KIT)/lib
 
 VENDORS ?= $(BUILD)/vendors
 

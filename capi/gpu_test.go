@@ -83,3 +83,29 @@ func TestAnUnusableGPUIsPassedOver(t *testing.T) {
 	out = s.run(t, job{ranks: 1, preload: dropIn(t), env: tooNew + noBLAS}, s.host(t), "cube", "800")
 	assert.Contains(t, out, fallsBack+": there is no GPU and no optimised BLAS")
 }
+
+// withoutCPUArithmetic returns the variable with which a job fails if the engine multiplies or solves on a CPU.
+func withoutCPUArithmetic(t *testing.T) string { return " COSMA_BLAS_LIB=" + tripwire(t, "-DBLAS") }
+
+// With wires on ScaLAPACK and on the CPU's BLAS, only the GPU can have made the results.
+func TestGPUPassesThePBLASTesters(t *testing.T) {
+	s := gpuSite(t)
+	pass := func(t *testing.T, tr trial, env string) {
+		out := s.passOnEngine(t, tr, showPlans+onGPU+withoutCPUArithmetic(t)+env)
+		assert.Contains(t, out, "backend=gpu")
+		assert.Equal(t, strings.Count(out, "backend="), strings.Count(out, "backend=gpu"), "plans")
+	}
+	t.Run("the CPU trips the wire", func(t *testing.T) {
+		tr := s.netlibTrial(t, "D")
+		j := job{ranks: tr.ranks, preload: pblasDropIn(t), env: keepAll + onCPU + withoutCPUArithmetic(t), dir: tr.dir}
+		assert.Contains(t, s.fail(t, j, tr.program), "tripped on dgemm")
+	})
+	t.Run("mock", func(t *testing.T) { pass(t, s.netlibTrial(t, "Z"), mockGPUs(t, 1)) })
+	t.Run("real", func(t *testing.T) {
+		gputest.Real(t)
+		for _, r := range testers {
+			t.Run(string(r)+"/Netlib", func(t *testing.T) { pass(t, s.netlibTrial(t, r), "") })
+			t.Run(string(r)+"/awkward", func(t *testing.T) { pass(t, s.awkwardTrial(t, r), "") })
+		}
+	})
+}
