@@ -43,7 +43,14 @@ func (d *gpuDevice) handle(s device.Stream, views ...dense.View) (word, error) {
 	})
 }
 
-func scalar(z complex128) C.scalar { return C.scalar{re: C.double(real(z)), im: C.double(imag(z))} }
+func scalar(z complex128) C.scalar {
+	if z == 0 {
+		// cuBLAS may not take a zero with a sign, such as the conjugate of 0, for
+		// zero. It would then read what it should overwrite.
+		return C.scalar{}
+	}
+	return C.scalar{re: C.double(real(z)), im: C.double(imag(z))}
+}
 
 func isSingle(v dense.View) C.int { return flag(v.Kind.Real() == dense.Float32) }
 
