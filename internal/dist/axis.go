@@ -58,6 +58,20 @@ func (r Range) Sub(from, to int) Range {
 	return Range{Axis: r.Axis, From: r.From + from, Len: to - from}
 }
 
+// Alone returns the axis that has only these indices, each at the same coordinate,
+// if they are dealt in blocks and held once. The range must not be empty.
+func (r Range) Alone() (axis Axis, isCyclic bool) {
+	c, isCyclic := r.Axis.rule.(Cycle)
+	if !isCyclic || r.Axis.Copies > 1 {
+		return Axis{}, false
+	}
+	start := r.Locate(0)
+	c.Len = r.Len
+	c.First = min(start.Local.Len, c.Block)
+	c.Source = start.Coord
+	return Cyclic(c), true
+}
+
 // Locate finds the i-th index of r. Its block may reach past the end of r.
 func (r Range) Locate(i int) Place { return r.Axis.rule.locate(r.From + i) }
 

@@ -37,8 +37,8 @@ func New(rows, cols Axis, owners []int) *Distribution {
 	return &Distribution{Rows: rows, Cols: cols, Key: key.Ints(owners...), owners: owners}
 }
 
-// NewShared returns a distribution in shared memory, over contiguous axes. Cells
-// with the same number in arrays lie in one array, side by side as in the matrix.
+// NewShared returns a distribution in shared memory. Cells with the same number in
+// arrays lie in one array, side by side as in the matrix, which takes contiguous axes.
 func NewShared(rows, cols Axis, owners, arrays []int) *Distribution {
 	d := New(rows, cols, owners)
 	d.IsShared = true

@@ -85,6 +85,28 @@ func (p *Program) operandOf(name dist.Name, size dense.MNK, onDevice bool) (matr
 	return p.newScratch(use, native.Operand(name).Dist, onDevice), nil
 }
 
+// cyclicLike returns a scratch matrix with the owners of a block-cyclic view. A copy
+// between the two is local, and the copy lines up with whatever the view does.
+func (p *Program) cyclicLike(v matrix.View) (like matrix.View, isCyclic bool) {
+	stored := v.AsStored()
+	rows, cols := stored.Stored()
+	down, areRowsCyclic := rows.Alone()
+	along, areColsCyclic := cols.Alone()
+	if !areRowsCyclic || !areColsCyclic {
+		return matrix.View{}, false
+	}
+	var owners, arrays []int
+	for cell, owner := range stored.Dist.All() {
+		owners = append(owners, owner)
+		arrays = append(arrays, stored.Dist.Index(cell)) // one each
+	}
+	d := dist.New(down, along, owners)
+	if p.isShared(stored.OnDevice) {
+		d = dist.NewShared(down, along, owners, arrays)
+	}
+	return p.newScratch(input, d, stored.OnDevice).Apply(stored.Op & dense.Trans), true
+}
+
 // nativeLayouts ignores the memory limit, since only one of the three is allocated.
 func (p *Program) nativeLayouts(product plan.Product) (plan.Native, error) {
 	natives := p.composer.layouts.natives

@@ -58,8 +58,7 @@ func (s *symmetricProduct) compose(block dist.Span) error {
 // composeLeaf completes the block in a scratch matrix, and multiplies that.
 func (s *symmetricProduct) composeLeaf(block dist.Span) error {
 	given := blockOf(s.a, block, block)
-	_, n := s.c.Operand.Dims()
-	full, err := s.operandOf(dist.A, dense.MNK{M: block.Len, N: n, K: block.Len}, s.a.Operand.OnDevice)
+	full, err := s.scratchFor(given)
 	if err != nil {
 		return err
 	}
@@ -68,4 +67,14 @@ func (s *symmetricProduct) composeLeaf(block dist.Span) error {
 	s.makeDiagonalReal(full)
 	s.multiply(s.asked.Alpha, full, rowsOf(s.b, block), s.asked.Beta, rowsOf(s.c, block))
 	return nil
+}
+
+func (s *symmetricProduct) scratchFor(given matrix.View) (matrix.View, error) {
+	like, isCyclic := s.cyclicLike(given)
+	if isCyclic {
+		return like, nil
+	}
+	order, _ := given.Operand.Dims()
+	_, n := s.c.Operand.Dims()
+	return s.operandOf(dist.A, dense.MNK{M: order, N: n, K: order}, given.Operand.OnDevice)
 }
