@@ -1,11 +1,11 @@
 #include "rule.h"
 
 // The seconds that the engine's first call on a shape costs beyond a later one.
-static const double cold_cpu_start = 0.05, cold_gpu_start = 0.6; // to load it, and make a context
+static const double cold_cpu_start = 0.04, cold_gpu_start = 0.5; // to load it, and make a context
 static const double warm_start = 0.02;                           // to plan, and touch fresh workspace
 
 // The shares of ScaLAPACK's time that the engine is expected to save on a wide product.
-static const double cpu_saving = 0.2, gpu_saving = 0.8;
+static const double cpu_saving = 0.25, gpu_saving = 0.9;
 // Where a gain is less sure, trying may cost this share of the time spent so far.
 static const double stake = 0.05;
 // The engine gives a shape back once it has lost this share.
@@ -44,10 +44,11 @@ static double start_cost(evidence e) {
 
 // Returns the seconds that the engine would have saved so far, or before any call, on the first.
 static double lost_seconds(const history *h, workload w, evidence e) {
-	if (h->calls == 0) return (e.has_gpu ? gpu_saving : cpu_saving) * estimate(w) / e.threads;
+	double saving = e.has_gpu ? gpu_saving : cpu_saving;
+	if (h->calls == 0) return saving * estimate(w) / e.threads;
 	double staked = stake * h->forwarded;
-	if (!e.has_gpu || w.flops == 0 || !is_promising(w)) return staked;
-	double saved = gpu_saving * (h->forwarded - h->calls * engine_latency);
+	if (w.flops == 0 || !is_promising(w)) return staked;
+	double saved = saving * (h->forwarded - h->calls * engine_latency);
 	return saved > staked ? saved : staked;
 }
 
