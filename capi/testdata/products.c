@@ -7,11 +7,15 @@
 #include <setjmp.h>
 #include <signal.h>
 
-static void layouts(void) {
+static void types(void) {
 	for (const char *type = "sdcz"; *type; type++) {
 		check((product){*type, "NT", 19, 23, 17, 2, 0, 4, {2, 2}, .at = {{1, 2}, {3, 0}, {5, 6}}});
 		check((product){*type, "TN", 19, 23, 17, 0, 2, 4, {2, 2}});
 	}
+}
+
+static void layouts(void) {
+	types();
 	check((product){'d', "NN", 7, 11, 0, 1, 1.2, 2, {2, 2}, .at = {{0}, {0}, {1, 2}}});
 	check((product){'d', "NN", 0, 11, 5, 1, 1.2, 2, {2, 2}});
 	check((product){'d', "NN", 7, 0, 5, 1, 1.2, 2, {2, 2}});
@@ -89,6 +93,7 @@ int main(int argc, char **argv) {
 	const char *scenario = argv[1];
 	product small = {'z', "NC", 30, 20, 10, 1 - 2 * I, 0.5, 4, {2, 2}, .at = {{1, 2}, {3, 4}, {5, 6}}};
 	if (strcmp(scenario, "layouts") == 0) layouts();
+	else if (strcmp(scenario, "types") == 0) types();
 	else if (strcmp(scenario, "repetition") == 0) repetition();
 	else if (strcmp(scenario, "host") == 0) host();
 	else if (strcmp(scenario, "large") == 0) check((product){'z', "NN", 800, 800, 800, 0, 2, 64, {1, 1}});
