@@ -124,15 +124,17 @@ func (p *Program) nativeLayouts(product plan.Product) (plan.Native, error) {
 	return native, err
 }
 
-// slabsLike returns a scratch matrix of a view's size, of which each owner has some columns.
+// slabsLike returns a scratch matrix of a view's size, of which each owner has some
+// columns. It is stored transposed if the view is.
 func (p *Program) slabsLike(v matrix.View, owners []int) matrix.View {
 	rows, cols := v.Operand.Dims()
-	down, along := evenSlabs(rows, 1), evenSlabs(cols, len(owners))
+	op := v.AsStored().Op & dense.Trans
+	down, along := dense.Orient(op, evenSlabs(rows, 1), evenSlabs(cols, len(owners)))
 	d := dist.New(down, along, owners)
 	if p.isShared(v.Operand.OnDevice) {
 		d = dist.NewShared(down, along, owners, owners) // an array each
 	}
-	return p.newScratch(output, d, v.Operand.OnDevice)
+	return p.newScratch(output, d, v.Operand.OnDevice).Apply(op)
 }
 
 // holdersOfTriangle returns the ranks that hold each copy of a matrix that some readers

@@ -120,6 +120,7 @@ func (s *substitution) reserve(p *Program) (err error) {
 	for _, slab := range s.slabs.Rectangles() { // one at most
 		s.local.A = arrayOf(s.triangle)
 		s.local.B = slab
+		s.local.OpB = s.slabs.Operand.Op
 		s.backend, err = c.backends.For(p.onGPU, p.asked.Kind)
 		if err == nil {
 			err = s.backend.ReserveTriangular(&s.local)
