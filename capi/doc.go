@@ -1,6 +1,7 @@
 // Package capi holds the C libraries, which "make lib" builds, and their tests.
 //
-// The directory front is plain C: libcosma.so, which cosma.h declares, and
-// libcosma_pxgemm.so, which replaces ScaLAPACK's p?gemm. At their first product
+// The directory front is plain C: libcosma.so, which cosma.h declares, and the
+// drop-ins libgocosma_pblas.so and libcosma_pxgemm.so, which replace ScaLAPACK's
+// level-3 PBLAS and its p?gemm alone. At the first call that they keep,
 // they load libgocosma.so, which is the directory engine, with the Go runtime.
 package capi

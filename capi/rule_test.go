@@ -63,7 +63,7 @@ func eachDropIn(t *testing.T, f func(t *testing.T, library string)) {
 }
 
 // gaining is a series that the engine computes ten times as fast.
-var gaining = series{size: 128, calls: 120, stockMS: 10, engineMS: 1}
+var gaining = series{size: 128, calls: 40, stockMS: 10, engineMS: 1}
 
 func TestASmallOrOneOffCallIsForwardedAtNoCost(t *testing.T) {
 	s := openMPISite(t)
@@ -77,29 +77,31 @@ func TestASmallOrOneOffCallIsForwardedAtNoCost(t *testing.T) {
 }
 
 func TestARepeatedShapeIsTakenOnceItHasPaid(t *testing.T) {
-	slower := series{size: 128, calls: 60, stockMS: 20, engineMS: 1}
+	thin := series{size: 100, calls: 150, stockMS: 4, engineMS: 1}
 	eachSite(t, func(t *testing.T, s site) {
 		eachDropIn(t, func(t *testing.T, library string) {
-			got, out := s.repeat(t, job{ranks: 2, preload: library, env: onCPU}, gaining, slower)
-			assert.InDelta(t, 1075, got[0].lostMS(t, gaining), 75, "a second, and at most an eighth more")
-			assert.InDelta(t, 440, got[1].lostMS(t, slower), 40, "less once the engine has started")
+			got, out := s.repeat(t, job{ranks: 2, preload: library, env: onCPU}, gaining, gaining, thin)
+			assert.InDelta(t, 180, got[0].lostMS(t, gaining), 20)
+			assert.InDelta(t, 90, got[1].lostMS(t, gaining), 10, "less once the engine has started")
+			assert.InDelta(t, 430, got[2].lostMS(t, thin), 30, "more where a gain is less sure")
 			assert.Contains(t, out, "Go is loaded")
 		})
 	})
 }
 
+// A GPU takes longer to start, but from then on less lost time is enough.
 func TestAGPULowersTheBar(t *testing.T) {
 	s := gpuSite(t)
-	first := series{size: 128, calls: 90, stockMS: 10, engineMS: 1}
-	second := series{size: 128, calls: 12, stockMS: 10, engineMS: 1}
+	first := series{size: 128, calls: 70, stockMS: 10, engineMS: 1}
+	second := series{size: 128, calls: 12, stockMS: 5, engineMS: 1}
 	j := job{ranks: 2, preload: pblasDropIn(t), env: onCPU}
 	got, _ := s.repeat(t, j, first, second)
-	assert.NotContains(t, got[0].paths+got[1].paths, "E")
+	assert.NotContains(t, got[1].paths, "E")
 
 	j.env = onGPU + mockGPUs(t, 1) + withoutCPUArithmetic(t)
 	got, _ = s.repeat(t, j, first, second)
-	assert.InDelta(t, 825, got[0].lostMS(t, first), 75)
-	assert.LessOrEqual(t, got[1].lostMS(t, second), 100)
+	assert.InDelta(t, 610, got[0].lostMS(t, first), 50)
+	assert.InDelta(t, 30, got[1].lostMS(t, second), 10)
 }
 
 func TestAShapeThatLosesGoesBack(t *testing.T) {
