@@ -124,11 +124,14 @@ func (p *Program) nativeLayouts(product plan.Product) (plan.Native, error) {
 	return native, err
 }
 
-// slabsLike returns a scratch matrix of a view's size, of which each owner has some
-// columns. It is stored transposed if the view is.
+// slabsLike returns a scratch matrix of a view's size, of which each owner has some columns.
 func (p *Program) slabsLike(v matrix.View, owners []int) matrix.View {
 	rows, cols := v.Operand.Dims()
-	op := v.AsStored().Op & dense.Trans
+	// A CPU's BLAS gains more by having A on the left than transposing costs.
+	op := dense.NoTrans
+	if p.onGPU {
+		op = v.AsStored().Op & dense.Trans
+	}
 	down, along := dense.Orient(op, evenSlabs(rows, 1), evenSlabs(cols, len(owners)))
 	d := dist.New(down, along, owners)
 	if p.isShared(v.Operand.OnDevice) {
