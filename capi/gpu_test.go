@@ -80,7 +80,7 @@ func TestAnUnusableGPUIsPassedOver(t *testing.T) {
 
 	// The CPU, which is all that is left, has nothing better than ScaLAPACK has.
 	noBLAS := " " + onlyReferenceBLAS(t) + ":" + gputest.MockDriver(t)
-	out = s.run(t, job{ranks: 1, preload: dropIn(t), env: tooNew + noBLAS}, s.host(t), "cube", "800")
+	_, out = s.repeat(t, job{ranks: 1, preload: dropIn(t), env: tooNew + noBLAS}, series{size: 128, calls: 5, stockMS: 1000})
 	assert.Contains(t, out, fallsBack+": there is no GPU and no optimised BLAS")
 }
 

@@ -111,14 +111,13 @@ func limited(option string, mib int, argv ...string) []string {
 func TestALimitIsMetBeforeCIsTouched(t *testing.T) {
 	s := openMPISite(t)
 	program := s.host(t)
-	preloaded := job{ranks: 2, preload: dropIn(t), env: "COSMA_LOG=1"}
+	preloaded := job{ranks: 2, preload: dropIn(t), env: takeAll}
 	for _, mib := range []int{1000, 1300, 1600, 2000} {
 		out := s.run(t, preloaded, limited("-v", mib, program, "cube", "1100")...)
 		assert.Equal(t, 1, strings.Count(out, fallsBack+": ulimit -v leaves less than"), out)
 	}
 	requireEngine(t, s.run(t, preloaded, limited("-v", 10000, program, "cube", "1100")...), 1)
 
-	preloaded.env = takeAll
 	assert.Contains(t, s.run(t, preloaded, limited("-d", 350, program, "cube", "100")...), fallsBack+": ulimit -d leaves less than")
 
 	t.Run("after the program has grown", func(t *testing.T) {

@@ -51,24 +51,6 @@ func gemm[T dense.Scalar](comm communicator, call *C.pblas_call, policy slowPoli
 	return p.compute(comm, policy)
 }
 
-// redistribute computes one of the routines that only copy and add.
-func redistribute[T dense.Scalar](comm communicator, call *C.pblas_call) (started bool, err error) {
-	ctx := comm.cached.ctx
-	a, err := oriented(wrapOperand[T](comm, &call.a), call.transa)
-	if err != nil {
-		return false, err
-	}
-	switch call.routine {
-	case C.GEMR2D:
-		err = cosma.Redistribute(ctx, 1, a, 0, wrapOperand[T](comm, &call.b))
-	case C.TRADD:
-		err = cosma.RedistributeTriangle(ctx, triangles[call.uplo], scalar[T](call.alpha), a, scalar[T](call.beta), wrapOperand[T](comm, &call.c))
-	default:
-		err = cosma.Redistribute(ctx, scalar[T](call.alpha), a, scalar[T](call.beta), wrapOperand[T](comm, &call.c))
-	}
-	return ctx.Last().Started, err
-}
-
 // structured computes a product in which some matrix is symmetric, Hermitian or triangular.
 func structured[T dense.Scalar](comm communicator, call *C.pblas_call) error {
 	ctx := comm.cached.ctx

@@ -79,6 +79,7 @@ static workload workload_of(const pblas_call *call) {
 	return (workload){
 		.flops = elements * call->k * routines[call->routine].terms * flops_per_term,
 		.bytes = elements * sizes[call->kind],
+		.ranks = ranks_in(call->grid),
 		.least_dimension = least_dimension(call),
 		.may_be_local = (call->routine == GEADD || call->routine == TRADD) && call->transa == 'N',
 	};

@@ -13,10 +13,13 @@ static const double tolerated_loss = 0.02;
 
 // What ScaLAPACK does in a second on a core, and what any call of the engine takes.
 static const double flop_rate = 16e9, copy_rate = 0.5e9, engine_latency = 0.3e-3;
+// What it does on the fastest cores. A first call must pay for a start even there.
+static const double best_flop_rate = 50e9;
 
 enum {
 	WIDE = 128,         // the least dimension from which a gain is likely
 	WIDE_AT_ONCE = 256, // and from which it is likely in a first call
+	SEVERAL = 4,        // the ranks from which it is, on CPUs: fewer have few messages to save
 	PATIENCE = 64,      // the calls before a shape is tried whose gain is not likely
 	RETRY = 8,          // a shape that went back is tried again at so many times its calls
 };
@@ -24,11 +27,13 @@ enum {
 // Guesses ScaLAPACK's seconds, on one thread per rank.
 static double estimate(workload w) { return w.flops / flop_rate + w.bytes / copy_rate * (w.flops == 0); }
 
+static double least_seconds(workload w) { return w.flops / best_flop_rate; }
+
 static int is_promising(workload w) { return w.least_dimension >= WIDE && !w.may_be_local && estimate(w) >= engine_latency; }
 
 int is_too_small(workload w) { return estimate(w) < engine_latency / 6; }
 
-int is_large(workload w) { return w.flops > 0 && w.least_dimension >= WIDE_AT_ONCE && gpu_saving * estimate(w) >= warm_start; }
+int is_large(workload w) { return w.least_dimension >= WIDE_AT_ONCE && gpu_saving * least_seconds(w) >= warm_start; }
 
 history new_history(workload w) {
 	if (is_large(w)) return (history){.next_review = 0};
@@ -45,7 +50,10 @@ static double start_cost(evidence e) {
 // Returns the seconds that the engine would have saved so far, or before any call, on the first.
 static double lost_seconds(const history *h, workload w, evidence e) {
 	double saving = e.has_gpu ? gpu_saving : cpu_saving;
-	if (h->calls == 0) return saving * estimate(w) / e.threads;
+	if (h->calls == 0) {
+		int is_sure = e.has_gpu || w.ranks >= SEVERAL;
+		return (is_sure ? saving : stake) * least_seconds(w) / e.threads;
+	}
 	double staked = stake * h->forwarded;
 	if (w.flops == 0 || !is_promising(w)) return staked;
 	double saved = saving * (h->forwarded - h->calls * engine_latency);

@@ -26,6 +26,7 @@ typedef enum {
 typedef struct {
 	double flops;        // for each rank; 0 for a copy
 	double bytes;        // of the result, for each rank
+	int ranks;
 	int least_dimension;
 	int may_be_local;    // it is a sum without a transpose, which ScaLAPACK may do with no message
 } workload;

@@ -16,12 +16,14 @@ typedef struct {
 	char name[16];
 	any arguments[14];
 	int count;
-	int result_at; // among the arguments
+	int input_at, result_at; // among the arguments
+	int is_in_place;         // whether both are one array
 } call;
 
 static void add(call *c, any argument) { c->arguments[c->count++] = argument; }
 
 static void add_matrix(call *c, matrix *x) {
+	c->input_at = c->result_at;
 	c->result_at = c->count; // the result comes last
 	add(c, x->data);
 	add(c, &x->rows.start);
@@ -32,6 +34,7 @@ static void add_matrix(call *c, matrix *x) {
 static void run(void *library, call c, matrix *result) {
 	any *a = c.arguments;
 	a[c.result_at] = result->data;
+	if (c.is_in_place) a[c.input_at] = result->data;
 	routine *f = dlsym(library, c.name);
 	f(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
 }
@@ -41,7 +44,7 @@ static void compare(call c, matrix *a, matrix *result, int round) {
 	dladdr(dlsym(RTLD_DEFAULT, "pdpotrf_"), &scalapack);
 	matrix a_before = clone(*a), stocks = clone(*result);
 	run(RTLD_DEFAULT, c, result);
-	int a_is_intact = are_equal(a, &a_before);
+	int a_is_intact = c.is_in_place || are_equal(a, &a_before);
 	run(dlopen(scalapack.dli_fname, RTLD_LAZY), c, &stocks);
 	if (makes_mistakes && length_of(result) > 0) store(result->type, result->data, 0, 0.5);
 	if (!a_is_intact || !are_equal(result, &stocks)) {
@@ -109,6 +112,28 @@ static void check_sum(grid g, char type, const char *name, int round) {
 	free(result.data);
 }
 
+// Checks a p?tradd that copies the strict upper triangle of an array into the strict lower.
+static void check_mirroring(grid g, char type, int round) {
+	int n = draw_size();
+	double complex one, zero = 0;
+	store(type, &one, 0, 1);
+	matrix whole = draw_matrix(g, type, n + 1, n + 1, 0, 0), upper = whole, lower = whole;
+	upper.cols.start++;
+	lower.rows.start++;
+	call c = {.is_in_place = 1};
+	sprintf(c.name, "p%ctradd_", type);
+	add(&c, "L");
+	add(&c, "C");
+	add(&c, &n);
+	add(&c, &n);
+	add(&c, &one);
+	add_matrix(&c, &upper);
+	add(&c, &zero);
+	add_matrix(&c, &lower);
+	if (g.context >= 0) compare(c, &upper, &lower, round);
+	free(whole.data);
+}
+
 int main(int argc, char **argv) {
 	MPI_Init(&argc, &argv);
 	grid world;
@@ -122,7 +147,8 @@ int main(int argc, char **argv) {
 		for (const char *type = "sdcz"; *type; type++) {
 			check_gemr2d(world, *type, round);
 			check_sum(g, *type, "geadd", round);
-			check_sum(g, *type, "tradd", round);
+			if (round % 4 == 3) check_mirroring(g, *type, round);
+			else check_sum(g, *type, "tradd", round);
 			check_sum(g, *type, parts_of(*type) == 1 ? "tran" : "tranu", round);
 			if (parts_of(*type) == 2) check_sum(g, *type, "tranc", round);
 		}

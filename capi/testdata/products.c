@@ -96,7 +96,7 @@ int main(int argc, char **argv) {
 	else if (strcmp(scenario, "types") == 0) types();
 	else if (strcmp(scenario, "repetition") == 0) repetition();
 	else if (strcmp(scenario, "host") == 0) host();
-	else if (strcmp(scenario, "large") == 0) check((product){'z', "NN", 800, 800, 800, 0, 2, 64, {1, 1}});
+	else if (strcmp(scenario, "large") == 0) check((product){'z', "NN", 1750, 1750, 1750, 0, 2, 64, {1, 1}});
 	else if (strcmp(scenario, "overlap") == 0) check((product){'d', "NN", 8, 8, 8, 1, 1, 3, {2, 2}, 16, .alias = 1});
 	else if (strcmp(scenario, "outside") == 0) check((product){'d', "NN", 8, 8, 8, 1, 1, 3, {2, 2}, 16, {{0}, {9, 0}}});
 	else {

@@ -27,18 +27,20 @@ type share struct {
 	hasDiagonal bool
 }
 
+// shareOf cuts slabs off the bottom of the triangle until it finds the worker's.
 func shareOf(order, workers, worker int) share {
 	// The worker's slab is that of the workers from first to end-1.
 	first, end := workers, workers
 	for first > worker {
 		first, end = workersAbove(first), first
 	}
-	rowsOf := func(some int) int { return int(float64(order) * math.Sqrt(float64(some)/float64(workers))) }
-	top := rowsOf(first)
-	height := rowsOf(end) - top
+	// The first workers have a triangle of their own, whose area goes with their number.
+	orderFor := func(some int) int { return int(float64(order) * math.Sqrt(float64(some)/float64(workers))) }
+	top := orderFor(first)
+	height := orderFor(end) - top
 	shares, place := end-first, worker-first
 
-	meanWidth := top + height/2
+	meanWidth := top + height/2 // of the slab's rows, up to the diagonal
 	left := min(top, dist.EvenSplit(meanWidth, shares, place))
 	right := min(top, dist.EvenSplit(meanWidth, shares, place+1))
 	return share{
@@ -50,6 +52,7 @@ func shareOf(order, workers, worker int) share {
 
 // workersAbove returns how many workers are left once the lowest slab has been cut off
 // their triangle. It is the highest slab whose block on the diagonal fits in one share.
+// Such a block's order is 1/√workers of the triangle's.
 func workersAbove(workers int) int {
 	side := math.Sqrt(float64(workers)) - 1
 	return int(math.Ceil(side * side))

@@ -131,7 +131,7 @@ func (p *Program) operandBytes() int64 {
 	return slices.Max(slices.Collect(maps.Values(byRank)))
 }
 
-// leaf returns the largest order of a leaf, given the one that would be fastest.
-func (p *Program) leaf(fastest int) int {
+// bounded returns the largest order of a leaf, given the one that would be fastest.
+func (p *Program) bounded(fastest int) int {
 	return min(dense.Ceil(fastest, p.thrift), p.composer.LargestLeaf)
 }

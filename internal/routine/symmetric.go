@@ -28,7 +28,7 @@ func (p *Program) composeSymmetric() error {
 		triangle: triangleAfter(op, p.asked.Triangle()),
 	}
 	all := allRows(s.a)
-	s.leaf = p.leaf(min(all.Len, p.largestSquare()))
+	s.leaf = p.bounded(min(all.Len, p.largestSquare()))
 	return s.compose(all)
 }
 

@@ -35,7 +35,7 @@ func (p *Program) composeTriangular() {
 	}
 	m, n := t.b.Operand.Dims()
 	t.slabOwners = p.workers[:min(len(p.workers), dense.Ceil(n, narrowestSlab))]
-	t.leaf = p.leaf(t.fastestLeaf(m, n))
+	t.leaf = p.bounded(t.fastestLeaf(m, n))
 	if p.asked.Routine == call.Trsm {
 		t.composeSolve(allRows(t.b), p.asked.Alpha)
 	} else {

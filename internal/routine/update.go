@@ -36,7 +36,7 @@ func (p *Program) composeUpdate() error {
 		isRank2K: asked.Routine == call.Syr2k || asked.Routine == call.Her2k,
 	}
 	all := allRows(u.c)
-	u.leaf = p.leaf(min(all.Len, p.largestSquare()))
+	u.leaf = p.bounded(min(all.Len, p.largestSquare()))
 	if !u.isRank2K { // which has use for both triangles of a product
 		u.shapeRankK()
 	}
@@ -56,14 +56,14 @@ func (u *update) shapeRankK() {
 	// little beside the arithmetic.
 	const narrowestShare, thinnest = 64, 256
 	shareWidth := int(float64(n) / math.Sqrt(float64(len(u.workers))))
-	isWorthDealing := shareWidth >= u.Program.leaf(narrowestShare) && k >= u.Program.leaf(thinnest)
+	isWorthDealing := shareWidth >= u.bounded(narrowestShare) && k >= u.bounded(thinnest)
 	u.isDealt = isWorthDealing && !u.onGPU && u.isOnOneNode(false) && u.thrift == 1
 	if u.isDealt {
 		return
 	}
 	// Half of each leaf is wasted, so eight make 9/16 of a full product.
 	const leaves = 8
-	u.leaf = min(u.leaf, u.Program.leaf(max(dense.Ceil(n, leaves), u.smallestWorthwhile(k))))
+	u.leaf = min(u.leaf, u.bounded(max(dense.Ceil(n, leaves), u.smallestWorthwhile(k))))
 }
 
 // smallestWorthwhile returns the order below which a product of some depth is too
