@@ -17,6 +17,7 @@ import (
 type series struct {
 	size, calls       int
 	stockMS, engineMS int
+	stumbleMS         int // what the engine's second call takes beyond the others
 	block             int // 0 for 8
 	callers           int // 0 for all ranks
 }
@@ -40,8 +41,8 @@ func (s site) repeat(t *testing.T, j job, all ...series) (outcomes []outcome, ou
 	stopwatch := s.compile(t, "testdata/stopwatch.c", []string{"-shared", "-fPIC"})
 	argv := []string{s.compile(t, "testdata/repeats.c", stock, []string{stopwatch}, s.scalapack(t))}
 	for _, x := range all {
-		argv = append(argv, fmt.Sprintf("size=%d,block=%d,calls=%d,callers=%d,stock=%d,engine=%d",
-			x.size, cmp.Or(x.block, 8), x.calls, cmp.Or(x.callers, j.ranks), x.stockMS, x.engineMS))
+		argv = append(argv, fmt.Sprintf("size=%d,block=%d,calls=%d,callers=%d,stock=%d,engine=%d,stumble=%d",
+			x.size, cmp.Or(x.block, 8), x.calls, cmp.Or(x.callers, j.ranks), x.stockMS, x.engineMS, x.stumbleMS))
 	}
 	out = s.run(t, j, argv...)
 	for i, x := range all {
@@ -112,6 +113,14 @@ func TestAShapeThatLosesGoesBack(t *testing.T) {
 	spent := strings.Count(got[0].paths, "S")*losing.stockMS + strings.Count(got[0].paths, "E")*losing.engineMS
 	assert.Less(t, float64(spent), 1.05*float64(losing.calls*losing.stockMS))
 	assert.Contains(t, out, "the engine was tried, and was slower")
+}
+
+func TestOneSlowCallAfterTheStartIsForgiven(t *testing.T) {
+	s := openMPISite(t)
+	stumbling := gaining
+	stumbling.stumbleMS = 25
+	got, _ := s.repeat(t, job{ranks: 2, preload: pblasDropIn(t), env: onCPU}, stumbling)
+	assert.Regexp(t, "^S+E+$", got[0].paths)
 }
 
 func TestAShapeThatTheEngineRefusesGoesBack(t *testing.T) {

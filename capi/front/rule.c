@@ -8,8 +8,9 @@ static const double warm_start = 0.02;                           // to plan, and
 static const double cpu_saving = 0.25, gpu_saving = 0.9;
 // Where a gain is less sure, trying may cost this share of the time spent so far.
 static const double stake = 0.05;
-// The engine gives a shape back once it has lost this share.
-static const double tolerated_loss = 0.02;
+// The engine gives a shape back once it has lost this share. Its first few calls are
+// uneven, so it is also forgiven a share of what it cost to start.
+static const double tolerated_loss = 0.02, forgiven_start = 0.5;
 
 // What ScaLAPACK does in a second on a core, and what any call of the engine takes.
 static const double flop_rate = 16e9, copy_rate = 0.5e9, engine_latency = 0.3e-3;
@@ -31,7 +32,10 @@ static double least_seconds(workload w) { return w.flops / best_flop_rate; }
 
 static int is_promising(workload w) { return w.least_dimension >= WIDE && !w.may_be_local && estimate(w) >= engine_latency; }
 
-int is_too_small(workload w) { return estimate(w) < engine_latency / 6; }
+int is_too_small(workload w) {
+	double share_of_latency = w.may_be_local ? 2 : 1.0 / 6; // a local sum is much faster than estimated
+	return estimate(w) < share_of_latency * engine_latency;
+}
 
 int is_large(workload w) { return w.least_dimension >= WIDE_AT_ONCE && gpu_saving * least_seconds(w) >= warm_start; }
 
@@ -69,6 +73,7 @@ static void review_forwarded(history *h, workload w, evidence e) {
 		h->verdict = KEPT;
 		h->kept_from = h->calls;
 		h->excess = 0;
+		h->forgiven = forgiven_start * cost;
 		h->next_review = h->calls + 2;
 		return;
 	}
@@ -91,7 +96,7 @@ static void review_kept(history *h, evidence e) {
 	if (h->excess < 0) h->excess = 0; // past gains do not excuse later losses
 	h->next_review = h->calls + (h->calls - h->kept_from) / 2;
 	int is_comparable = h->per_call > 0;
-	if (is_comparable && h->excess > tolerated_loss * h->calls * h->per_call) give_back(h, WAS_SLOWER);
+	if (is_comparable && h->excess > h->forgiven + tolerated_loss * h->calls * h->per_call) give_back(h, WAS_SLOWER);
 }
 
 void review(history *h, workload w, evidence agreed) {

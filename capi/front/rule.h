@@ -41,6 +41,7 @@ typedef struct {
 	double per_call;   // and lately for one call; 0 if it has had none
 	int64_t kept_from; // the calls before the engine last took the shape
 	double excess;     // the engine's seconds since then, less those that ScaLAPACK would have taken
+	double forgiven;   // the excess that is put down to its start
 } history;
 
 // What each rank brings to a review. The greatest of each counts.

@@ -88,7 +88,7 @@ int main(int argc, char **argv) {
 	start(&argc, &argv);
 	int ranks = ranks_in(grid), agree = 1;
 
-	// The edge shapes are little above the smallest that the drop-in keeps at once, with no GPU.
+	// The edge shapes are little above the smallest that a running engine keeps at once, with no GPU.
 	double terms = 2e9 * ranks;
 	int cube = ceil(cbrt(terms)), breadth = ceil(sqrt(terms / 256)), large = 4096 * cbrt(ranks / 16.0), wide = 4096 * sqrt(ranks);
 	const problem problems[] = {

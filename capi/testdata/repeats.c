@@ -7,19 +7,22 @@
 #include <dlfcn.h>
 
 static void run_series(int number, const char *text, int ranks) {
-	int size, block, calls, callers, stock_ms, engine_ms;
-	const char *format = "size=%d,block=%d,calls=%d,callers=%d,stock=%d,engine=%d";
-	expect(sscanf(text, format, &size, &block, &calls, &callers, &stock_ms, &engine_ms) == 6, text);
+	int size, block, calls, callers, stock_ms, engine_ms, stumble_ms;
+	const char *format = "size=%d,block=%d,calls=%d,callers=%d,stock=%d,engine=%d,stumble=%d";
+	expect(sscanf(text, format, &size, &block, &calls, &callers, &stock_ms, &engine_ms, &stumble_ms) == 7, text);
 	// Only the last caller takes that long, so the others would decide otherwise if left alone.
 	int scale = rank == callers - 1 ? 1000 : 1;
-	stopwatch = (struct stopwatch){.stock_microseconds = scale * stock_ms, .engine_microseconds = scale * engine_ms};
+	stopwatch = (struct stopwatch){.stock_microseconds = scale * stock_ms};
 	problem x = set_up((product){.type = 'z', .ops = "NN", .m = size, .n = size, .k = size, .alpha = 1, .block = block, .grid = {1, ranks}, .skip = 96});
 	if (rank < callers) {
 		char paths[calls + 1];
+		int kept = 0;
 		for (int i = 0; i < calls; i++) {
+			stopwatch.engine_microseconds = scale * (engine_ms + (kept == 1 ? stumble_ms : 0));
 			int before = stopwatch.forwarded;
 			multiply(&x);
 			paths[i] = stopwatch.forwarded > before ? 'S' : 'E';
+			kept += paths[i] == 'E';
 		}
 		paths[calls] = 0;
 		verify(&x);
