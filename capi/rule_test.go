@@ -109,7 +109,7 @@ func TestAShapeThatLosesGoesBack(t *testing.T) {
 	s := openMPISite(t)
 	losing := series{size: 128, calls: 200, stockMS: 100, engineMS: 200}
 	got, out := s.repeat(t, job{ranks: 2, preload: pblasDropIn(t), env: onCPU + withReport}, losing)
-	assert.Regexp(t, "^S+E+S+E+S+$", got[0].paths, "it is tried again later")
+	assert.Regexp(t, "^S+(E+S+){2,}$", got[0].paths, "it is tried again later")
 	spent := strings.Count(got[0].paths, "S")*losing.stockMS + strings.Count(got[0].paths, "E")*losing.engineMS
 	assert.Less(t, float64(spent), 1.05*float64(losing.calls*losing.stockMS))
 	assert.Contains(t, out, "the engine was tried, and was slower")

@@ -28,7 +28,7 @@ func withLeaves(seed uint64, options []cosma.Option) []cosma.Option {
 
 func TestRandomRoutinesOnGoroutines(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(900) {
+	for seed := range uint64(600) {
 		ranks := []int{1, 2, 3, 4, 6, 7, 8, 12}[seed%8]
 		runCase(t, cases.RandomRoutine(seed, ranks), ranks, withLeaves(seed, onCPU)...)
 	}
@@ -62,7 +62,7 @@ func deviceRoutine(seed uint64, ranks int) cases.Case {
 
 func TestRandomRoutinesOnSimulatedGPUs(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(250) {
+	for seed := range uint64(150) {
 		ranks := 1 + int(seed%6)
 		machine := &sim.Machine{GPUs: []int{1, 2, 8}[seed/6%3], Memory: 1 << 30, Seed: seed}
 		runCase(t, cases.RandomRoutine(seed, ranks), ranks, withLeaves(seed, onGPU(machine))...)

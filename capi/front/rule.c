@@ -10,7 +10,7 @@ static const double cpu_saving = 0.25, gpu_saving = 0.9;
 static const double stake = 0.05;
 // The engine gives a shape back once it has lost this share. Its first few calls are
 // uneven, so it is also forgiven a share of what it cost to start.
-static const double tolerated_loss = 0.02, forgiven_start = 0.5;
+static const double tolerated_loss = 0.01, forgiven_start = 0.5;
 
 // What ScaLAPACK does in a second on a core, and what any call of the engine takes.
 static const double flop_rate = 16e9, copy_rate = 0.5e9, engine_latency = 0.3e-3;
@@ -23,6 +23,7 @@ enum {
 	SEVERAL = 4,        // the ranks from which it is, on CPUs: fewer have few messages to save
 	PATIENCE = 64,      // the calls before a shape is tried whose gain is not likely
 	RETRY = 8,          // a shape that went back is tried again at so many times its calls
+	FIRST_RETRY = 2,    // or sooner after a first loss, which may have been a busy moment of the machine
 };
 
 // Guesses ScaLAPACK's seconds, on one thread per rank.
@@ -85,15 +86,16 @@ static void review_forwarded(history *h, workload w, evidence e) {
 
 // Starts a time of forwarding.
 static void give_back(history *h, verdict why) {
+	int is_first_loss = why == WAS_SLOWER && !h->has_lost;
+	h->has_lost = 1;
 	h->verdict = why;
-	h->next_review = RETRY * h->calls;
+	h->next_review = (is_first_loss ? FIRST_RETRY : RETRY) * h->calls;
 }
 
 static void review_kept(history *h, evidence e) {
 	int64_t timed = h->calls - h->reviewed;
 	if (h->reviewed == h->kept_from) timed--; // see record
 	h->excess += e.recent - timed * h->per_call;
-	if (h->excess < 0) h->excess = 0; // past gains do not excuse later losses
 	h->next_review = h->calls + (h->calls - h->kept_from) / 2;
 	int is_comparable = h->per_call > 0;
 	if (is_comparable && h->excess > h->forgiven + tolerated_loss * h->calls * h->per_call) give_back(h, WAS_SLOWER);

@@ -42,6 +42,7 @@ typedef struct {
 	int64_t kept_from; // the calls before the engine last took the shape
 	double excess;     // the engine's seconds since then, less those that ScaLAPACK would have taken
 	double forgiven;   // the excess that is put down to its start
+	int has_lost;      // whether the shape has ever gone back
 } history;
 
 // What each rank brings to a review. The greatest of each counts.
