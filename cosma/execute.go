@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/gocosma/gocosma/gpu"
 	"github.com/gocosma/gocosma/internal/call"
 )
 
@@ -18,6 +19,7 @@ func (c *Context) execute(asked call.Call) (err error) {
 	c.last = Stats{}
 	defer func() {
 		c.last.Total = time.Since(start)
+		c.last.Emulation = gpu.Emulation(c.backends.TakeTally())
 		if !c.last.Started {
 			c.last.Agree = c.last.Total
 		}

@@ -68,6 +68,12 @@ func WithOverlap(on bool) Option { return func(c *config) { c.Overlap = on } }
 // may lose accuracy beside a large other part.
 func With3M(on bool) Option { return func(c *config) { c.ThreeM = on } }
 
+// WithEmulation overrides COSMA_EMULATION: whether large products on a GPU are computed
+// from exact integer products on its INT8 tensor cores. Each element's error is then at
+// most 2√k·u·(|A||B|)ᵢⱼ, where u is the type's unit roundoff. Wherever that cannot be shown,
+// or emulation would be slower, the GPU's native arithmetic is used. [Stats] says how much.
+func WithEmulation(on bool) Option { return func(c *config) { c.GPU.Emulation = on } }
+
 // WithFlopRate overrides COSMA_FLOP_RATE: the flop/s that the planner expects of a
 // working rank. With 0, the rate comes from the back end.
 func WithFlopRate(flops float64) Option { return func(c *config) { c.FlopRate = flops } }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gocosma/gocosma/gpu"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/engine"
 	"github.com/gocosma/gocosma/internal/engine/run"
@@ -73,6 +74,8 @@ type Stats struct {
 	Total, Agree, Pack, Wait, Compute, Reduce time.Duration
 	// BytesSent and BytesReceived count the matrix data in messages.
 	BytesSent, BytesReceived int64
+	// Emulation says how much of this rank's work on its GPU was emulated. See [WithEmulation].
+	Emulation gpu.Emulation
 	// Started is false if the call failed before the work began, and so has
 	// left its result as it was.
 	Started bool

@@ -18,6 +18,7 @@
 //   - COSMA_CPU_MAX_MEMORY, if set, cuts the pinned buffers through which
 //     ordinary memory travels from 384 MiB to 12 MiB.
 //   - COSMA_3M=ON computes complex products from three real ones.
+//   - COSMA_EMULATION=ON computes large products on the INT8 tensor cores. See [WithEmulation].
 package gpu
 
 import (
@@ -61,5 +62,6 @@ func Gemm[T layout.Scalar](d *Device, tA, tB Transpose, alpha T, a, b layout.Arr
 		return err
 	}
 	defer d.leave()
+	d.backend.ResetTally()
 	return local.Gemm(d.multiply, tA, tB, alpha, a, b, beta, c)
 }

@@ -35,6 +35,13 @@ func WithMemory(bytes int64) Option { return func(c *config) { c.settings.GPU.Me
 // may lose accuracy beside a large other part.
 func With3M(on bool) Option { return func(c *config) { c.settings.ThreeM = on } }
 
+// WithEmulation overrides COSMA_EMULATION: whether large products on a GPU are computed
+// from exact integer products on its INT8 tensor cores. Each element's error is then at
+// most 2√k·u·(|A||B|)ᵢⱼ, where u is the type's unit roundoff. Wherever that cannot be shown,
+// or emulation would be slower, the GPU's native arithmetic is used. [Device.Emulation]
+// says how much.
+func WithEmulation(on bool) Option { return func(c *config) { c.settings.GPU.Emulation = on } }
+
 // checkMemory refuses a limit under which a product would seem to hang.
 func (c *config) checkMemory() error {
 	const least = 1 << 20

@@ -10,6 +10,9 @@ import "github.com/gocosma/gocosma/internal/dense"
 type Term struct {
 	dense.Gemm
 	First, Last bool
+	// Depth is the k of the whole product, over all terms and ranks. Zero means the
+	// term's own. An emulated term's share of the error bound depends on it.
+	Depth int
 	// Receiver, which is optional, is handed the tile's columns as they are
 	// finished. Only the last term's is used.
 	Receiver Receiver

@@ -38,7 +38,7 @@ type Settings struct {
 	Unknown []string
 }
 
-// GPU holds the COSMA_GPU_* variables.
+// GPU holds the variables that concern only GPUs.
 type GPU struct {
 	Streams             int
 	TileM, TileN, TileK int
@@ -47,6 +47,7 @@ type GPU struct {
 	Staging             int64  // bytes of the pinned buffer for device messages
 	Transport           string // auto, ipc, nccl, mpi or staging
 	AllRanks            bool   // every rank uses its GPU, even a shared one
+	Emulation           bool   // COSMA_EMULATION
 }
 
 // Default returns the settings of an empty environment.
@@ -77,6 +78,7 @@ func (s *Settings) variables() []variable {
 		{name: "COSMA_SHARED_MEMORY", value: onOff(&s.SharedMemory)},
 		{name: "COSMA_OVERLAP_COMM_AND_COMP", value: onOff(&s.Overlap)},
 		{name: "COSMA_3M", value: onOff(&s.ThreeM)},
+		{name: "COSMA_EMULATION", value: onOff(&s.GPU.Emulation)},
 		{name: "COSMA_FLOP_RATE", value: rate(&s.FlopRate, ParseFlopRate)},
 		{name: "COSMA_LINK_RATE", value: rate(&s.LinkRate, ParseLinkRate)},
 		{name: "COSMA_NODE", value: text(&s.Node), perRank: true},

@@ -59,6 +59,8 @@ type Backend struct {
 
 	copiesAreMarked bool // whether an event follows all of the engine's copies
 
+	tally backend.Tally
+
 	tile     tile
 	handBack handBack
 	failure  device.FirstError // of the term in progress
@@ -98,6 +100,12 @@ func New(dev device.Device, config Config) *Backend {
 
 // Device returns the device.
 func (b *Backend) Device() device.Device { return b.device }
+
+// Tally says what has been emulated since the last call of ResetTally.
+func (b *Backend) Tally() backend.Tally { return b.tally }
+
+// ResetTally starts a new count.
+func (b *Backend) ResetTally() { b.tally = backend.Tally{} }
 
 // Alloc allocates device memory, giving up the back end's own if it must.
 func (b *Backend) Alloc(bytes int) (unsafe.Pointer, error) {

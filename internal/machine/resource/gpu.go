@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/backend/pipeline"
 	"github.com/gocosma/gocosma/internal/dense"
 )
@@ -66,6 +67,15 @@ func (b *Backends) TryGPUs() (started bool, err error) {
 	b.Notes = append(b.Notes, "the GPU is not used: "+err.Error())
 	b.rank.warnOnce("the GPU is not used", err)
 	return false, nil
+}
+
+// TakeTally returns what this rank's GPU has emulated since the last call.
+func (b *Backends) TakeTally() backend.Tally {
+	if b.gpu == nil {
+		return backend.Tally{}
+	}
+	defer b.gpu.ResetTally()
+	return b.gpu.Tally()
 }
 
 // HasShrunk reports whether this rank's GPU has given up memory that was reserved.
