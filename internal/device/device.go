@@ -28,6 +28,8 @@ type Info struct {
 	BusID string
 	// Single and Double are the rates of a large GEMM, in flop/s.
 	Single, Double float64
+	// Int8 is that of the INT8 tensor cores, or 0 if none are known.
+	Int8 float64
 	// Bus is the rate of an upload or a download, in bytes/s.
 	Bus float64
 	// Cores is the number of multiprocessors.
@@ -92,6 +94,7 @@ type Device interface {
 
 	// The kernels of each arithmetic that needs more than Gemm.
 	PlaneKernels
+	ResidueKernels
 
 	// Record marks the work queued in s so far, and Await makes s wait for what
 	// the event marks at the time of the call.

@@ -39,9 +39,12 @@ func (b *Backend) makeRoom(s shape) (arrangement, error) {
 		return a, nil
 	}
 	err := b.growArena(func(budget int) (bytes int, fits bool) {
-		a, fits = arrange(s, b.config, budget)
+		a, fits = b.arrangeFastest(s, budget)
 		return a.bytes(), fits
 	})
+	if err == nil && a.arithmetic != s.arithmetic {
+		err = b.prepare(&a.shape)
+	}
 	if err != nil {
 		return arrangement{}, err
 	}

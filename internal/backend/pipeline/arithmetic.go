@@ -12,11 +12,11 @@ import (
 type arithmetic interface {
 	// What it needs.
 
+	// demands returns what it asks of the pipeline, in a product of some depth.
+	demands(wholeDepth int) demands
 	// scratchBytes returns the device memory that it needs for the multiplies
 	// within a box. It must not rise as a box shrinks.
 	scratchBytes(box dense.MNK) int
-	// streams returns how many of the offered streams may multiply at once.
-	streams(offered int) int
 	// prepare obtains all else that it needs to multiply on a stream.
 	prepare(dev device.Device, s device.Stream) error
 
@@ -29,16 +29,33 @@ type arithmetic interface {
 
 	// The work that it queues.
 
-	// beginBox comes before the multiplies of each box. The scratch has
-	// scratchBytes(largest) bytes. Nothing that it holds is of use any longer,
-	// since the new box may have the addresses of an old one.
-	beginBox(scratch unsafe.Pointer, largest dense.MNK)
-	// queue queues one multiply of the box.
-	queue(dev device.Device, s device.Stream, g dense.Gemm) error
+	// beginBox comes before the multiplies of each box. Nothing that the scratch
+	// holds is of use any longer, since the new box may have the addresses of an old one.
+	beginBox(room workroom)
+	// queue queues the multiply of one part of the box.
+	queue(dev device.Device, s device.Stream, box *dense.Gemm, p part) error
 }
 
-// arithmeticFor returns the arithmetic that the settings ask for.
-func arithmeticFor(kind dense.Kind, config Config) arithmetic {
+// demands is what an arithmetic asks of the pipeline. The zero value asks nothing.
+type demands struct {
+	// oneStream is set if all multiplies use the same scratch.
+	oneStream bool
+	// longestSide limits a box, and shallowest the depth of a multiply.
+	longestSide, shallowest int
+	// waits is set if queueing a multiply may wait for its operands and for the
+	// multiplies before it. The uploads then go ahead on another goroutine.
+	waits bool
+}
+
+// A workroom is what an arithmetic is given for a box.
+type workroom struct {
+	scratch    unsafe.Pointer // of scratchBytes(largest) bytes
+	largest    dense.MNK
+	wholeDepth int
+}
+
+// nativeArithmetic returns the floating-point arithmetic that the settings ask for.
+func nativeArithmetic(kind dense.Kind, config Config) arithmetic {
 	switch {
 	case config.ThreeM && kind.IsComplex():
 		return &threeM{kind: kind}

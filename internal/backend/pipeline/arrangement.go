@@ -12,10 +12,21 @@ type operands struct{ a, b, c bool }
 // A shape is all that decides the boxes and slots of a tile.
 type shape struct {
 	size       dense.MNK // of the first term
+	wholeDepth int       // of the product
 	kind       dense.Kind
 	arithmetic arithmetic
 	onHost     operands
 	singleTerm bool
+}
+
+func (s *shape) demands() demands { return s.arithmetic.demands(s.wholeDepth) }
+
+// streams returns how many multiply.
+func (s *shape) streams(config Config) int {
+	if s.demands().oneStream {
+		return 1
+	}
+	return config.streams()
 }
 
 // An arrangement is the boxes and slots of a tile. In the arena it looks like this,
@@ -26,6 +37,7 @@ type arrangement struct {
 	shape
 	box                     dense.MNK // the largest
 	inputSlots, outputSlots int       // for A and B, and for C
+	refusal                 refusal   // why its arithmetic is native
 }
 
 const (
@@ -44,23 +56,30 @@ func arrange(s shape, config Config, budget int) (a arrangement, fits bool) {
 		N: min(s.size.N, cmp.Or(config.TileN, longestSide), longestSide),
 		K: min(s.size.K, cmp.Or(config.TileK, longestSide), longestSide),
 	}
+	demands := s.demands()
 	for {
 		a.countSlots(config.streams())
-		if a.bytes() <= budget {
+		isShortEnough := max(a.box.M, a.box.N, a.box.K) <= cmp.Or(demands.longestSide, longestSide)
+		if isShortEnough && a.bytes() <= budget {
 			return a, true
 		}
 		if a.box == (dense.MNK{M: 1, N: 1, K: 1}) {
 			return a, false
 		}
-		a.box = halve(a.box)
+		a.box = halve(a.box, demands)
 	}
 }
 
 // halve halves one side of a box. A shallower box costs nothing until it gets
-// thin, while fewer rows or columns mean that an input is uploaded again.
-func halve(box dense.MNK) dense.MNK {
+// thin, while fewer rows or columns mean that an input is uploaded again. But an
+// arithmetic that needs depth is best served by cubes.
+func halve(box dense.MNK, demands demands) dense.MNK {
+	thin := max(box.M, box.N) / 8
+	if demands.shallowest > 0 {
+		thin = max(box.M, box.N) - 1
+	}
 	switch {
-	case box.K > 1 && box.K > max(box.M, box.N)/8:
+	case box.K > 1 && box.K > thin:
 		box.K = dense.Ceil(box.K, 2)
 	case box.M > box.N:
 		box.M = dense.Ceil(box.M, 2)

@@ -34,33 +34,43 @@ type Config struct {
 // With two, the next multiply fills the cores that the end of the last leaves idle.
 func (c Config) streams() int { return cmp.Or(c.Streams, 2) }
 
+// unlimited is the budget of an arena without a limit.
+const unlimited = math.MaxInt64
+
 // memoryLimit returns the most bytes that the settings allow the arena.
-func (c Config) memoryLimit() int { return int(cmp.Or(c.Memory, math.MaxInt64)) }
+func (c Config) memoryLimit() int { return int(cmp.Or(c.Memory, unlimited)) }
 
 // Backend multiplies on a device. Each operand may lie on it, in pinned host
 // memory or in pageable host memory, and may be larger than the device's memory.
 type Backend struct {
-	device      device.Device
-	config      Config
-	arithmetics [dense.Complex128 + 1]arithmetic // by kind
+	device  device.Device
+	config  Config
+	natives [dense.Complex128 + 1]arithmetic // by kind
+
+	// These serve emulation.
+	emulations [dense.Complex128 + 1]*emulated
+	reports    reports
+	feeder     *feeder
+	tally      backend.Tally
 
 	arena    arena
 	promised int // the bytes of it that Reserve has found necessary
 
 	// The caches that spare a repeated call from choosing again.
 	arrangements *simplelru.LRU[shape, arrangement]
-	commands     *simplelru.LRU[boxSpec, []command]
+	courses      *simplelru.LRU[boxSpec, course]
 	slabs        *simplelru.LRU[triangleShape, slabs]
 
 	// The way of pageable memory.
-	pool     *parallel.Pool
-	uploader bounce
-	drainer  *drainer
+	pool         *parallel.Pool
+	uploader     bounce
+	drainer      *drainer
+	loans        []loan
+	smallestLoan int // bytes
 
 	copiesAreMarked bool // whether an event follows all of the engine's copies
 
-	tally backend.Tally
-
+	box      box // in progress, kept here so that a call allocates nothing
 	tile     tile
 	handBack handBack
 	failure  device.FirstError // of the term in progress
@@ -69,23 +79,26 @@ type Backend struct {
 // tile is the state of the tile in progress.
 type tile struct {
 	arrangement arrangement
-	streams     int      // that multiply
-	pageable    operands // of the current term
+	streams     int        // that multiply
+	pageable    operands   // of the current term
+	toBorrow    dense.View // its C, until the first download
 	// How often a slot of A and B has been filled so far, and one of C emptied.
 	inputs, outputs int
 }
 
 // New takes over a device.
 func New(dev device.Device, config Config) *Backend {
-	b := &Backend{device: dev, config: config}
+	b := &Backend{device: dev, config: config, smallestLoan: smallestLoan}
 	for kind := dense.Float32; kind <= dense.Complex128; kind++ {
-		b.arithmetics[kind] = arithmeticFor(kind, config)
+		b.natives[kind] = nativeArithmetic(kind, config)
+		b.emulations[kind] = &emulated{kind: kind, patch: largestPatch, reports: &b.reports, tally: &b.tally}
 	}
+	b.feeder = startFeeder(b)
 	b.tile.streams = config.streams()
 
 	const remembered = 64 // NewLRU fails only for a size below 1
 	b.arrangements, _ = simplelru.NewLRU[shape, arrangement](remembered, nil)
-	b.commands, _ = simplelru.NewLRU[boxSpec, []command](remembered, nil)
+	b.courses, _ = simplelru.NewLRU[boxSpec, course](remembered, nil)
 	b.slabs, _ = simplelru.NewLRU[triangleShape, slabs](remembered, nil)
 
 	chunk := largestChunk
@@ -100,12 +113,6 @@ func New(dev device.Device, config Config) *Backend {
 
 // Device returns the device.
 func (b *Backend) Device() device.Device { return b.device }
-
-// Tally says what has been emulated since the last call of ResetTally.
-func (b *Backend) Tally() backend.Tally { return b.tally }
-
-// ResetTally starts a new count.
-func (b *Backend) ResetTally() { b.tally = backend.Tally{} }
 
 // Alloc allocates device memory, giving up the back end's own if it must.
 func (b *Backend) Alloc(bytes int) (unsafe.Pointer, error) {
@@ -126,7 +133,8 @@ func (b *Backend) Trim() error {
 
 // Close releases everything, and closes the device.
 func (b *Backend) Close() error {
-	err := b.Trim()
+	err := errors.Join(b.Trim(), b.reports.memory.Release(b.device))
+	b.feeder.stop()
 	b.drainer.stop()
 	b.pool.Close()
 	return errors.Join(err, b.device.Close())
@@ -135,17 +143,26 @@ func (b *Backend) Close() error {
 // Reserve implements [backend.Backend].
 func (b *Backend) Reserve(first *backend.Term) error {
 	s := b.shapeOf(first)
-	for i := range s.arithmetic.streams(b.config.streams()) {
-		if err := s.arithmetic.prepare(b.device, computeStream(i)); err != nil {
-			return err
-		}
+	err := b.prepare(&s) // before the arena takes the memory that cuBLAS needs
+	if err != nil {
+		return err
 	}
 	got, err := b.makeRoom(s)
 	if err != nil {
 		return err
 	}
-	wanted, _ := arrange(s, b.config, b.config.memoryLimit())
+	wanted, _ := arrange(got.shape, b.config, b.config.memoryLimit())
 	return b.promise(got.bytes(), got.box != wanted.box)
+}
+
+// prepare obtains what a shape's arithmetic needs besides the arena.
+func (b *Backend) prepare(s *shape) error {
+	for i := range s.streams(b.config) {
+		if err := s.arithmetic.prepare(b.device, computeStream(i)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // promise notes that some bytes of the arena are reserved. They are cramped if the
@@ -168,10 +185,12 @@ func (b *Backend) HasShrunk() bool { return b.arena.size < b.promised }
 func (b *Backend) ForgetReserved() { b.promised = 0 }
 
 func (b *Backend) shapeOf(first *backend.Term) shape {
+	size := sizeOf(&first.Gemm)
 	return shape{
-		size:       sizeOf(&first.Gemm),
+		size:       size,
+		wholeDepth: max(first.Depth, size.K),
 		kind:       first.C.Kind,
-		arithmetic: b.arithmetics[first.C.Kind],
+		arithmetic: b.natives[first.C.Kind],
 		onHost:     operands{a: !first.A.OnDevice, b: !first.B.OnDevice, c: !first.C.OnDevice},
 		singleTerm: first.Last,
 	}
@@ -191,18 +210,25 @@ func (b *Backend) Accumulate(p *backend.Term) error {
 	a := &b.tile.arrangement
 	opensC := p.First || !a.keepsC()
 	closesC := p.Last || !a.keepsC()
+	if closesC {
+		b.borrowOperands(&p.Gemm) // ending a loan sooner would wait for the device
+	}
 	size := sizeOf(&p.Gemm)
+	a.refusal.count(&b.tally, part{m: size.M, n: size.N, k: size.K}.multiplyAdds())
 	for place := range partsOf(size, a.box) {
 		if b.failure.Err() != nil {
 			break
 		}
-		b.queueBox(&box{
+		b.box = box{
 			place:   place,
 			given:   place.of(&p.Gemm),
 			opensC:  opensC && place.l == 0,
 			closesC: closesC && place.endsSum(size),
-		})
+		}
+		b.queueBox(&b.box)
 	}
+	b.box = box{} // so that the caller's memory can be collected
+	b.tile.toBorrow = dense.View{}
 
 	if !closesC && a.onHost.a && a.onHost.b {
 		// Once A and B are uploaded the caller may have them back, while the device goes on.
@@ -213,6 +239,7 @@ func (b *Backend) Accumulate(p *backend.Term) error {
 	}
 	b.handBackRest()
 	b.failure.Note(b.settle())
+	b.failure.Note(b.endLoans())
 	return b.failure.Take()
 }
 
@@ -221,11 +248,9 @@ func (b *Backend) beginTile(first *backend.Term) error {
 	if err != nil {
 		return err
 	}
-	b.tile = tile{arrangement: a, streams: a.arithmetic.streams(b.config.streams())}
+	b.tile = tile{arrangement: a, streams: a.streams(b.config)}
 	return nil
 }
-
-func (b *Backend) isPageable(v dense.View) bool { return !v.OnDevice && !b.device.IsPinned(v) }
 
 // settle waits until the device is idle.
 func (b *Backend) settle() error {

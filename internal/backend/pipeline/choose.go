@@ -2,12 +2,29 @@ package pipeline
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gocosma/gocosma/internal/device"
 )
 
-// bestCommands returns the commands of the recipe that the model finds fastest.
-func bestCommands(spec boxSpec, gpu device.Info) []command {
+// A course is the commands of a box, and the seconds that the model gives them.
+type course struct {
+	commands []command
+	seconds  float64
+}
+
+// courseOf returns the best course of a box.
+func (b *Backend) courseOf(spec boxSpec) course {
+	best, isKnown := b.courses.Get(spec)
+	if !isKnown {
+		best = bestCourse(spec, b.device.Info())
+		b.courses.Add(spec, best)
+	}
+	return best
+}
+
+// bestCourse returns that of the recipe that the model finds fastest.
+func bestCourse(spec boxSpec, gpu device.Info) course {
 	var (
 		best     recipe
 		commands []command
@@ -16,19 +33,27 @@ func bestCommands(spec boxSpec, gpu device.Info) []command {
 	leastScore := math.Inf(1)
 	for _, r := range candidates(&spec, gpu) {
 		commands = r.appendCommands(commands[:0], &spec)
+		if slices.ContainsFunc(commands, spec.isTooShallow) {
+			continue
+		}
 		score := line.score(commands, &spec, gpu)
 		if score < leastScore {
 			best = r
 			leastScore = score
 		}
 	}
-	return best.appendCommands(nil, &spec)
+	return course{commands: best.appendCommands(nil, &spec), seconds: leastScore}
+}
+
+// isTooShallow reports whether a command is a multiply that a recipe has made so.
+func (spec *boxSpec) isTooShallow(c command) bool {
+	return c.action == multiply && c.part.k < min(spec.shallowest, spec.size.K)
 }
 
 // candidates lists the recipes that are worth a look. The first is one multiply.
 func candidates(spec *boxSpec, gpu device.Info) []recipe {
 	m, n, k := spec.size.M, spec.size.N, spec.size.K
-	list := []recipe{{lead: n, strip: n, thinnestLayer: k, growth: 1}}
+	list := []recipe{{lead: n, strip: n, thinnestLayer: roundUp(k, granule), growth: 1}}
 	for _, r := range outlines(spec, gpu) {
 		r.growth = growthOfLayers(r, spec, gpu)
 		for strip := 2 * granule; strip < max(m, n, k); strip *= 2 {
@@ -49,7 +74,12 @@ func outlines(spec *boxSpec, gpu device.Info) (list []recipe) {
 	leads := []int{1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 32}
 	tails := []int{1, 4, 8, 16, 24, 32}
 	hasBusToSpare := spec.arithmetic.time(spec.size, gpu) > 1.5*spec.copyTime(m+n, k, gpu)
-	if hasBusToSpare && spec.downloadsC && !spec.uploads.c {
+	switch {
+	case spec.pinsC:
+		// The layers before the tail keep the device busy while C is pinned.
+		leads = nil
+		tails = []int{12}
+	case hasBusToSpare && spec.downloadsC && !spec.uploads.c && spec.shallowest == 0:
 		// The model cannot tell many recipes apart here. Of those, a deep tail
 		// over all columns measures about 3% faster.
 		leads = []int{1, 2}

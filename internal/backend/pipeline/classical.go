@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"unsafe"
-
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/device"
 )
@@ -12,7 +10,7 @@ type classical struct{ kind dense.Kind }
 
 func (classical) scratchBytes(dense.MNK) int { return 0 }
 
-func (classical) streams(offered int) int { return offered }
+func (classical) demands(int) demands { return demands{} }
 
 func (classical) prepare(dev device.Device, s device.Stream) error { return dev.Prepare(s) }
 
@@ -23,8 +21,8 @@ func (c classical) time(size dense.MNK, gpu device.Info) float64 {
 func (classical) thinnestLayer(strip int) int { return strip }
 
 // beginBox has nothing to do, as there is no scratch.
-func (classical) beginBox(unsafe.Pointer, dense.MNK) {}
+func (classical) beginBox(workroom) {}
 
-func (classical) queue(dev device.Device, s device.Stream, g dense.Gemm) error {
-	return dev.Gemm(s, g)
+func (classical) queue(dev device.Device, s device.Stream, box *dense.Gemm, p part) error {
+	return dev.Gemm(s, p.of(box))
 }

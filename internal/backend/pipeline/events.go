@@ -15,7 +15,8 @@ const (
 	firstDownloadChunkEvent = firstUploadChunkEvent + chunks
 	firstDrainEvent         = firstDownloadChunkEvent + chunks
 	firstHandBackEvent      = firstDrainEvent + drainEvents
-	firstSlotEvent          = firstHandBackEvent + mostPendingRanges
+	firstFeedEvent          = firstHandBackEvent + mostPendingRanges
+	firstSlotEvent          = firstFeedEvent + feedEvents
 )
 
 // inputFree and outputFree mark the last use of a slot.

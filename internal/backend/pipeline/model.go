@@ -75,8 +75,11 @@ func effortOfGemm(size dense.MNK, kind dense.Kind, gpu device.Info) effort {
 }
 
 func (e effort) time(kind dense.Kind, gpu device.Info) float64 {
-	return gemmLatency + e.flops/gpu.Flops(kind) + e.words*float64(kind.Size())/(memoryPerBus*gpu.Bus)
+	return gemmLatency + e.flops/gpu.Flops(kind) + e.words*float64(kind.Size())/memoryRate(gpu)
 }
+
+// memoryRate returns the bytes/s of device memory.
+func memoryRate(gpu device.Info) float64 { return memoryPerBus * gpu.Bus }
 
 // Estimate returns about how many seconds a device takes for a product in host
 // memory, in classical arithmetic.

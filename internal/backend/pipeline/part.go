@@ -18,6 +18,19 @@ func (p part) of(g *dense.Gemm) dense.Gemm { return g.Sub(p.i, p.j, p.l, p.m, p.
 
 func (p part) size() dense.MNK { return dense.MNK{M: p.m, N: p.n, K: p.k} }
 
+func (p part) multiplyAdds() float64 { return float64(p.m) * float64(p.n) * float64(p.k) }
+
+func (p part) rows() span { return span{first: p.i, end: p.i + p.m} }
+func (p part) cols() span { return span{first: p.j, end: p.j + p.n} }
+
+// within takes a part of an outer part, and returns it as a part of the whole.
+func (p part) within(outer part) part {
+	p.i += outer.i
+	p.j += outer.j
+	p.l += outer.l
+	return p
+}
+
 // endsSum reports whether the part has the end of the sum, in a product of that size.
 func (p part) endsSum(whole dense.MNK) bool { return p.l+p.k == whole.K }
 

@@ -44,7 +44,7 @@ func (b *Backend) queueBox(x *box) {
 	if a.onHost.c {
 		x.onDevice.C = b.arena.array(a.offsetOfC(output), x.given.C)
 	}
-	a.arithmetic.beginBox(b.scratch(), a.box)
+	a.arithmetic.beginBox(workroom{scratch: b.scratch(), largest: a.box, wholeDepth: a.wholeDepth})
 	b.queueCommands(x, b.commandsFor(x))
 
 	// Mark when the slots will be free.
@@ -92,19 +92,19 @@ func (b *Backend) commandsFor(x *box) []command {
 		size:       x.place.size(),
 		kind:       a.kind,
 		arithmetic: a.arithmetic,
+		shallowest: a.demands().shallowest,
 		opA:        x.given.OpA,
 		opB:        x.given.OpB,
 		uploads:    operands{a: a.onHost.a, b: a.onHost.b, c: a.onHost.c && x.opensC && x.given.Beta != 0},
 		downloadsC: a.onHost.c && x.closesC,
+		pinsC:      x.closesC && !b.tile.toBorrow.Empty(),
 		pageable:   b.tile.pageable != operands{},
 		busy:       b.tile.inputs > 0,
 	}
-	commands, isKnown := b.commands.Get(spec)
-	if !isKnown {
-		commands = bestCommands(spec, b.device.Info())
-		b.commands.Add(spec, commands)
+	if a.demands().waits && x.opensC {
+		spec.busy = false // the box before was all but done by the time that it had been queued
 	}
-	return commands
+	return b.courseOf(spec).commands
 }
 
 // queueCommands queues the commands of a box. Between two barriers the multiplies
@@ -113,30 +113,35 @@ func (b *Backend) commandsFor(x *box) []command {
 func (b *Backend) queueCommands(x *box, commands []command) {
 	stream := device.FirstCompute // of the latest multiply
 	multiplies := 0               // since the latest barrier
+	isFed := b.tile.arrangement.demands().waits
+	if isFed {
+		b.feeder.start(x, commands)
+	}
 	for _, c := range commands {
-		given := c.part.of(&x.given)
-		onDevice := c.part.of(&x.onDevice)
 		switch c.action {
 		case barrier:
 			b.joinStreams(multiplies)
 			b.failure.Note(b.device.Record(barrierPassed, device.FirstCompute))
 			multiplies = 0
-		case uploadA:
-			b.upload(onDevice.A, given.A, b.tile.pageable.a)
-		case uploadB:
-			b.upload(onDevice.B, given.B, b.tile.pageable.b)
-		case uploadC:
-			b.upload(onDevice.C, given.C, b.tile.pageable.c)
+		case uploadA, uploadB, uploadC:
+			if !isFed {
+				b.failure.Note(b.uploadFor(x, c))
+			}
 		case multiply:
 			stream = computeStream(multiplies % b.tile.streams)
 			if stream != device.FirstCompute && multiplies < b.tile.streams {
 				b.failure.Note(b.device.Await(stream, barrierPassed))
 			}
-			b.after(device.Uploads, uploaded, stream)
-			b.failure.Note(b.tile.arrangement.arithmetic.queue(b.device, stream, onDevice))
+			if isFed {
+				b.failure.Note(b.feeder.await(stream))
+			} else {
+				b.after(device.Uploads, uploaded, stream)
+			}
+			b.failure.Note(b.tile.arrangement.arithmetic.queue(b.device, stream, &x.onDevice, c.part))
 			multiplies++
 		case download:
-			b.download(stream, given.C, onDevice.C)
+			b.borrowC()
+			b.download(stream, c.part.of(&x.given).C, c.part.of(&x.onDevice).C)
 		}
 		if b.handBack.isWanted {
 			b.watchColumns(x, c, stream)
@@ -159,12 +164,24 @@ func (b *Backend) after(earlier device.Stream, e device.Event, later device.Stre
 	b.failure.Note(b.device.Await(later, e))
 }
 
-func (b *Backend) upload(dst, src dense.View, isPageable bool) {
-	if isPageable {
-		b.failure.Note(b.uploader.upload(dst, src))
-		return
+// uploadFor carries out one of a box's commands to upload.
+func (b *Backend) uploadFor(x *box, c command) error {
+	given := c.part.of(&x.given)
+	onDevice := c.part.of(&x.onDevice)
+	switch c.action {
+	case uploadA:
+		return b.upload(onDevice.A, given.A, b.tile.pageable.a)
+	case uploadB:
+		return b.upload(onDevice.B, given.B, b.tile.pageable.b)
 	}
-	b.failure.Note(b.device.Copy(device.Uploads, dst, src))
+	return b.upload(onDevice.C, given.C, b.tile.pageable.c)
+}
+
+func (b *Backend) upload(dst, src dense.View, isPageable bool) error {
+	if isPageable {
+		return b.uploader.upload(dst, src)
+	}
+	return b.device.Copy(device.Uploads, dst, src)
 }
 
 func (b *Backend) download(computedBy device.Stream, dst, src dense.View) {

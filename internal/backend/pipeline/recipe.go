@@ -11,9 +11,11 @@ type boxSpec struct {
 	size       dense.MNK
 	kind       dense.Kind
 	arithmetic arithmetic
+	shallowest int // the depth of a multiply, as the arithmetic demands
 	opA, opB   dense.Op
 	uploads    operands
 	downloadsC bool
+	pinsC      bool // before its first download, and nothing is queued meanwhile
 	pageable   bool // some operand is
 	busy       bool // the device has an earlier box to get on with
 }

@@ -37,8 +37,7 @@ func (t *threeM) scratchBytes(box dense.MNK) int {
 	return t.planesBytes(p.M, p.K) + t.planesBytes(p.K, p.N) + t.planesBytes(p.M, p.N)
 }
 
-// streams returns 1, since all multiplies use the same scratch.
-func (*threeM) streams(int) int { return 1 }
+func (*threeM) demands(int) demands { return demands{oneStream: true} }
 
 func (t *threeM) prepare(dev device.Device, s device.Stream) error {
 	if err := dev.Prepare(s); err != nil {
@@ -61,16 +60,17 @@ func (t *threeM) time(size dense.MNK, gpu device.Info) float64 {
 // planes, and the first multiply need not wait for that much of A.
 func (*threeM) thinnestLayer(strip int) int { return max(strip/4, 2*granule) }
 
-func (t *threeM) beginBox(scratch unsafe.Pointer, largest dense.MNK) {
-	p := largestPartOf(largest)
+func (t *threeM) beginBox(room workroom) {
+	p := largestPartOf(room.largest)
 	t.largestPart = p
-	t.planesA = scratch
+	t.planesA = room.scratch
 	t.planesB = unsafe.Add(t.planesA, t.planesBytes(p.M, p.K))
 	t.planesC = unsafe.Add(t.planesB, t.planesBytes(p.K, p.N))
 	t.splitA = dense.View{}
 }
 
-func (t *threeM) queue(dev device.Device, s device.Stream, whole dense.Gemm) error {
+func (t *threeM) queue(dev device.Device, s device.Stream, box *dense.Gemm, multiply part) error {
+	whole := multiply.of(box)
 	var failure device.FirstError
 	size := sizeOf(&whole)
 	for p := range partsOf(size, t.largestPart) {

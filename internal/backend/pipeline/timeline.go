@@ -28,10 +28,10 @@ type work struct {
 	after    int // how many works of the unit before must be done first
 }
 
-// score adds the times of some commands on a free bus and on a crowded one, so that
+// score averages the times of some commands on a free bus and on a crowded one, so that
 // the best recipe does well on both.
 func (l *timeline) score(commands []command, spec *boxSpec, gpu device.Info) float64 {
-	return l.predict(commands, spec, gpu, freeDuplex) + l.predict(commands, spec, crowded(gpu), crowdedDuplex)
+	return (l.predict(commands, spec, gpu, freeDuplex) + l.predict(commands, spec, crowded(gpu), crowdedDuplex)) / 2
 }
 
 // predict returns when the last of some commands ends.

@@ -29,7 +29,7 @@ func (b *Backend) ReserveTriangular(t *dense.Triangular) error {
 	}
 	wanted, _ := cutIntoSlabs(shape, b.config, b.config.memoryLimit())
 	err = b.promise(got.bytes(), got != wanted)
-	if err != nil || got.largestOrder == shape.order {
+	if err != nil || !b.halves(got) {
 		return err
 	}
 	// The first product between two halves is the largest.
@@ -82,13 +82,22 @@ func (b *Backend) ApplyTriangular(t *dense.Triangular) error {
 	return b.applyInHalves(plain, conjugatesB)
 }
 
-// applyInHalves halves a triangle until it fits on the device.
+// halves reports whether a triangle is to be halved: if it does not fit on the device, or
+// so that the product between its halves is emulated. With an operand on the host, that
+// would lose more on the bus than it gained.
+func (b *Backend) halves(s slabs) bool {
+	between := dense.MNK{M: s.order / 2, N: s.columns, K: s.order / 2}
+	emulates := b.config.Emulation && s.onHost == operands{} && EmulatedFlops(between, s.kind, b.device.Info()) > 0
+	return s.largestOrder < s.order || emulates
+}
+
+// applyInHalves halves a triangle for as long as that is called for.
 func (b *Backend) applyInHalves(t dense.Triangular, conjugatesB bool) error {
 	s, err := b.makeRoomForSlabs(shapeOfTriangle(&t))
 	switch {
 	case err != nil:
 		return err
-	case s.largestOrder == s.order:
+	case !b.halves(s):
 		return b.applyInSlabs(t, s, conjugatesB)
 	case conjugatesB:
 		// The product between the halves needs the conjugate too.
@@ -126,6 +135,10 @@ func (b *Backend) addNow(sum device.Sum) error {
 // what a box's C is: it goes up, is worked on in place, and comes down.
 func (b *Backend) applyInSlabs(t dense.Triangular, s slabs, conjugatesB bool) error {
 	b.tile = tile{streams: b.slabStreams(), pageable: operands{a: b.isPageable(t.A), c: b.isPageable(t.B)}}
+	b.tile.pageable.c = b.tile.pageable.c && !b.borrow(t.B) // A is not, as only half of it goes up
+	if b.config.Emulation {
+		triangular.count(&b.tally, part{m: s.order, n: s.columns, k: s.order + 1}.multiplyAdds()/2)
+	}
 	if s.onHost.a {
 		t.A = b.uploadTriangle(t)
 	}
@@ -139,7 +152,7 @@ func (b *Backend) applyInSlabs(t dense.Triangular, s slabs, conjugatesB bool) er
 				b.awaitOutputSlot(slot, s.slots())
 			}
 			slab.B = b.arena.array(s.offsetOfSlab(slot), given.B)
-			b.upload(slab.B, given.B, b.tile.pageable.c)
+			b.failure.Note(b.upload(slab.B, given.B, b.tile.pageable.c))
 		}
 		b.after(device.Uploads, uploaded, stream)
 		if conjugatesB {
@@ -155,6 +168,7 @@ func (b *Backend) applyInSlabs(t dense.Triangular, s slabs, conjugatesB bool) er
 		}
 	}
 	b.failure.Note(b.settle())
+	b.failure.Note(b.endLoans())
 	return b.failure.Take()
 }
 
@@ -170,7 +184,7 @@ func (b *Backend) uploadTriangle(t dense.Triangular) dense.View {
 		if t.Triangle == dense.Upper {
 			top, rows = 0, j+cols
 		}
-		b.upload(onDevice.Sub(top, j, rows, cols), t.A.Sub(top, j, rows, cols), b.tile.pageable.a)
+		b.failure.Note(b.upload(onDevice.Sub(top, j, rows, cols), t.A.Sub(top, j, rows, cols), b.tile.pageable.a))
 	}
 	return onDevice
 }

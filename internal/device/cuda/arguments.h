@@ -23,3 +23,72 @@ typedef struct {
     int64_t lowest, highest;
     scalar alpha, beta;
 } add_arguments;
+
+// The rest is for emulated products. internal/ozaki defines the words.
+enum {
+    most_moduli = 19,
+    // A scaled element is cut into digits, so that floats hold sums of them exactly.
+    digit_bits = 15,
+    most_digits = 5,
+    // As ozaki.Limbs.
+    limb_bits = 38,
+    most_limbs = 4,
+    // The threads of a block of measure, and of the other kernels.
+    measure_threads = 1024,
+    emulation_threads = 256,
+    // A block that writes planes takes a chunk: so many elements of so many lines.
+    chunk_depth = 128,
+    chunk_lines = 16,
+};
+
+typedef struct { double one, two; } norms;
+
+// Element l of line i is the (i*line_step + l*element_step)-th of the array.
+typedef struct {
+    uint64_t array, norms, planes; // addresses
+    int64_t count, depth, line_step, element_step, conjugates;
+    int64_t pitch, plane_bytes;
+} lines_arguments;
+
+typedef struct {
+    lines_arguments lines;
+    uint64_t report; // the address of the host's norms
+} measure_arguments;
+
+// Each number is the residue nearest to 0.
+typedef struct {
+    float value, reciprocal, root;
+    float digit_weights[most_digits]; // 2^(digit_bits*i)
+} reducing_modulus;
+
+typedef struct {
+    lines_arguments lines;
+    double radius;
+    int64_t count;
+    reducing_modulus moduli[most_moduli];
+} residues_arguments;
+
+typedef struct {
+    uint64_t products, row_norms, col_norms; // addresses
+    int64_t rows, cols, stride;
+} products_arguments;
+
+typedef struct {
+    products_arguments products;
+    uint64_t report; // the address of the host's cosines
+} cosines_arguments;
+
+typedef struct {
+    int32_t value, reciprocal; // 2^32/value, rounded down
+    double weight[most_limbs], imaginary_weight[most_limbs];
+} rebuilding_modulus;
+
+typedef struct {
+    products_arguments products;
+    uint64_t dst; // an address
+    int64_t dst_stride;
+    scalar alpha, beta;
+    double radius, product[most_limbs], reciprocal_of_product;
+    int64_t count;
+    rebuilding_modulus moduli[most_moduli];
+} rebuild_arguments;

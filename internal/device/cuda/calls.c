@@ -61,6 +61,15 @@ int cuda_geam(scope in, void *f, int single, word handle, int op, int m, int n,
     return WITHIN(in, geam(handle, op, 0, m, n, &x, a, lda, &y, c, ldc, c, ldc));
 }
 
+int cuda_int8_gemm(scope in, void *f, word handle, int8_gemm g) {
+    enum { as_it_is = 0, transposed = 1, int8 = 3, int32 = 10, sum_in_int32 = 72, any_algorithm = -1 };
+    int (*gemm)(word, int, int, int, int, int, const int32_t *, word, int, int, long long, word, int, int, long long,
+                const int32_t *, word, int, int, long long, int, int, int) = f;
+    const int32_t one = 1, zero = 0;
+    return WITHIN(in, gemm(handle, transposed, as_it_is, g.m, g.n, g.k, &one, g.a, int8, g.k, g.a_stride, g.b, int8, g.k, g.b_stride,
+                           &zero, g.c, int32, g.m, (long long)g.m * g.n, g.count, sum_in_int32, any_algorithm));
+}
+
 int cuda_triangular(scope in, void *f, int single, int solves, word handle, triangle_flags flags, int m, int n,
                     scalar alpha, word a, int lda, word b, int ldb) {
     factor x = factor_of(alpha, single);

@@ -26,6 +26,16 @@ int cuda_gemm(scope in, void *f, int single, word handle, int op_a, int op_b, in
 int cuda_geam(scope in, void *f, int single, word handle, int op, int m, int n,
               scalar alpha, word a, int lda, scalar beta, word c, int ldc);
 
+// C = Aᵀ·B for count matrices: A is k×m and B k×n, of int8_t, and C is m×n, of int32_t.
+// None has gaps between its columns, and C has none between its matrices.
+typedef struct {
+    int m, n, k, count;
+    word a, b, c;
+    long long a_stride, b_stride; // between matrices
+} int8_gemm;
+
+int cuda_int8_gemm(scope in, void *f, word handle, int8_gemm g);
+
 // The flags of trmm and trsm, as cuBLAS numbers them.
 typedef struct { int side, fill, op, diagonal; } triangle_flags;
 

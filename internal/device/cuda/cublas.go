@@ -72,7 +72,7 @@ func (d *gpuDevice) tryCublas(lib *dl.Lib) (err error) {
 		"cublasSgemm_v2", "cublasDgemm_v2", "cublasCgemm_v2", "cublasZgemm_v2",
 		"cublasStrmm_v2", "cublasDtrmm_v2", "cublasCtrmm_v2", "cublasZtrmm_v2",
 		"cublasStrsm_v2", "cublasDtrsm_v2", "cublasCtrsm_v2", "cublasZtrsm_v2",
-		"cublasSgeam", "cublasDgeam", "cublasCgeam", "cublasZgeam")
+		"cublasSgeam", "cublasDgeam", "cublasCgeam", "cublasZgeam", "cublasGemmStridedBatchedEx")
 	if err != nil {
 		return err
 	}

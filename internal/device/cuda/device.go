@@ -128,6 +128,7 @@ func (d *gpuDevice) FreeBytes() (int, error) {
 // Attributes of an address, and the values of the first.
 const (
 	memoryType    = 2
+	devicePointer = 3
 	deviceOrdinal = 9
 	rangeStart    = 11
 	rangeSize     = 12

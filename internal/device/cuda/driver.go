@@ -60,6 +60,9 @@ const (
 	singlePerDouble = 87
 )
 
+// int8PerCycle is the operations of a multiprocessor's INT8 tensor cores, by compute capability.
+var int8PerCycle = map[int]float64{75: 2048, 80: 4096, 86: 2048, 87: 2048, 89: 2048, 90: 8192, 100: 16384, 120: 2048, 121: 2048}
+
 // pcie3 is the rate of 16 lanes of PCIe 3. Each generation doubles it.
 const pcie3 = 13.5e9
 
@@ -93,6 +96,8 @@ func describe(cu *library, ordinal int) (word, device.Info, error) {
 	if capability == 80 || capability == 90 {
 		info.Double *= 2 // on tensor cores
 	}
+	const sustainedInt8 = 0.63 // as on an H100, whose power limit slows it
+	info.Int8 = sustainedInt8 * int8PerCycle[int(capability)] * float64(info.Cores) * attribute(clockKHz) * 1e3
 	return id, info, err
 }
 

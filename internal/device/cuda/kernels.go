@@ -25,7 +25,7 @@ type kernel struct {
 	kind       dense.Kind
 }
 
-// suffixes end the name of a kernel for each kind.
+// suffixes end the name of a kernel for each kind. One that serves all has none.
 var suffixes = [...]string{dense.Float32: "_s", dense.Float64: "_d", dense.Complex64: "_c", dense.Complex128: "_z"}
 
 // load returns a kernel, which is compiled when first asked for.

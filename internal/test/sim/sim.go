@@ -24,8 +24,10 @@ type Machine struct {
 	Flops, Bus    float64
 	Seed          uint64
 	NoIPC, NoNCCL bool
+	// NoInt8 takes away its tensor cores, which are 100 times as fast as Flops.
+	NoInt8 bool
 	// Fail, if not nil, is asked before each call that queues work, before Alloc,
-	// Pin, Prepare and PreparePlanes, and for the state of a ring, as "Ring".
+	// Pin, Prepare, PreparePlanes and PrepareResidues, and for the state of a ring, as "Ring".
 	Fail func(ordinal int, call string) error
 
 	mu     sync.Mutex
@@ -50,7 +52,8 @@ type Counts struct {
 	// These count work that has run, not work that is queued.
 	Uploaded, Downloaded int // bytes
 	PageableCopies       int
-	MultiplyAdds         int
+	MultiplyAdds         int // in floating point
+	Int8MultiplyAdds     int
 }
 
 // Counts returns the machine's counters.
@@ -70,6 +73,9 @@ func (m *Machine) Devices() ([]device.Info, error) {
 	flops := cmp.Or(m.Flops, 1e9)
 	for i := range infos {
 		infos[i] = device.Info{Name: "simulated GPU", UUID: fmt.Sprint("sim-", i), Single: flops, Double: flops, Bus: cmp.Or(m.Bus, 3e7)}
+		if !m.NoInt8 {
+			infos[i].Int8 = 100 * flops
+		}
 	}
 	return infos, nil
 }

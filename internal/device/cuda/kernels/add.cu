@@ -2,14 +2,6 @@
 // is not transposed. A thread handles one row of every few columns.
 #include "complex.cuh"
 
-template <typename Real> __device__ bool equals(Real x, int y) { return x == y; }
-
-template <typename Real> __device__ Real conjugate(Real x) { return x; }
-template <typename Real> __device__ Complex<Real> conjugate(Complex<Real> z) { return {z.re, -z.im}; }
-
-// Multiplying by 1 would turn an infinite complex number into NaN.
-template <typename T> __device__ T scaled(T factor, T x) { return equals(factor, 1) ? x : factor * x; }
-
 // What has a factor of 0 is not read. Without a transpose, src may be dst.
 template <typename T> __device__ void add(const add_arguments &a, T alpha, T beta) {
     int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x;

@@ -1,4 +1,5 @@
-// A complex number of floats or of doubles, laid out as Go and cuBLAS have it.
+// A complex number of floats or of doubles, laid out as Go and cuBLAS have it, and
+// what kernels do to real and complex numbers alike.
 #pragma once
 #include "../arguments.h"
 
@@ -15,3 +16,11 @@ template <typename Real> __device__ Complex<Real> operator+(Complex<Real> a, Com
 template <typename Real> __device__ Complex<Real> operator*(Complex<Real> a, Complex<Real> z) {
     return {fma(-a.im, z.im, a.re * z.re), fma(a.im, z.re, a.re * z.im)};
 }
+
+template <typename Real> __device__ bool equals(Real x, int y) { return x == y; }
+
+template <typename Real> __device__ Real conjugate(Real x) { return x; }
+template <typename Real> __device__ Complex<Real> conjugate(Complex<Real> z) { return {z.re, -z.im}; }
+
+// Multiplying by 1 would turn an infinite complex number into NaN.
+template <typename T> __device__ T scaled(T factor, T x) { return equals(factor, 1) ? x : factor * x; }

@@ -4,7 +4,7 @@
 #include <complex.h>
 #include <stdlib.h>
 
-enum { NOT_INITIALIZED = 1, INVALID_VALUE = 7, ARCH_MISMATCH = 8, PEDANTIC_MATH = 2 };
+enum { NOT_INITIALIZED = 1, INVALID_VALUE = 7, ARCH_MISMATCH = 8, NOT_SUPPORTED = 15, PEDANTIC_MATH = 2 };
 enum { NO_TRANSPOSE, TRANSPOSE, CONJUGATE_TRANSPOSE };
 enum { LEFT = 0, LOWER = 0, UNIT = 1 };
 
@@ -24,6 +24,9 @@ int cublasDestroy_v2(handle *h) { free(h); return 0; }
 int cublasSetStream_v2(void) { return 0; }
 int cublasSetMathMode(handle *h, int mode) { h->math_mode = mode; return 0; }
 int cublasGetProperty(int part, int *value) { *value = part == 0 ? MAJOR : 0; return 0; }
+
+// No product that the mock has room for is worth emulating.
+int cublasGemmStridedBatchedEx(void) { return NOT_SUPPORTED; }
 
 static int is_on(const char *variable) { return getenv(variable) && atoi(getenv(variable)) != 0; }
 

@@ -1,0 +1,27 @@
+// What the kernels of emulated products share. internal/device/residues.go says what
+// each kernel does, and internal/test/sim does the same in Go.
+#pragma once
+#include "complex.cuh"
+
+// All four types are worked on in double precision.
+__device__ inline double widen(float x) { return x; }
+__device__ inline double widen(double x) { return x; }
+template <typename Real> __device__ Complex<double> widen(Complex<Real> z) { return {z.re, z.im}; }
+
+// How many digits a scaled element has, and how many limbs a rebuilt one.
+template <typename Real> struct Precision;
+template <> struct Precision<float> { static constexpr int digits = 3, limbs = 3; };
+template <> struct Precision<double> { static constexpr int digits = most_digits, limbs = most_limbs; };
+
+__device__ inline double power_of_two(int exponent) { return __hiloint2double((1023 + exponent) << 20, 0); }
+
+// Returns the largest e with size * 2^e <= limit, as scaleWithin in ozaki/norms.go.
+__device__ inline int exponent_within(double size, double limit) {
+    if (size == 0) return 0;
+    return (__double_as_longlong(limit) - __double_as_longlong(size)) >> 52;
+}
+
+__device__ inline double magnitude_scale(norms n) {
+    if (n.one == 0) return 1;
+    return power_of_two(exponent_within(n.two * (n.two / n.one), 64));
+}
