@@ -19,6 +19,8 @@ type Block struct {
 type Operand struct {
 	blocks iter.Seq[Block] // from Stored
 	seed   uint64          // from Random
+	// distribution is that of a random matrix.
+	distribution Distribution
 	// change, if not nil, is applied to the elements before the op.
 	change change
 	// mirror, if it transposes, adds that image of all but the diagonal.
@@ -68,7 +70,7 @@ func (o Operand) isRandom() bool { return o.blocks == nil }
 // Fill sets this rank's blocks to their part of [Random], on all its CPUs.
 func Fill(blocks iter.Seq[Block], seed uint64) { FillWith(blocks, Random(seed)) }
 
-// FillWith is [Fill] for what [Random] or [Input] has returned.
+// FillWith is [Fill] for what [Random], [Distribution.Random] or [Input] has returned.
 func FillWith(blocks iter.Seq[Block], o Operand) {
 	all := upTo(1 << 62)
 	inParallel(storedPatches(blocks, all, all), func() func(patch) {
@@ -85,7 +87,7 @@ func FillWith(blocks iter.Seq[Block], o Operand) {
 // read sets line to column j of p's view, conjugated if o is.
 func (o Operand) read(line []complex128, p *patch, j int) {
 	if o.isRandom() {
-		p.generate(line, j, o.seed)
+		o.distribution.generate(line, p, j, o.seed)
 	} else {
 		p.load(line, j)
 	}

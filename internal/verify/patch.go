@@ -114,13 +114,12 @@ func (p *patch) position(i, j int) (row, col int) {
 	return p.Row + i, p.Col + j
 }
 
-// generate sets line to the random values of column j of p's view.
-func (p *patch) generate(line []complex128, j int, seed uint64) {
+// counters returns the counter at the top of column j of p's view, and its step down that column.
+func (p *patch) counters(j int, seed uint64) (first, step uint64) {
 	if p.Transposed {
-		generate(line, p.Kind, counter(seed, p.Row+j, p.Col), colStep)
-	} else {
-		generate(line, p.Kind, counter(seed, p.Row, p.Col+j), rowStep)
+		return counter(seed, p.Row+j, p.Col), colStep
 	}
+	return counter(seed, p.Row, p.Col+j), rowStep
 }
 
 // load copies column j of p's view to line.

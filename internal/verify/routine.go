@@ -17,7 +17,7 @@ type Held [level3.Roles]iter.Seq[Block]
 // CheckRoutine is [Check] for one call of a routine whose matrices held their [Input].
 // A solve is held to its residual. Whatever the call must not write, which includes
 // the other triangle, must be as it was.
-func CheckRoutine(conn *wire.Conn, c level3.Call, held Held) error {
+func CheckRoutine(conn *wire.Conn, c level3.Call, held Held, arithmetic Arithmetic) error {
 	if c.Size.M == 0 || c.Size.N == 0 {
 		return nil
 	}
@@ -26,7 +26,9 @@ func CheckRoutine(conn *wire.Conn, c level3.Call, held Held) error {
 			return err
 		}
 	}
-	err := Check(conn, claim(c, Stored(held[level3.Result])))
+	product := claim(c, Stored(held[level3.Result]))
+	product.Arithmetic = arithmetic
+	err := Check(conn, product)
 	var wrong *Mismatch
 	if errors.As(err, &wrong) {
 		wrong.Matrix = c.Name(level3.Result)

@@ -93,7 +93,7 @@ func (t *routineTrial[T]) check(tb testing.TB) error {
 		for _, role := range t.call.Roles() {
 			held[role] = t.matrices[role].blocks(world.Rank(), t.ranks)
 		}
-		answers[world.Rank()] = CheckRoutine(conn, t.call, held)
+		answers[world.Rank()] = CheckRoutine(conn, t.call, held, Native)
 		return conn.Close()
 	}))
 	for _, answer := range answers {

@@ -26,6 +26,7 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/wire"
 )
@@ -37,12 +38,31 @@ type Product struct {
 	Kind         dense.Kind
 	Alpha, Beta  complex128
 	A, B, Old, C Operand
+	Arithmetic   Arithmetic
 
 	// mirror, if it transposes, adds that image of Alpha·A·B, as a rank-2k update does.
 	mirror dense.Op
 	// isSquare is set if B is an image of A, and isTriangular if one of them is a
 	// triangular [Input]. Their terms do not all have random signs.
 	isSquare, isTriangular bool
+}
+
+// Arithmetic is how a result was computed, which sets the error that it may have.
+type Arithmetic int
+
+const (
+	// Native is the type's own arithmetic, by the classical or the 3M method.
+	Native Arithmetic = iota
+	// Emulated says that some of it was emulated, with an error of up to 2√k·u·|A||B|.
+	Emulated
+)
+
+// ArithmeticOf returns the arithmetic of a call, given the tally of all its ranks.
+func ArithmeticOf(tally backend.Tally) Arithmetic {
+	if tally.Emulated > 0 {
+		return Emulated
+	}
+	return Native
 }
 
 // Mismatch is a wrong element.
@@ -162,8 +182,16 @@ func (p Product) transposed() Product {
 	return p
 }
 
+// terms returns how many products are summed in an element.
+func (p Product) terms() float64 {
+	if p.mirror.Transposes() {
+		return 2 * float64(p.K)
+	}
+	return float64(p.K)
+}
+
 // tolerance bounds the rounding of one element, in the product under test and
-// in ours, for any order of summation and for the 3M method.
+// in ours, for any order of summation, for the 3M method and for p's arithmetic.
 func (p Product) tolerance(r result, isOnDiagonal bool) float64 {
 	unit := 0x1p-53        // the largest relative error of one rounding
 	underflow := 0x1p-1022 // the smallest normal number
@@ -181,6 +209,10 @@ func (p Product) tolerance(r result, isOnDiagonal bool) float64 {
 		// up to about √k of them. Together that is one rounding of the k terms' whole size.
 		ofProduct = 32
 		ofOld = 32 + 4*math.Sqrt(k)
+	}
+	if p.Arithmetic == Emulated {
+		// Its errors need not cancel. The native bound stays, for the parts that were not emulated.
+		ofProduct += 2 * math.Sqrt(p.terms())
 	}
 	units := ofProduct*r.productSize + ofOld*r.oldSize
 	if p.isTriangular {
