@@ -42,6 +42,7 @@ type options struct {
 	backend     string
 	memory      int64
 	threeM      bool
+	emulation   bool
 	onDevice    bool
 
 	// The machine. Each is 0 unless given.
@@ -110,6 +111,7 @@ func newOptions() *options {
 	f.Var(cli.Value(&o.backend, cli.Choice(settings.Backends...), "NAME"), "backend", "auto, cpu, gpu or gonum (default COSMA_BACKEND, or auto)")
 	f.Var(cli.Value(&o.memory, settings.ParseMemory, "SIZE"), "memory", "most memory per rank, such as 512MiB (default what the node has)")
 	f.BoolVar(&o.threeM, "3m", false, "compute a complex product from three real ones: faster, less accurate")
+	f.BoolVar(&o.emulation, "emulation", false, "compute large products on the GPU's INT8 tensor cores, within a proven bound (default COSMA_EMULATION)")
 	f.BoolVar(&o.onDevice, "on_device", false, "keep the matrices in GPU memory")
 
 	f.Var(cli.Value(&o.ranksPerNode, cli.Range(1, 1<<24), "N"), "ranks_per_node", "with --plan --ranks N, the ranks on each node (default 1)")

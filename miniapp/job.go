@@ -132,6 +132,9 @@ func (j *job) newContext(overrides ...cosma.Option) (*cosma.Context, error) {
 	if j.options.given("3m") {
 		options = append(options, cosma.With3M(j.options.threeM))
 	}
+	if j.options.given("emulation") {
+		options = append(options, cosma.WithEmulation(j.options.emulation))
+	}
 	return cosma.New(j.world, append(options, overrides...)...)
 }
 

@@ -224,7 +224,7 @@ func (p *product[T]) repeat(w work) error {
 		last = elapsed
 	}
 	p.report.addRate(p.kind.Flops() * w.multiplyAdds)
-	return nil
+	return p.tallyEmulation()
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -261,6 +261,7 @@ func (p *product[T]) checkProduct() error {
 		if err != nil {
 			return err
 		}
+		claim.Arithmetic = p.report.arithmetic()
 		return verify.Check(p.job.conn, claim)
 	})
 }

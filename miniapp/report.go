@@ -62,6 +62,12 @@ type report struct {
 	Threads         int      `json:"threads,omitempty"`
 	Notes           []string `json:"notes,omitempty"`
 
+	// EmulationOn says that emulation is asked for, and Emulation what came of it in the last run.
+	EmulationOn bool           `json:"emulation_on,omitempty"`
+	Emulation   *cli.Emulation `json:"emulation,omitempty"`
+	// isPlanOnly is set if nothing is to be run.
+	isPlanOnly bool
+
 	// Schedule has the lines of one rank's schedule.
 	Schedule []string `json:"schedule,omitempty"`
 
@@ -99,6 +105,9 @@ func (j *job) newReport(p *problem) *report {
 		OnDevice:  j.options.onDevice,
 		FlopRate:  cmp.Or(j.options.flopRate, j.env.FlopRate),
 		LinkRate:  cmp.Or(j.options.linkRate, j.env.LinkRate),
+
+		EmulationOn: j.emulates(),
+		isPlanOnly:  j.options.planOnly,
 	}
 	if p.routine != level3.Gemm {
 		r.addRoutine(p)
@@ -220,6 +229,9 @@ func (r *report) planText() string {
 		device := strings.TrimPrefix(r.Device, r.Backend+", ") // so as not to name the back end twice
 		t.add("Back end", r.Backend+prefixed(": ", device)+prefixed("; device transport ", r.DeviceTransport))
 	}
+	if r.EmulationOn && r.isPlanOnly {
+		t.add("Emulation", "on; only a run shows how much")
+	}
 	t.add("Note", r.Notes...)
 	if r.Schedule != nil {
 		fmt.Fprintf(&t, "\n%s\n", strings.Join(r.Schedule, "\n"))
@@ -282,6 +294,9 @@ func (r *report) resultsText() string {
 		times := strings.Trim(fmt.Sprintf("%.3f", r.Times), "[]")
 		fmt.Fprintf(&t, "COSMA TIMES [ms] = %s\n", times)
 		t.addf("Best run", "%.3f ms, %.1f GFLOP/s", slices.Min(r.Times), r.GFLOPS)
+	}
+	if r.Emulation != nil {
+		t.add("Emulation", r.Emulation.Tally().String())
 	}
 	switch {
 	case r.Correct == nil: // it was not checked
