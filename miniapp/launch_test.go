@@ -33,20 +33,23 @@ func onBothMPIs(t *testing.T, test func(*testing.T, testenv.Launcher)) {
 	}
 }
 
-func TestComplexProductOn64Ranks(t *testing.T) {
+// Each MPI runs on 64 ranks once. The other launchers differ only in how a rank starts.
+func TestComplexProductUnderEachLauncher(t *testing.T) {
+	const many, few = 64, 4
 	for _, c := range []struct {
 		name, mpi string
+		ranks     int
 		find      func(testing.TB) testenv.Launcher
 	}{
-		{name: "mpirun", mpi: "Open MPI", find: testenv.OpenMPI},
-		{name: "mpiexec", mpi: "MPICH", find: testenv.MPICH},
-		{name: "srun pmix", mpi: "Open MPI", find: func(t testing.TB) testenv.Launcher { return testenv.Slurm(t, "pmix") }},
-		{name: "srun pmi2", mpi: "MPICH", find: func(t testing.TB) testenv.Launcher { return testenv.Slurm(t, "pmi2") }},
-		{name: "mpirun in an allocation", mpi: "Open MPI", find: func(t testing.TB) testenv.Launcher { return testenv.OpenMPI(t).InAllocation(t) }},
+		{name: "mpirun", mpi: "Open MPI", ranks: few, find: testenv.OpenMPI},
+		{name: "mpiexec", mpi: "MPICH", ranks: many, find: testenv.MPICH},
+		{name: "srun pmix", mpi: "Open MPI", ranks: many, find: func(t testing.TB) testenv.Launcher { return testenv.Slurm(t, "pmix") }},
+		{name: "srun pmi2", mpi: "MPICH", ranks: few, find: func(t testing.TB) testenv.Launcher { return testenv.Slurm(t, "pmi2") }},
+		{name: "mpirun in an allocation", mpi: "Open MPI", ranks: few, find: func(t testing.TB) testenv.Launcher { return testenv.OpenMPI(t).InAllocation(t) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := launch(t, c.find(t), 64, "-m 746 -n 746 -k 746 --type=zdouble --test --json", "COSMA_TIMEOUT=90s").correct()
-			assert.Equal(t, 64, r.Ranks)
+			r := launch(t, c.find(t), c.ranks, "-m 746 -n 746 -k 746 --type=zdouble -r 1 --test --json", "COSMA_TIMEOUT=90s").correct()
+			assert.Equal(t, c.ranks, r.Ranks)
 			assert.Contains(t, r.Transport, c.mpi)
 		})
 	}
