@@ -91,3 +91,15 @@ func TestAMisspeltRoutineIsNamedOnce(t *testing.T) {
 	assert.Equal(t, "SSS", got[0].paths)
 	assert.Equal(t, 1, strings.Count(out, fallsBack+`: COSMA_ROUTINES has "pdtrsm": want all, none, or names`), out)
 }
+
+func TestTheReportSaysWhatWasEmulated(t *testing.T) {
+	s := gpuSite(t)
+	lastLine := func(env string) string {
+		j := job{ranks: 1, preload: dropIn(t), env: keepAll + withReport + env}
+		lines := reportIn(t, s.run(t, j, s.host(t), "cube", "16"))
+		return lines[len(lines)-1]
+	}
+	assert.NotContains(t, lastLine(onCPU), "emulat")
+	assert.Equal(t, "emulation on rank 0: nothing emulated: this rank multiplied nothing on a GPU", lastLine(onCPU+" COSMA_EMULATION=on"))
+	assert.Regexp(t, "^emulation on rank 0: (0%|nothing) emulated", lastLine(onGPU+mockGPUs(t, 1)+"COSMA_EMULATION=1"))
+}

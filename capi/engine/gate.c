@@ -116,4 +116,5 @@ const engine gocosma_engine = {
 	.pblas = pblas,
 	.multiply = multiply,
 	.release = release,
+	.emulation = emulation_text,
 };

@@ -20,7 +20,13 @@ sigset_t block_signals(void);
 // Keeps them blocked when Go first takes this thread. They must be blocked now.
 void keep_signals_blocked(void);
 
+// Returns the last text that set_emulation_text was given, or NULL.
+const char *emulation_text(void);
+
 #pragma GCC visibility pop
+
+// Copies the text of this process's tally of emulation.
+void set_emulation_text(const char *text, size_t length);
 
 // With open set, lets the host's signals in if this is a thread of the host's,
 // and without, shuts them out again. See package guest.

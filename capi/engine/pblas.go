@@ -21,6 +21,7 @@ func go_pblas(call *C.pblas_call, handle C.MPI_Comm, allowed C.latitude) (comput
 			untouched, err := attempt(comm, call, allowed)
 			if err == nil {
 				computed = 1
+				tallyEmulation(comm.cached.ctx)
 				return nil
 			}
 			if !untouched || allowed == C.MUST_COMPUTE {

@@ -34,6 +34,9 @@ typedef struct {
 	int (*pblas)(pblas_call *call, MPI_Comm comm, latitude allowed);
 	void (*multiply)(layout_call *call);
 	void (*release)(void);
+	// Says how much of this process's calls of PBLAS was emulated, or returns NULL if no
+	// GPU has counted any. It does not enter Go, so it may be called at exit.
+	const char *(*emulation)(void);
 } engine;
 
 // The engine, or else the reason why it cannot be used now.

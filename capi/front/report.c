@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "report.h"
 #include "choice.h"
+#include "engine.h"
 #include "log.h"
 #include "mpi_calls.h"
 
@@ -34,10 +35,13 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static row *rows; // NULL if this process does not report
 static total totals[ROUTINES][KINDS];
 static pid_t reporter;
+static int is_emulation_on;
+static const engine *_Atomic used_engine; // once it has computed a call
 
 int open_report(void) {
 	if (!is_switched_on("COSMA_REPORT") || !knows_mpi() || rank_in_world() != 0) return 0;
 	reporter = getpid();
+	is_emulation_on = is_switched_on("COSMA_EMULATION");
 	rows = calloc(ROWS, sizeof *rows);
 	return rows != NULL;
 }
@@ -77,6 +81,7 @@ static row *row_of(const shape *s, verdict outcome) {
 
 void report_call(const pblas_call *call, verdict outcome, double seconds) {
 	if (!rows) return;
+	if (outcome == KEPT && !used_engine) used_engine = loaded_engine();
 	shape s = shape_of(call);
 	s.block_rows = s.block_cols = 0; // the table does not show them
 	tally one = {.calls = 1, .seconds = seconds};
@@ -140,6 +145,13 @@ static void print_rows(FILE *out, tally all) {
 		fprintf(out, "  %-43s %9lld %10.3f\n", "the other shapes", (long long)(all.calls - shown.calls), all.seconds - shown.seconds);
 }
 
+// A program may turn emulation on after its first call, if the engine has not yet started.
+static void print_emulation(FILE *out) {
+	const char *text = used_engine ? used_engine->emulation() : NULL;
+	if (!text && !is_emulation_on) return;
+	fprintf(out, "\n  emulation on rank 0: %s\n", text ? text : "nothing emulated: this rank multiplied nothing on a GPU");
+}
+
 // The table is written at once, so that other ranks' lines do not cut into it.
 __attribute__((destructor)) static void print_report(void) {
 	if (!rows || getpid() != reporter) return;
@@ -152,6 +164,7 @@ __attribute__((destructor)) static void print_report(void) {
 	tally all = print_totals(out);
 	fprintf(out, "\n");
 	print_rows(out, all);
+	print_emulation(out);
 	pthread_mutex_unlock(&lock);
 	fclose(out);
 	fputs(text, stderr);
