@@ -1,6 +1,7 @@
 // Times libgocosma_pblas.so against stock ScaLAPACK, and checks the results. See
-// docs/scalapack.md. A run does one of three things, since a process reads the
+// docs/scalapack.md. A run does one of four things, since a process reads the
 // drop-in's variables only once, and starts the engine only once.
+#include "floor.h"
 #include "problem.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@ static const char usage[] =
 	"  routines  each routine on the engine; -S leaves stock out of the products\n"
 	"  repeated  the sum of as many calls as rounds, with default settings\n"
 	"  whole     pdpotrf, pdgetrf and pdsyevd, with default settings\n"
-	"A NAME is one of those three, or a routine such as dgemm or ztrsm:RUCN.";
+	"  gpu       dgemm or zgemm on the GPU and on normal data, beside cuBLAS and without stock\n"
+	"A NAME is one of those solvers, or a routine such as dgemm or ztrsm:RUCN.";
 
 typedef struct { int n, block, rounds, skips_stock; } options;
 
@@ -39,7 +41,7 @@ static double time_side(problem *p, side which, int rounds, int *correct) {
 static int time_routine(const char *name, options o) {
 	static double gemm[KINDS]; // our time, once it has been taken
 	problem p;
-	set_up(&p, name, o.n, o.block);
+	set_up(&p, name, o.n, o.block, PATTERN);
 	int correct = 1;
 	double ours = time_side(&p, DROP_IN, o.rounds, &correct);
 	int has_stock = !o.skips_stock || routines[p.routine].terms == 0;
@@ -47,6 +49,19 @@ static int time_routine(const char *name, options o) {
 	if (p.routine == GEMM && gemm[p.kind] == 0) gemm[p.kind] = ours;
 	double over_gemm = gemm[p.kind] > 0 ? ours / gemm[p.kind] : NAN;
 	if (is_first(grid)) printf("%-14s %10.2f %10.2f %10.3f %10.3f%s\n", name, 1e3 * stock, 1e3 * ours, ours / stock, over_gemm, verdict(correct));
+	tear_down(&p);
+	return correct;
+}
+
+static int time_on_gpu(const char *name, options o) {
+	problem p;
+	set_up(&p, name, o.n, o.block, NORMAL);
+	if (p.routine != GEMM) fail("the mode gpu takes only dgemm and zgemm, not ", name);
+	// The floor goes first: without a GPU it fails, where the drop-in would turn to ScaLAPACK.
+	double cublas = is_first(grid) ? time_cublas(&p, o.rounds) : NAN;
+	int correct = 1;
+	double ours = time_side(&p, DROP_IN, o.rounds, &correct);
+	if (is_first(grid)) printf("%-14s %10.2f %10.2f %10.3f%s\n", name, 1e3 * cublas, 1e3 * ours, ours / cublas, verdict(correct));
 	tear_down(&p);
 	return correct;
 }
@@ -69,7 +84,7 @@ static double time_calls(problem *p, side which, int calls, int *correct) {
 
 static int time_repeated(const char *name, options o) {
 	problem p;
-	set_up(&p, name, o.n, o.block);
+	set_up(&p, name, o.n, o.block, PATTERN);
 	int correct = 1;
 	time_calls(&p, STOCK, 1, &correct); // in which MPI and the BLAS start, for both sides
 	double stock = time_calls(&p, STOCK, o.rounds, &correct);
@@ -140,19 +155,22 @@ static int time_whole(const char *name, options o) {
 
 typedef struct {
 	const char *name, *times;
+	const char *peer; // what ours is compared with
 	int (*row)(const char *name, options);
 	options defaults;
 	const char *const *names; // ends with NULL
 } mode;
 
 static const mode modes[] = {
-	{.name = "routines", .times = "median", .row = time_routine, .defaults = {.n = 6144, .block = 64, .rounds = 3},
+	{.name = "routines", .times = "median", .peer = "stock", .row = time_routine, .defaults = {.n = 6144, .block = 64, .rounds = 3},
 		.names = (const char *const[]){"dgemm", "dsymm", "dsyrk", "dsyr2k", "dtrmm", "dtrsm", "dtran", "dgemr2d:B", "dgemr2d:G", "dgeadd", "dtradd",
 			"zgemm", "zhemm", "zherk", "zher2k", "ztrmm", "ztrsm", "ztranc", NULL}},
-	{.name = "repeated", .times = "sum", .row = time_repeated, .defaults = {.n = 746, .block = 32, .rounds = 1000},
+	{.name = "repeated", .times = "sum", .peer = "stock", .row = time_repeated, .defaults = {.n = 746, .block = 32, .rounds = 1000},
 		.names = (const char *const[]){"zgemm", NULL}},
-	{.name = "whole", .times = "sum", .row = time_whole, .defaults = {.n = 4096, .block = 64, .rounds = 4},
+	{.name = "whole", .times = "sum", .peer = "stock", .row = time_whole, .defaults = {.n = 4096, .block = 64, .rounds = 4},
 		.names = (const char *const[]){"pdpotrf", "pdgetrf", "pdsyevd", NULL}},
+	{.name = "gpu", .times = "median", .peer = "floor", .row = time_on_gpu, .defaults = {.n = 16384, .block = 128, .rounds = 5},
+		.names = (const char *const[]){"dgemm", NULL}},
 };
 
 static int positive(const char *text) {
@@ -186,12 +204,14 @@ int main(int argc, char **argv) {
 	options o = {0};
 	const mode *m = read_arguments(argc, argv, &o);
 	const char *const *names = optind < argc ? (const char *const *)argv + optind : m->names;
-	int on_engine = m->row == time_routine;
-	if (on_engine) setenv("COSMA_DIM_THRESHOLD", "0", 1);
+	int shows_routines = m->row == time_routine;
+	int on_gpu = m->row == time_on_gpu;
+	if (shows_routines || on_gpu) setenv("COSMA_DIM_THRESHOLD", "0", 1);
+	if (on_gpu) setenv("COSMA_BACKEND", "gpu", 1);
 	start(NULL, NULL);
 	if (is_first(grid))
-		printf("Grid %d x %d, n = %d, blocks of %d, the %s of %d calls\n%-14s %10s %10s %10s%s\n", grid.rows, grid.cols, o.n, o.block,
-			m->times, o.rounds, m->name, "stock ms", "ours ms", "over stock", on_engine ? "  over gemm" : "");
+		printf("Grid %d x %d, n = %d, blocks of %d, the %s of %d calls\n%-14s %7s ms %10s over %s%s\n", grid.rows, grid.cols, o.n, o.block,
+			m->times, o.rounds, m->name, m->peer, "ours ms", m->peer, shows_routines ? "  over gemm" : "");
 	int correct = 1;
 	for (; *names; names++) correct &= m->row(*names, o);
 	Cblacs_exit(0);
