@@ -199,20 +199,23 @@ func TestFlagsReplaceTheListsOfASuite(t *testing.T) {
 
 func TestBadFlagsNameTheCause(t *testing.T) {
 	for arguments, want := range map[string]string{
-		"--shapes 4x4":           "MxNxK",
-		"--ranks 1 2":            "by commas",
-		"--variants cap":         "cap=1.25",
-		"--launcher nosuch":      "not found",
-		"--suite big":            "quick",
-		"--betas 1i":             "real",
-		"--time 3":               "with its unit",
-		"--only 7777":            "no case matches",
-		"--plot x.gif":           ".svg",
-		"--json /nowhere/r.json": "cannot write /nowhere/r.json",
-		"--json -csv":            "looks like a flag",
-		"--csv .":                "not a regular file",
-		"--from /nowhere/r.json": "/nowhere/r.json",
-		"--from bench_test.go":   "not the JSON of bench",
+		"--shapes 4x4":                  "MxNxK",
+		"--ranks 1 2":                   "by commas",
+		"--variants cap":                "cap=1.25",
+		"--launcher nosuch":             "not found",
+		"--suite big":                   "quick",
+		"--data gaussian":               "decaying",
+		"--data normal --routines trsm": "--data needs gemm",
+		"--data normal --model":         "multiply nothing",
+		"--betas 1i":                    "real",
+		"--time 3":                      "with its unit",
+		"--only 7777":                   "no case matches",
+		"--plot x.gif":                  ".svg",
+		"--json /nowhere/r.json":        "cannot write /nowhere/r.json",
+		"--json -csv":                   "looks like a flag",
+		"--csv .":                       "not a regular file",
+		"--from /nowhere/r.json":        "/nowhere/r.json",
+		"--from bench_test.go":          "not the JSON of bench",
 	} {
 		assert.ErrorContains(t, run(context.Background(), strings.Fields(arguments), io.Discard, io.Discard), want, arguments)
 	}

@@ -35,6 +35,7 @@ type options struct {
 	reps        int           // 0 leaves it to the suite
 	budget      time.Duration // the least time of a case, if budgetGiven
 	budgetGiven bool
+	apart       bool
 	timeout     time.Duration
 	threads     int // 0 leaves it to launchSizeFor
 	launcher    launcher
@@ -95,12 +96,14 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 
 func (o *options) sweepFlags(flags *pflag.FlagSet) {
 	s := &o.given
-	flags.Var(cli.Value(&o.suite, cli.Choice("cpu", "gpu", "routines", "quick"), "NAME"), "suite", "a named set of cases: cpu, gpu, routines or quick")
+	flags.Var(cli.Value(&o.suite, cli.Choice("cpu", "gpu", "emulation", "routines", "quick"), "NAME"),
+		"suite", "a named set of cases: cpu, gpu, emulation, routines or quick")
 	s.routineFlags(flags)
 	listFlag(flags, &s.shapes, job.ParseShape, "shapes", "MxNxK, or one size for a cube (default 2048)")
 	listFlag(flags, &s.types, asText(cli.Kind), "types", "float, double, zfloat, zdouble (default double)")
 	listFlag(flags, &s.transposes, cli.OneOrTwoTransposes, "transposes", "N, T and C: pairs for gemm, single letters for the other routines (default NN and N)")
 	listFlag(flags, &s.betas, parseBeta, "betas", "real factors of the old C (default 0)")
+	listFlag(flags, &s.data, job.ParseData, "data", "uniform, normal, decaying: the elements of gemm's A and B (default uniform)")
 	listFlag(flags, &s.ranks, cli.Range(1, 1<<24), "ranks", "rank counts (default 2)")
 	listFlag(flags, &s.backends, cli.Choice(settings.Backends...), "backends", "cpu, gpu, auto, gonum (default cpu)")
 	listFlag(flags, &s.layouts, cli.Choice(bothLayouts...), "layouts", "native, block-cyclic (default native)")
@@ -115,7 +118,8 @@ func (o *options) sweepFlags(flags *pflag.FlagSet) {
 
 func (o *options) runFlags(flags *pflag.FlagSet) {
 	flags.Var(cli.Value(&o.reps, cli.Count, "N"), "reps", "the fewest warm calls (default 3; 2 in the gpu suite)")
-	flags.Func("time", "repeat each case for at least this `DURATION` (default 3s; less in the gpu and quick suites)", o.setBudget)
+	flags.Func("time", "repeat each case for at least this `DURATION` (default 3s; less in the gpu, emulation and quick suites)", o.setBudget)
+	flags.BoolVar(&o.apart, "apart", false, "time our entries one after another, each with all the GPU's memory (default for emulated operands over 8 GiB)")
 	flags.Var(cli.Value(&o.timeout, parseDuration, "DURATION"), "timeout", "give up on a half of a case, a peer's program or a simulation after this long")
 	flags.Var(cli.Value(&o.threads, cli.Count, "N"), "threads", "BLAS threads of each rank (default 1 on the cpu back end)")
 	flags.Func("launcher",
@@ -237,6 +241,7 @@ func (o *options) chooseCases() error {
 		return err
 	}
 	for _, c := range expand(sweeps, o.scaling) {
+		c.Apart = o.apart || c.WouldCrowdGPU()
 		if o.only == nil || o.only.MatchString(c.Product.String()) {
 			o.cases = append(o.cases, c)
 		}
@@ -258,7 +263,9 @@ func (o *options) adjust(s sweep) sweep {
 	s = o.given.over(s)
 	if o.simulate {
 		s.peers = nil
-		s.betas = plain.betas // no schedule depends on it
+		// No schedule depends on these.
+		s.betas = plain.betas
+		s.data = plain.data
 	}
 	if o.reps != 0 {
 		s.effort.Reps = o.reps

@@ -84,6 +84,10 @@ func (o *options) checkRoutines(sweeps []sweep) error {
 		return errors.New("--diags needs trmm or trsm among --routines")
 	case given.betas != nil && !some(level3.Signature.HasBeta):
 		return errors.New("--betas does not apply to trmm and trsm, which overwrite B")
+	case given.data != nil && !some(isGemm):
+		return errors.New("--data needs gemm among --routines: the other routines have uniform inputs")
+	case given.data != nil && (o.model || o.simulate):
+		return errors.New("--data does not apply to --model and --simulate, which multiply nothing")
 	case hasLetter && !some(takesLetter):
 		return errors.New("--transposes: gemm wants a letter for A and one for B, such as NT; symm and hemm take none")
 	case hasPair && !some(isGemm):

@@ -76,7 +76,7 @@ func TestSavedRoutinesKeepTheirFlagsAndRates(t *testing.T) {
 	for line := range strings.Lines(again.String()) {
 		assert.Contains(t, measured, line)
 	}
-	for file, want := range map[string]string{plot: "30x20x20 trsm right lower nonunit T", csv: ",trsm,right,lower,nonunit,T\n"} {
+	for file, want := range map[string]string{plot: "30x20x20 trsm right lower nonunit T", csv: ",trsm,right,lower,nonunit,T,"} {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
 		assert.Contains(t, string(content), want)

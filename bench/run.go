@@ -71,7 +71,7 @@ func (r *runner) measureCase(ctx context.Context, c job.Case) job.Reply {
 
 // withoutPrograms divides a case into what bench's own ranks time, and the peers that are programs.
 func withoutPrograms(c job.Case) (onRanks job.Case, programs []job.Entry) {
-	onRanks = job.Case{Product: c.Product, Effort: c.Effort}
+	onRanks = job.Case{Product: c.Product, Effort: c.Effort, Apart: c.Apart}
 	for _, e := range c.Entries {
 		if isProgram(e.Name) {
 			programs = append(programs, e)

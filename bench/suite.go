@@ -21,6 +21,7 @@ var plain = sweep{
 	shapes:   cubes(2048),
 	betas:    list(0.0),
 	ranks:    list(2),
+	data:     list(job.Uniform),
 	routines: list(level3.Gemm),
 	sides:    list(level3.Left),
 	uplos:    list(level3.Lower),
@@ -46,7 +47,13 @@ func simulatedSuite() []sweep {
 	}
 }
 
-var suites = map[string][]sweep{"cpu": cpuSuite(), "gpu": gpuSuite(), "routines": routinesSuite(), "quick": quickSuite()}
+var suites = map[string][]sweep{
+	"cpu":       cpuSuite(),
+	"gpu":       gpuSuite(),
+	"emulation": emulationSuite(),
+	"routines":  routinesSuite(),
+	"quick":     quickSuite(),
+}
 
 func cpuSuite() (suite []sweep) {
 	base := sweep{ranks: list(16)}.over(plain)
@@ -78,6 +85,25 @@ func gpuSuite() (suite []sweep) {
 		{types: list("zdouble"), shapes: cubes(16384), variants: list("3m")},
 		{shapes: cubes(16384), ranks: list(4, 16), layouts: bothLayouts, peers: alone},
 		{types: list("zdouble"), shapes: cubes(746), ranks: list(64), peers: alone},
+	} {
+		suite = append(suite, s.over(base))
+	}
+	return suite
+}
+
+func emulationSuite() (suite []sweep) {
+	base := sweep{backends: list("gpu"), ranks: list(1), data: list(job.Normal), peers: list("none")}.over(plain)
+	base.effort = job.Effort{Reps: 3, Seconds: 0.5}
+	emulated := list("resident+emulated", "emulated")
+	offAndOn := list("resident", "resident+emulated", "default", "emulated")
+	shallow := job.Shape{M: 16384, N: 16384, K: 256}
+	for _, s := range []sweep{
+		{types: list("double", "zdouble", "float"), shapes: cubes(16384), variants: emulated},
+		{types: list("zfloat"), shapes: cubes(16384), variants: list("resident+emulated")},
+		{shapes: cubes(32768), variants: emulated},
+		// The library should refuse to emulate these, for their size or for their data.
+		{shapes: append(cubes(2048, 4096), shallow), variants: offAndOn},
+		{shapes: cubes(16384), data: list(job.Decaying), variants: offAndOn},
 	} {
 		suite = append(suite, s.over(base))
 	}

@@ -17,6 +17,7 @@ type sweep struct {
 	shapes     []job.Shape
 	betas      []float64
 	ranks      []int
+	data       []job.Data // only for gemm
 
 	// These choose the routines, each of which ignores the lists that it does not take.
 	routines []level3.Routine
@@ -41,6 +42,7 @@ func (s sweep) over(base sweep) sweep {
 		shapes:     or(s.shapes, base.shapes),
 		betas:      or(s.betas, base.betas),
 		ranks:      or(s.ranks, base.ranks),
+		data:       or(s.data, base.data),
 		routines:   or(s.routines, base.routines),
 		sides:      or(s.sides, base.sides),
 		uplos:      or(s.uplos, base.uplos),
@@ -91,6 +93,11 @@ func (s sweep) products(scaling string) []job.Product {
 	all = cross(all, s.betas, func(p *job.Product, v float64) {
 		if !p.IsRoutine() || p.Routine.Signature().HasBeta() {
 			p.Beta = v
+		}
+	})
+	all = cross(all, s.data, func(p *job.Product, v job.Data) {
+		if !p.IsRoutine() {
+			p.Data = v
 		}
 	})
 	all = cross(all, s.ranks, func(p *job.Product, v int) { p.Ranks = v })

@@ -5,6 +5,7 @@ package job
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/cli/level3"
@@ -24,6 +25,7 @@ type Product struct {
 	Ranks     int     `json:"ranks"`
 	// Base is the shape that was asked for. Weak scaling grows Shape from it.
 	Base Shape `json:"base"`
+	Data Data  `json:"data,omitempty"`
 
 	// These are empty for gemm, and for a routine that does not take them.
 	Routine level3.Routine `json:"routine,omitempty"`
@@ -35,7 +37,8 @@ func (p Product) String() string {
 	if p.IsRoutine() {
 		return p.routineHeading()
 	}
-	return fmt.Sprintf("%s %s %v %s beta=%g ranks=%d", p.Backend, p.Type, p.Shape, p.Transpose, p.Beta, p.Ranks)
+	heading := fmt.Sprintf("%s %s %v %s beta=%g ranks=%d", p.Backend, p.Type, p.Shape, p.Transpose, p.Beta, p.Ranks)
+	return Words(heading, string(p.Data))
 }
 
 // Kind returns the scalar type.
@@ -126,11 +129,27 @@ type Entry struct {
 
 func (e Entry) String() string { return Words(e.Name, e.Layout, e.Variant) }
 
+// IsEmulated reports whether e's variant asks for emulation.
+func (e Entry) IsEmulated() bool {
+	variant, _ := ParseVariant(e.Variant) // a part of the floor is no variant
+	return variant.Emulated
+}
+
 // Case is a product and everything that is timed on it, beside the floor.
 type Case struct {
 	Product
 	Entries []Entry
 	Effort
+	// Apart is set if each entry of ours is to have the GPU's memory to itself. It then
+	// makes all its calls before the next is set up, and the floor comes last.
+	Apart bool
+}
+
+// WouldCrowdGPU reports whether the entries need to be timed apart. Emulation wants
+// nearly three times the size of the operands, and with less it is slower.
+func (c Case) WouldCrowdGPU() bool {
+	const mostBytes = 8 << 30 // of which a GPU of 80 GB holds two emulated entries and the floor
+	return c.Bytes() > mostBytes && slices.ContainsFunc(c.Entries, Entry.IsEmulated)
 }
 
 // Effort says how long a case is measured.

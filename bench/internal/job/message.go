@@ -1,5 +1,7 @@
 package job
 
+import "github.com/gocosma/gocosma/internal/cli"
+
 // The command writes each Request to rank 0's standard input as JSON, and rank
 // 0 answers on its standard output with one line: ReplyMark and a Reply as
 // JSON. The mark tells it from what launchers and libraries print.
@@ -50,6 +52,8 @@ type Series struct {
 	First   float64   `json:"first_ms,omitempty"`
 	Times   []float64 `json:"times_ms,omitempty"` // of the warm calls
 	Details `json:"details,omitzero"`
+	// Emulation is the tally of all ranks in the last call. It is nil if emulation is off.
+	Emulation *cli.Emulation `json:"emulation,omitempty"`
 }
 
 // Details is what is known only of the library's own multiply. A routine other than gemm

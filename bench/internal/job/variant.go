@@ -16,6 +16,7 @@ type Variant struct {
 	NoSharedMemory bool
 	NoOverlap      bool
 	ThreeM         bool
+	Emulated       bool
 	Pageable       bool    // the operands are ordinary Go slices
 	Resident       bool    // the operands live on the device
 	Cap, DeviceCap float64 // memory limits as multiples of the operands' size; 0 for none
@@ -24,7 +25,7 @@ type Variant struct {
 }
 
 // VariantNames lists the forms that ParseVariant reads.
-const VariantNames = "default, no-shm, no-overlap, cap=X, link=RATE, pageable, gpu-cap=X, resident, 3m"
+const VariantNames = "default, no-shm, no-overlap, cap=X, link=RATE, pageable, gpu-cap=X, resident, 3m, emulated"
 
 // exponentSign matches the plus in 2e+9, which joins no variants.
 var exponentSign = regexp.MustCompile(`(\d[eE])\+(\d)`)
@@ -67,6 +68,8 @@ func (v *Variant) set(part string) error {
 		v.NoOverlap = true
 	case "3m":
 		v.ThreeM = true
+	case "emulated":
+		v.Emulated = true
 	case "pageable":
 		v.Pageable = true
 	case "resident":

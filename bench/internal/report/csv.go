@@ -47,7 +47,7 @@ func encodeCSV[V any](items []V, fields func(V) []csvField) ([]byte, error) {
 }
 
 func (r Row) fields() []csvField {
-	return []csvField{
+	fields := []csvField{
 		textField("backend", r.Backend),
 		textField("type", r.Type),
 		textField("transpose", r.Transpose),
@@ -87,7 +87,9 @@ func (r Row) fields() []csvField {
 		textField("uplo", string(r.Uplo)),
 		textField("diag", string(r.Diag)),
 		textField("trans", r.Trans),
+		textField("data", string(r.Data)),
 	}
+	return append(fields, r.emulationFields()...)
 }
 
 func (p Point) fields() []csvField {

@@ -37,6 +37,10 @@ type Row struct {
 	OverDefault     float64 `json:"over_default,omitempty"`      // a variant over the defaults in its layout
 	OverFewestRanks float64 `json:"over_fewest_ranks,omitempty"` // over the same entry on the fewest ranks
 	SpeedUp         float64 `json:"speed_up,omitempty"`          // the fastest peer in its layout over ours
+
+	// Only a row with emulation on has these.
+	SpeedOverCublas float64 `json:"speed_over_cublas,omitempty"` // cuBLAS on resident data over ours
+	OverUnemulated  float64 `json:"over_unemulated,omitempty"`   // over the same entry with emulation off
 }
 
 // Add records a case and returns its rows.
@@ -166,6 +170,9 @@ func (r *Row) compare(same, earlier []Row) {
 	if r.Variant != "" {
 		defaults := job.Entry{Name: job.Ours, Layout: r.Layout}
 		r.OverDefault = ratio(r.Median, medianOf(same, defaults))
+	}
+	if r.Emulation != nil {
+		r.compareEmulated(same)
 	}
 }
 

@@ -66,6 +66,7 @@ func PrintCase(w io.Writer, rows []Row) {
 	if len(detailed) > 0 {
 		printDetails(w, detailed)
 	}
+	printEmulation(w, "", rows, func(r Row) string { return r.Entry.String() })
 }
 
 func printTimes(w io.Writer, rows []Row) {
@@ -133,6 +134,8 @@ func (r *Results) PrintSummary(w io.Writer) {
 		t.line(name(rows[0]), strconv.Itoa(len(rows)), overFloor, speedUp)
 	}
 	t.flush()
+	fullName := func(r Row) string { return job.Words(r.Product.String(), r.Layout, r.Variant) }
+	printEmulation(w, "\nall entries with emulation on\n", ours, fullName)
 }
 
 func summarise(rows []Row, field func(Row) float64) string {

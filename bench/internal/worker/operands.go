@@ -36,13 +36,14 @@ type operands[T dense.Scalar] struct {
 	host   matrices[T]   // the stored matrices, or their copies if those are on the device
 	local  [3]dense.View // this rank's arrays, if they are Go slices
 	result *result
+	trim   func() error // frees the library's workspace, and keeps the matrices
 }
 
 // newOperands makes and fills the operands in the named layout. Block-cyclic ones
 // are the caller's own memory, as they are for ScaLAPACK. The native layout has
 // no way to wrap slices, and for gemm no transposes, so column slabs then stand in for it.
 func newOperands[T dense.Scalar](t *trial, ctx *cosma.Context, layoutName string, v job.Variant) (*operands[T], error) {
-	o := new(operands[T])
+	o := &operands[T]{trim: ctx.Trim}
 	layouts := t.layouts(layoutName)
 	native := layoutName == job.Native && (t.Case.IsRoutine() || t.Case.Transpose == "NN") && !v.Pageable
 	var plan *cosma.Plan[T] // only if native
@@ -269,7 +270,7 @@ func (t *trial) newLocalProduct(s job.Shape) (dense.Gemm, error) {
 		}
 		t.atEnd(region.Free)
 		views[i] = dense.View{Ptr: region.Ptr(), Rows: size.rows, Cols: size.cols, Stride: size.rows, Kind: kind}
-		verify.Fill(oneBlock(views[i]), seeds[i])
+		verify.FillWith(oneBlock(views[i]), gemmInput(t.Case.Data, level3.Role(i)))
 	}
 	return t.gemm(views), nil
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/cosma"
+	"github.com/gocosma/gocosma/internal/backend"
+	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -16,9 +18,10 @@ import (
 
 // usage is one rank's account of an entry of ours.
 type usage struct {
-	PSS      int64
-	Received int64      // bytes of messages in the last call
-	Phases   job.Phases // summed over the warm calls
+	PSS       int64
+	Received  int64         // bytes of messages in the last call
+	Phases    job.Phases    // summed over the warm calls
+	Emulation backend.Tally // of the last call
 }
 
 // addOurs sets up the library in a context of its own and makes its first
@@ -68,6 +71,9 @@ func (t *trial) newContext(v job.Variant) (*cosma.Context, error) {
 	}
 	if v.ThreeM {
 		options = append(options, cosma.With3M(true))
+	}
+	if v.Emulated {
+		options = append(options, cosma.WithEmulation(true))
 	}
 	if v.Cap > 0 {
 		options = append(options, cosma.WithMemory(v.MemoryPerRank(t.Case.Product)))
@@ -126,6 +132,7 @@ func (t *trial) account(c *contender, ctx *cosma.Context, report cosma.Report, p
 			return err
 		}
 		c.series.Details = details(all, float64(len(c.series.Times)))
+		c.series.Emulation = emulationOf(c.series.Entry, all)
 		if !t.Case.IsRoutine() {
 			addPlan(&c.series.Details, report)
 		}
@@ -135,11 +142,25 @@ func (t *trial) account(c *contender, ctx *cosma.Context, report cosma.Report, p
 
 func (u *usage) add(s cosma.Stats) {
 	u.Received = s.BytesReceived
+	u.Emulation = backend.Tally(s.Emulation)
 	u.Phases.Agree += milliseconds(s.Agree)
 	u.Phases.Pack += milliseconds(s.Pack)
 	u.Phases.Wait += milliseconds(s.Wait)
 	u.Phases.Compute += milliseconds(s.Compute)
 	u.Phases.Reduce += milliseconds(s.Reduce)
+}
+
+// emulationOf sums the ranks' tallies, if the entry or COSMA_EMULATION has turned emulation on.
+func emulationOf(e job.Entry, ranks []usage) *cli.Emulation {
+	var tallies []backend.Tally
+	for _, u := range ranks {
+		tallies = append(tallies, u.Emulation)
+	}
+	sum := cli.SumEmulation(tallies)
+	if !e.IsEmulated() && sum.Tally().Total() == 0 {
+		return nil
+	}
+	return sum
 }
 
 func addPlan(d *job.Details, r cosma.Report) {

@@ -23,7 +23,21 @@ func input(p job.Product, role level3.Role) verify.Operand {
 	if p.IsRoutine() {
 		return verify.Input(p.Call(), role)
 	}
-	return verify.Random(seeds[role])
+	return gemmInput(p.Data, role)
+}
+
+var distributions = map[job.Data]verify.Distribution{
+	job.Uniform:  verify.Uniform,
+	job.Normal:   verify.Normal,
+	job.Decaying: verify.Decaying,
+}
+
+// gemmInput is input for gemm, and for the floors. The old C is always uniform.
+func gemmInput(data job.Data, role level3.Role) verify.Operand {
+	if role == indexC {
+		data = job.Uniform
+	}
+	return distributions[data].Random(seeds[role])
 }
 
 // result is the C of a case. Its methods are collective.
@@ -50,22 +64,24 @@ func (r *result) reset() error {
 }
 
 // check returns a *verify.Mismatch if C is not the result of one call after reset.
-func (r *result) check() error {
+func (r *result) check(arithmetic verify.Arithmetic) error {
 	if err := r.download(); err != nil {
 		return err
 	}
 	p := r.product
 	if p.IsRoutine() {
-		return verify.CheckRoutine(r.conn, p.Call(), r.held)
+		return verify.CheckRoutine(r.conn, p.Call(), r.held, arithmetic)
 	}
 	return verify.Check(r.conn, verify.Product{
 		M: p.M, N: p.N, K: p.K,
 		Kind:  p.Kind(),
 		Alpha: 1,
 		Beta:  complex(p.Beta, 0),
-		A:     verify.Random(seeds[indexA]).With(p.OpA()),
-		B:     verify.Random(seeds[indexB]).With(p.OpB()),
-		Old:   verify.Random(seeds[indexC]),
+		A:     input(p, indexA).With(p.OpA()),
+		B:     input(p, indexB).With(p.OpB()),
+		Old:   input(p, indexC),
 		C:     verify.Stored(r.held[indexC]),
+
+		Arithmetic: arithmetic,
 	})
 }

@@ -53,10 +53,11 @@ type trial struct {
 
 	contenders []*contender
 	cleanUp    []func() error // run in reverse order
-	idlePSS    int64          // before anything was set up
-	rounds     int            // so far; a round is one warm call of each contender
-	spent      float64        // ms in all warm calls
-	resources  resources      // of the first entry of ours that ran
+	releaseErr error
+	idlePSS    int64     // before anything was set up
+	rounds     int       // so far; a round is one warm call of each contender
+	spent      float64   // ms in all warm calls
+	resources  resources // of the first entry of ours that ran
 }
 
 // resources is what the library computed with, and so what the floor must use.
@@ -105,9 +106,20 @@ func setUp[T dense.Scalar](t *trial) {
 		if e.Name != job.Ours {
 			continue
 		}
+		earlier := len(t.cleanUp)
 		o := addOurs[T](t, e)
-		if o != nil && lent[e.Layout] == nil {
+		lends := o != nil && lent[e.Layout] == nil
+		if lends {
 			lent[e.Layout] = o
+		}
+		if !t.Case.Apart {
+			continue
+		}
+		t.lastCalls()
+		if lends {
+			t.noteRelease(o.trim())
+		} else {
+			t.releaseSince(earlier)
 		}
 	}
 	switch t.resources.backend {
@@ -192,24 +204,41 @@ func (t *trial) repeat(rounds int, portion float64) {
 }
 
 // finish makes the other warm calls, checks the last of each entry, and frees all.
-func (t *trial) finish() (err error) {
-	t.repeat(t.Case.Reps-1, allTheTime) // the checked call is one more
-	for _, c := range t.contenders {
-		if c.running() {
-			t.callAndCheck(c)
-		}
-	}
-	for _, f := range slices.Backward(t.cleanUp) {
-		err = errors.Join(err, f())
-	}
+func (t *trial) finish() error {
+	t.lastCalls()
+	t.releaseSince(0)
 	// The functions of contenders and of cleanUp keep the operands from being collected.
 	for _, c := range t.contenders {
 		*c = contender{series: c.series}
 	}
 	t.cleanUp = nil
 	debug.FreeOSMemory()
-	return err
+	return t.releaseErr
 }
+
+// lastCalls makes the remaining calls of the contenders so far, and checks the last
+// of each. Any that are entered later get the case's whole time again.
+func (t *trial) lastCalls() {
+	t.repeat(t.Case.Reps-1, allTheTime) // the checked call is one more
+	for _, c := range t.contenders {
+		if c.running() {
+			t.callAndCheck(c)
+		}
+	}
+	t.rounds = 0
+	t.spent = 0
+}
+
+// releaseSince runs all but the first so many functions of cleanUp.
+func (t *trial) releaseSince(earlier int) {
+	for _, f := range slices.Backward(t.cleanUp[earlier:]) {
+		t.noteRelease(f())
+	}
+	t.cleanUp = t.cleanUp[:earlier]
+}
+
+// noteRelease keeps for finish any error in releasing something.
+func (t *trial) noteRelease(err error) { t.releaseErr = errors.Join(t.releaseErr, err) }
 
 // callAndCheck makes c's last call, and checks its result if it has one.
 func (t *trial) callAndCheck(c *contender) {
@@ -226,7 +255,7 @@ func (t *trial) callAndCheck(c *contender) {
 	if c.conclude != nil && !c.ok(c.conclude()) {
 		return
 	}
-	err := c.result.check()
+	err := c.result.check(verify.ArithmeticOf(c.series.Emulation.Tally()))
 	var mismatch *verify.Mismatch
 	switch {
 	case err == nil:

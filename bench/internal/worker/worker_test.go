@@ -15,6 +15,7 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dl"
 	"github.com/gocosma/gocosma/internal/test/testenv"
+	"github.com/gocosma/gocosma/internal/verify"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -105,9 +106,9 @@ func TestGPUFloorAndCublasXtComputeTheProduct(t *testing.T) {
 			// The floor's parts make a product too: C is reset before the upload.
 			upload, gemm, download := trial.contenders[0].run, trial.contenders[1].run, trial.contenders[2].run
 			result := trial.contenders[4].result
-			assert.NoError(t, errors.Join(result.reset(), upload(), gemm(), download(), result.check()))
+			assert.NoError(t, errors.Join(result.reset(), upload(), gemm(), download(), result.check(verify.Native)))
 			duplex := trial.contenders[3].run
-			assert.NoError(t, errors.Join(result.reset(), duplex(), result.check()))
+			assert.NoError(t, errors.Join(result.reset(), duplex(), result.check(verify.Native)))
 		})
 		for _, s := range series {
 			assert.Equal(t, map[string]job.Status{job.Floor: job.Unchecked, job.CublasXt: job.Correct}[s.Name], s.Status, "%v: %+v", c.Product, s)
