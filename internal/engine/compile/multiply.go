@@ -37,6 +37,7 @@ type product struct {
 // With overlap, panels travel one round ahead of their multiply, and a finished
 // tile travels during the first multiply of the next.
 func multiply(s *builder, p *plan.Plan, routes [dist.Names]*plan.Route, home func(dist.Name) schedule.Area, rank int) {
+	s.Depth = p.Task.Size().K
 	me := self{rank: rank}
 	me.brick, me.works = p.Assignment.BrickOf(rank)
 	place := func(name dist.Name) *operand { return placeOperand(s, p, routes[name], home(name), me) }

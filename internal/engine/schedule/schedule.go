@@ -24,7 +24,9 @@ type Schedule struct {
 	Triangle *Triangle
 	// Transposed is the task's. It matters only in print.
 	Transposed bool
-	areas      [dist.Names][purposes]Extent
+	// Depth is the k of the whole product, over all terms and ranks.
+	Depth int
+	areas [dist.Names][purposes]Extent
 
 	// The rest is set by Seal.
 
