@@ -22,7 +22,7 @@ type Term struct {
 func (t *Term) HandsBack() bool { return t.Last && t.Receiver != nil }
 
 // Receiver takes the finished columns of a tile while the back end works on the rest.
-// The engine gives none: it delivers whole tiles, and makes each strip a tile.
+// The engine gives one to a GPU, for a large last tile that its owners copy out of a buffer.
 //
 // Finished is called only within the Accumulate of the tile's last term, on the
 // goroutine that called it. The ranges are not empty, the first starts at column

@@ -66,13 +66,12 @@ func (p *planner) native(t Task, d division) *Plan {
 	plan := p.blank
 	plan.Task = t
 	plan.Assignment = d.assignment
-	plan.Walk = d.Walk
 	plan.isNative = true
 	e := newEstimate(&t, &d.assignment, plan.Topology, newHoldings(&t, plan.Topology))
 	plan.sizing = sizing{estimate: e, model: p.model, workers: d.workers, idleReason: d.IdleReason}
 	plan.sizing.words = nativeWords(t.Size(), d.Grid)
 	plan.sizing.demand = d.Demand
-	plan.buffers = plan.sizing.brick.Memory(plan.Walk)
+	plan.setWalk(d.Walk)
 	return &plan
 }
 
@@ -83,8 +82,7 @@ func (p *planner) direct(a Assignment, asked dense.MNK, idleReason string) *Plan
 	e := newEstimate(&plan.Task, &a, plan.Topology, p.held)
 	e.brick.Width = p.model.Width
 	plan.sizing = sizing{estimate: e, model: p.model, workers: len(p.workers.ranks), idleReason: idleReason}
-	plan.Walk = e.brick.Choose(asked, plan.budget, &e.demand, &p.model)
-	plan.buffers = e.brick.Memory(plan.Walk)
+	plan.setWalk(e.brick.Choose(asked, plan.budget, &e.demand, &p.model))
 	return &plan
 }
 

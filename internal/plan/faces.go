@@ -49,6 +49,7 @@ func newCuts(t *Task, a *Assignment, w tiling.Walk) (all [dense.Dims]partition.C
 		}
 		all[d] = cut
 	}
+	all[dense.DimN].Ranges = w.Ranges
 	return all
 }
 

@@ -104,8 +104,7 @@ func bufferBudget(t *Task, limit machine.Limit) float64 {
 func (p *Plan) fitSteps(budget float64) {
 	switch p.Task.Operation {
 	case Multiply:
-		p.Walk = p.sizing.brick.Smaller(p.Walk, budget)
-		p.buffers = p.sizing.brick.Memory(p.Walk)
+		p.setWalk(p.sizing.brick.Smaller(p.Walk, budget))
 	case Redistribute:
 		p.buffers = min(budget, worthARound)
 		p.Steps = p.Task.movingSteps(int(max(0, p.buffers)))
@@ -113,6 +112,18 @@ func (p *Plan) fitSteps(budget float64) {
 		p.Steps = dense.Unsplit
 	}
 }
+
+// setWalk gives a product a walk, with the ranges that suit it.
+func (p *Plan) setWalk(w tiling.Walk) {
+	p.Walk = w
+	if p.overlapsDownloads() {
+		p.Ranges = p.sizing.brick.Ranges(w)
+	}
+	p.buffers = p.sizing.brick.Memory(p.Walk)
+}
+
+// overlapsDownloads reports whether C comes from GPUs to the host, beside their arithmetic.
+func (p *Plan) overlapsDownloads() bool { return p.OnGPU && p.Overlap && !p.Task.C.OnDevice }
 
 // IsSmallest reports whether the buffers are as small as they can be made.
 func (p *Plan) IsSmallest() bool { return p.budget <= 0 && p.Detour == nil }

@@ -63,6 +63,17 @@ func TestActions(t *testing.T) {
 		actions(t, scheduleOf(dense.Complex128, &multiply, &schedule.Send{Peer: 1, Count: 3})))
 }
 
+func TestColumnsAreComputedWhereTheyAreAwaited(t *testing.T) {
+	start := schedule.StartMultiply(termOf(dense.MNK{M: 2, N: 3, K: 5}, dense.NoTrans))
+	assert.Equal(t, "5 init\n5 compute 40\n5 isend 6 0 0 0\n5 compute 20\n5 finalize\n", actions(t, scheduleOf(dense.Float32,
+		&start,
+		&schedule.AwaitColumns{End: 2},
+		&schedule.Send{Peer: 6},
+		&schedule.AwaitColumns{End: 3},
+		&schedule.AwaitMultiply{},
+	)))
+}
+
 // twoNodes takes a second for 10⁹ doubles, and one for a product of 1000³.
 var twoNodes = Cluster{Ranks: 2, RanksPerNode: 1, FlopRate: 2e9, LinkRate: 8e9}
 

@@ -10,6 +10,7 @@ import (
 	"math"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/engine/schedule"
 )
 
@@ -34,7 +35,8 @@ type tracer struct {
 	// posted counts the messages so far under each of the schedule's own envelopes.
 	posted      map[envelope]int
 	outstanding [schedule.Batches][]envelope
-	started     []*schedule.Term // and not yet awaited
+	started     *schedule.Term // and not yet awaited
+	computed    int            // of its columns
 }
 
 // writeActions writes a rank's schedule with one action on each line. Copies cost nothing.
@@ -56,12 +58,12 @@ func writeActions(w io.Writer, rank int, s *schedule.Schedule) error {
 		case *schedule.StartMultiply:
 			// A simulated rank does one thing at a time. So that what it posts
 			// meanwhile overlaps the arithmetic, it computes where it would await.
-			t.started = append(t.started, (*schedule.Term)(in))
+			t.started = (*schedule.Term)(in)
+			t.computed = 0
+		case *schedule.AwaitColumns:
+			t.computeUpTo(in.End)
 		case *schedule.AwaitMultiply:
-			for _, term := range t.started {
-				t.compute(term)
-			}
-			t.started = nil
+			t.computeUpTo(t.started.C.Cols.Len)
 		}
 	}
 	fmt.Fprintf(t.out, "%d finalize\n", rank)
@@ -98,6 +100,15 @@ func (t *tracer) wait(batch schedule.Batch) {
 
 func (t *tracer) compute(term *schedule.Term) {
 	fmt.Fprintf(t.out, "%d compute %.0f\n", t.rank, Flops(SizeOf(term), t.kind))
+}
+
+// computeUpTo computes what is left of the started term's columns before an end.
+func (t *tracer) computeUpTo(end int) {
+	strip := t.started.Strip(dist.Span{Start: t.computed, Len: end - t.computed})
+	if strip != nil {
+		t.compute(strip)
+	}
+	t.computed = end
 }
 
 // SizeOf returns m, n and k of a local product.

@@ -19,6 +19,8 @@ type deliverer struct {
 	tiles []exchange
 	// stripEnds marks where the messages of each strip end, in the exchange of the only tile.
 	stripEnds []mark
+	// ranges, if the plan has any, take the place of the last tile's exchange.
+	ranges []exchange
 }
 
 // workOutDeliveries finds the copies and messages of all tiles. It emits none of them yet.
@@ -33,11 +35,11 @@ func workOutDeliveries(o *operand) *deliverer {
 		senders[i] = slices.DeleteFunc(o.route.Line(h.Face), computesInPlace)
 	}
 	for tile := range d.tiles {
-		e := &d.tiles[tile]
-		*e = exchange{schedule: o.schedule, operand: dist.C, turn: tile, batch: schedule.TileMessages, what: "the tiles of C"}
-		d.workOutTile(e, steps.Position(tile*steps.K), senders)
-		e.settlePeers(o.me.rank)
-		o.schedule.account(e)
+		if tile == len(d.tiles)-1 && o.plan.Ranges > 1 {
+			d.workOutRanges(tile, senders)
+			break
+		}
+		d.tiles[tile] = d.workOutTile(tile, senders)
 		if o.schedule.isFull() {
 			break
 		}
@@ -45,26 +47,62 @@ func workOutDeliveries(o *operand) *deliverer {
 	return d
 }
 
-// workOutTile fills in the exchange of a tile, given who sends each held face.
-func (d *deliverer) workOutTile(e *exchange, step dense.MNK, senders []plan.Line) {
+// A selector returns the columns of a brick's tile that move together.
+type selector func(brick dense.MNK) dist.Span
+
+// allColumns is the nil selector, which cuts nothing.
+var allColumns selector
+
+// workOutTile returns the exchange of a whole tile, given who sends each held face.
+func (d *deliverer) workOutTile(tile int, senders []plan.Line) exchange {
+	if d.plan.Strips <= 1 {
+		return d.workOut(tile, senders, allColumns)
+	}
+	strips := make([]selector, d.plan.Strips)
+	for turn := range strips {
+		strips[turn] = func(brick dense.MNK) dist.Span { return d.columnsOf(brick, turn) }
+	}
+	return d.workOut(tile, senders, strips...)
+}
+
+// workOutRanges gives each range of the last tile an exchange of its own. One ends
+// before the next begins, so they all use the same staging area and the same tags.
+func (d *deliverer) workOutRanges(tile int, senders []plan.Line) {
+	d.ranges = make([]exchange, d.plan.Ranges)
+	for i := range d.ranges {
+		d.ranges[i] = d.workOut(tile, senders, func(brick dense.MNK) dist.Span { return d.rangeOf(brick, i) })
+		for _, unpack := range d.ranges[i].unpacks {
+			// The pieces are small, but the tile is large. Only a further partial sum reads them soon.
+			unpack.(*schedule.Copy).Cold = d.plan.Assignment.Grid.K == 1
+		}
+	}
+}
+
+// workOut returns the exchange of some columns of a tile, which are posted in turns.
+func (d *deliverer) workOut(tile int, senders []plan.Line, turns ...selector) exchange {
+	e := exchange{schedule: d.schedule, operand: dist.C, turn: tile, batch: schedule.TileMessages, what: "the tiles of C"}
+	step := d.plan.Steps.Position(tile * d.plan.Steps.K)
 	sums := make([][]schedule.Instruction, d.plan.Assignment.Grid.K) // by the sender's place along k
-	for turn := range max(1, d.plan.Strips) {
+	for _, columns := range turns {
 		for i, h := range d.held {
 			pieces := d.route.HeldPieces(h, step)
 			for place, team := range senders[i] {
 				e.unpacks = sums[place]
-				d.asOwner(e, d.inStrip(pieces, h.Face.With(dense.DimK, place), turn), team, d.scalingAt(place))
+				d.asOwner(&e, columns.cut(pieces, h.Face.With(dense.DimK, place)), team, d.scalingAt(place))
 				sums[place] = e.unpacks
 			}
 		}
 		if d.me.works && d.isBuffered(d.team) {
-			d.asWorker(e, d.inStrip(d.route.Pieces(d.me.brick, step), d.me.brick, turn))
+			d.asWorker(&e, columns.cut(d.route.Pieces(d.me.brick, step), d.me.brick))
 		}
 		if d.plan.Strips > 1 {
 			d.stripEnds = append(d.stripEnds, e.mark())
 		}
 	}
 	e.unpacks = slices.Concat(sums...)
+	e.settlePeers(d.me.rank)
+	d.schedule.account(&e)
+	return e
 }
 
 // scalingAt returns how the partial sum from a place along k goes into C.
@@ -86,12 +124,19 @@ func (d *deliverer) columnsOf(brick dense.MNK, turn int) dist.Span {
 	return dist.Span{Start: start, Len: dist.EvenSplit(cols, d.plan.Strips, strip+1) - start}
 }
 
-// inStrip returns what a brick finishes of some pieces in a turn: all, if there are no strips.
-func (d *deliverer) inStrip(pieces []plan.Piece, brick dense.MNK, turn int) (finished []plan.Piece) {
-	if d.plan.Strips <= 1 {
+// rangeOf returns the columns of the i-th range of a brick's last tile. There may be none.
+func (d *deliverer) rangeOf(brick dense.MNK, i int) dist.Span {
+	_, cols := d.route.Dims(brick, d.plan.LastStep())
+	start := dist.EvenSplit(cols, d.plan.Ranges, i)
+	return dist.Span{Start: start, Len: dist.EvenSplit(cols, d.plan.Ranges, i+1) - start}
+}
+
+// cut returns what is selected of some pieces of a brick's tile.
+func (s selector) cut(pieces []plan.Piece, brick dense.MNK) (selected []plan.Piece) {
+	if s == nil {
 		return pieces
 	}
-	columns := d.columnsOf(brick, turn)
+	columns := s(brick)
 	within := map[*partition.Subset]*partition.Subset{} // so that pieces go on sharing their columns
 	for _, p := range pieces {
 		if within[p.Cols] == nil {
@@ -99,10 +144,10 @@ func (d *deliverer) inStrip(pieces []plan.Piece, brick dense.MNK, turn int) (fin
 		}
 		p.Cols = within[p.Cols]
 		if p.Cols.Size > 0 {
-			finished = append(finished, p)
+			selected = append(selected, p)
 		}
 	}
-	return finished
+	return selected
 }
 
 // asOwner adds what this rank does as the owner of some pieces of one worker's tile.
@@ -152,19 +197,32 @@ func (d *deliverer) open(tile int) {
 }
 
 // start emits the beginning of the delivery of a finished tile, or of its last strip.
-func (d *deliverer) start(tile int) {
-	e := &d.tiles[tile]
-	e.post()
-	e.sendTokens(schedule.Filled, e.readers)
-}
+func (d *deliverer) start(tile int) { d.handOver(&d.tiles[tile]) }
 
 // finish emits the rest, after which the rank's part of the tile is in C.
 func (d *deliverer) finish(tile int) {
 	e := &d.tiles[tile]
-	e.awaitMessages()
-	e.awaitTokens(schedule.Filled, e.writers)
-	d.schedule.Add(e.unpacks...)
+	d.takeOver(e)
 	if tile+d.depth < len(d.tiles) {
 		e.sendTokens(schedule.Free, e.writers)
 	}
+}
+
+// deliverRange emits the whole delivery of a finished range of the last tile.
+func (d *deliverer) deliverRange(i int) {
+	d.handOver(&d.ranges[i])
+	d.takeOver(&d.ranges[i])
+}
+
+// handOver emits the messages of an exchange, and tells the near owners that they may read.
+func (d *deliverer) handOver(e *exchange) {
+	e.post()
+	e.sendTokens(schedule.Filled, e.readers)
+}
+
+// takeOver emits the waits for the workers of an exchange, and the sums into C.
+func (d *deliverer) takeOver(e *exchange) {
+	e.awaitMessages()
+	e.awaitTokens(schedule.Filled, e.writers)
+	d.schedule.Add(e.unpacks...)
 }

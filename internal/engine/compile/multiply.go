@@ -35,7 +35,8 @@ type product struct {
 // Home says in which area each matrix lies.
 //
 // With overlap, panels travel one round ahead of their multiply, and a finished
-// tile travels during the first multiply of the next.
+// tile travels during the first multiply of the next. The last tile may leave
+// during its own last multiply, in strips or in ranges.
 func multiply(s *builder, p *plan.Plan, routes [dist.Names]*plan.Route, home func(dist.Name) schedule.Area, rank int) {
 	s.Depth = p.Task.Size().K
 	me := self{rank: rank}
@@ -110,6 +111,10 @@ func (x *product) round(tile, panel int, term *schedule.Term) {
 	if panel == 0 {
 		x.c.open(tile)
 	}
+	if isLast && p.Ranges > 1 {
+		x.inRanges(tile, term)
+		return
+	}
 
 	switch {
 	case isLast && p.Strips > 1:
@@ -165,6 +170,32 @@ func (x *product) inStrips(term *schedule.Term) {
 			}
 		})
 	}
+}
+
+// inRanges emits the last round, and the delivery of its tile. Each range of columns
+// leaves as soon as the GPU has handed it back.
+func (x *product) inRanges(tile int, term *schedule.Term) {
+	steps := x.plan.Steps
+	handsBack := term != nil && x.c.isBuffered(x.c.team)
+	if term != nil {
+		term.HandsBack = handsBack
+		x.schedule.Add((*schedule.StartMultiply)(term))
+	}
+	if steps.K == 1 && tile > 0 {
+		x.c.finish(tile - 1) // the ranges need its staging area
+	}
+	for i := range x.plan.Ranges {
+		columns := x.c.rangeOf(x.me.brick, i)
+		if handsBack && columns.Len > 0 {
+			x.schedule.Add(&schedule.AwaitColumns{End: columns.End()})
+		}
+		x.c.deliverRange(i)
+	}
+	if term != nil {
+		x.schedule.Add(&schedule.AwaitMultiply{})
+	}
+	x.a.release(steps.Volume() - 1)
+	x.b.release(steps.Volume() - 1)
 }
 
 // terms returns what the rank multiplies for each panel of a tile: nil, if nothing.

@@ -24,6 +24,8 @@ func (r *Runner) copy(in *schedule.Copy) {
 	for _, piece := range r.schedule.Lists[in.Pieces] {
 		to := r.schedule.Select(piece, in.To, before)
 		from := r.schedule.Select(piece, in.From, before)
+		written := max(to.Elements(), r.schedule.Extent(to.Array.Area).Elements)
+		c.Cold = in.Cold || written*r.schedule.Kind.Size() > cacheBytes
 		r.copyPiece(&to, &from)
 		before += to.Elements()
 	}
@@ -39,8 +41,6 @@ func (r *Runner) copyPiece(to, from *schedule.Selection) {
 	c := &r.currentCopy
 	c.Dst = r.address(to.Array)
 	c.Src = r.address(from.Array)
-	written := max(to.Elements(), r.schedule.Extent(to.Array.Area).Elements)
-	c.Cold = written*r.schedule.Kind.Size() > cacheBytes
 
 	triangle := r.schedule.Triangle
 	fromRows, fromCols := dense.Orient(c.Op, from.Rows, from.Cols)

@@ -47,6 +47,23 @@ func (r *Runner) awaitMultiply() {
 	r.stats.Compute += time.Since(start)
 }
 
+// awaitColumns advances the messages until the background's multiply has handed back
+// the columns before an end, or is over.
+func (r *Runner) awaitColumns(end int) {
+	start := time.Now()
+	for r.background.isWorkingOn(end) {
+		pause := signalsEvery
+		if r.advance() {
+			pause = shortestPause
+		}
+		r.background.waitFor(pause)
+	}
+	if !r.background.isRunning {
+		r.fail(r.background.wait()) // so that this rank copies no unfinished columns
+	}
+	r.stats.Compute += time.Since(start)
+}
+
 // finishInBackground advances the messages until the background's multiply is done.
 func (r *Runner) finishInBackground(longest time.Duration) {
 	pause := shortestPause
@@ -84,6 +101,9 @@ func (r *Runner) term(p *schedule.Term) *backend.Term {
 	}
 	gemm := dense.Gemm{Alpha: r.args.Alpha, Beta: beta, OpA: p.OpA, OpB: p.OpB, A: r.rectangle(&p.A), B: r.rectangle(&p.B), C: r.rectangle(&p.C)}
 	r.currentTerm = backend.Term{Gemm: gemm, First: p.First, Last: p.Last, Depth: r.schedule.Depth}
+	if p.HandsBack {
+		r.currentTerm.Receiver = r.background
+	}
 	return &r.currentTerm
 }
 

@@ -131,6 +131,8 @@ func (r *Runner) execute(instruction schedule.Instruction) {
 		r.multiply((*schedule.Term)(in))
 	case *schedule.StartMultiply:
 		r.startMultiply((*schedule.Term)(in))
+	case *schedule.AwaitColumns:
+		r.awaitColumns(in.End)
 	case *schedule.AwaitMultiply:
 		r.awaitMultiply()
 	}

@@ -5,7 +5,7 @@ import (
 	"github.com/gocosma/gocosma/internal/dist"
 )
 
-// Instruction is a pointer to one of the eight types below.
+// Instruction is a pointer to one of the nine types below.
 type Instruction interface {
 	// lines returns what the instruction is in a printed schedule.
 	lines(*Schedule) []line
@@ -17,6 +17,9 @@ type Copy struct {
 	Pieces   List
 	Op       dense.Op
 	Scaling  Scaling
+	// Cold is set if what it writes will have left the caches before it is read,
+	// however small its pieces are.
+	Cold bool
 }
 
 // Send posts a message, and Receive the space for one. Neither waits.
@@ -50,6 +53,11 @@ type (
 	AwaitMultiply struct{}
 )
 
+// AwaitColumns comes between the start and the end of a term that hands back. It
+// returns when the tile's columns before End are final in host memory, or when the
+// term has ended or failed. The messages in flight advance meanwhile.
+type AwaitColumns struct{ End int }
+
 // Term is the product of two panels: one term of the sum that makes a tile of C.
 type Term struct {
 	A, B, C  Region
@@ -58,6 +66,8 @@ type Term struct {
 	First, Last bool
 	// Adds is set if C holds the sum of earlier terms.
 	Adds bool
+	// HandsBack is set for a last term whose columns are awaited, by [AwaitColumns].
+	HandsBack bool
 }
 
 // Strip returns the part of a term that makes some columns of C, or nil if there are none.

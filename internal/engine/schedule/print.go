@@ -102,6 +102,10 @@ func (m *StartMultiply) lines(*Schedule) []line { return oneLine("start", (*Term
 
 func (*AwaitMultiply) lines(*Schedule) []line { return oneLine("wait", "for the GPU") }
 
+func (a *AwaitColumns) lines(*Schedule) []line {
+	return oneLine("wait", fmt.Sprintf("for the GPU to finish columns 0:%d", a.End))
+}
+
 // String writes the term as an assignment.
 func (p *Term) String() string {
 	term := fmt.Sprintf("alpha·%v%s·%v%s", p.A, opSuffix(p.OpA), p.B, opSuffix(p.OpB))

@@ -24,6 +24,7 @@ const (
 	MessageBytes = entryBytes + (int64(unsafe.Sizeof(Message{}))+granule-1)/granule*granule
 	waitBytes    = entryBytes + (int64(unsafe.Sizeof(Wait{}))+granule-1)/granule*granule
 	termBytes    = entryBytes + (int64(unsafe.Sizeof(Term{}))+granule-1)/granule*granule
+	columnsBytes = entryBytes + int64(unsafe.Sizeof(AwaitColumns{}))
 
 	granule = 16 // in which Go allocates small objects
 )
@@ -67,6 +68,8 @@ func (s *Schedule) measure() int64 {
 			bytes += waitBytes
 		case *Multiply, *StartMultiply:
 			bytes += termBytes
+		case *AwaitColumns:
+			bytes += columnsBytes
 		default:
 			bytes += entryBytes
 		}

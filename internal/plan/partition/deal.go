@@ -93,6 +93,14 @@ func dealShares(segments []segment, steps int, give func(step int, s segment)) {
 	}
 }
 
+// interleave orders segments so that each of some equal ranges has a share of every pair
+// of coordinates. For two ranges, the owners 0 0 0 0 1 1 1 1 become 0 0 1 1 0 0 1 1.
+func interleave(segments []segment, ranges int) []segment {
+	byRange := make([][]segment, ranges)
+	dealShares(segments, ranges, func(i int, s segment) { byRange[i] = append(byRange[i], s) })
+	return slices.Concat(byRange...)
+}
+
 func dealRuns(segments []segment, steps int, give func(step int, s segment)) {
 	size := length(segments)
 	step, given := 0, 0

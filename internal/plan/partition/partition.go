@@ -32,6 +32,9 @@ type Cut struct {
 	Rule         Rule
 	Parts, Steps int
 	Dealing      Dealing
+	// Ranges, if above 1, says that a set will be used in so many equal ranges, one after
+	// the other. Where the order of its indices is free, each then draws on every owner.
+	Ranges int
 }
 
 // Partition is a divided dimension.
@@ -75,6 +78,9 @@ func New(d Dimension, cut Cut) *Partition {
 			// Neither side can be used in place, so the order is free. Sorted by
 			// coordinates, each owner's blocks become one long span.
 			slices.SortStableFunc(segments, func(a, b segment) int { return slices.Compare(a.coords[:], b.coords[:]) })
+			if cut.Ranges > 1 {
+				segments = interleave(segments, cut.Steps*cut.Ranges)
+			}
 		}
 		p.record(part, segments)
 		p.Sets[part] = newSets(segments, cut)

@@ -82,10 +82,15 @@ func (b Brick) buffers(steps dense.MNK) (panels, tiles float64) {
 	if b.MovesB || mixesCols {
 		panels += panelCopies * k * n
 	}
-	if b.MovesC || mixesRows || mixesCols {
+	if b.buffersTiles(steps) {
 		tiles = tileCopies * m * n
 	}
 	return panels * float64(b.ElementSize), tiles * float64(b.ElementSize)
+}
+
+// buffersTiles reports whether C is computed in buffers, in some steps.
+func (b Brick) buffersTiles(steps dense.MNK) bool {
+	return b.MovesC || b.MixedM && steps.M > 1 || b.MixedN && steps.N > 1
 }
 
 // Fit returns multiples of the given steps whose memory fits the budget, or

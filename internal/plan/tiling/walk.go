@@ -20,7 +20,14 @@ type Walk struct {
 	// Strips, if above 1, cuts the last term into ranges of columns. Each leaves for
 	// the owners of C while the next is multiplied. It needs a brick of one tile.
 	Strips int
+	// Ranges, if above 1, delivers the last tile in so many ranges of columns, each as
+	// soon as a GPU has handed it back. Unlike strips, they leave the last term whole.
+	// A walk has one or the other.
+	Ranges int
 }
+
+// LastStep returns the step that has the last tile, and the last panel of k.
+func (w Walk) LastStep() dense.MNK { return w.Steps.Position(w.Steps.Volume() - 1) }
 
 // Ways names what sets the walk apart from the plainest.
 func (w Walk) Ways() (ways []string) {
@@ -29,6 +36,9 @@ func (w Walk) Ways() (ways []string) {
 	}
 	if w.Strips > 1 {
 		ways = append(ways, fmt.Sprintf("C leaves in %d strips", w.Strips))
+	}
+	if w.Ranges > 1 {
+		ways = append(ways, fmt.Sprintf("C leaves the GPU in %d ranges", w.Ranges))
 	}
 	return ways
 }
