@@ -13,6 +13,9 @@ type Term struct {
 	// Depth is the k of the whole product, over all terms and ranks. Zero means the
 	// term's own. An emulated term's share of the error bound depends on it.
 	Depth int
+	// DeepestTerm is a k that no term of the tile exceeds, so that a back end can make
+	// room for a later term that is deeper than the first. Zero means that it is not known.
+	DeepestTerm int
 	// Receiver, which is optional, is handed the tile's columns as they are
 	// finished. Only the last term's is used.
 	Receiver Receiver

@@ -57,7 +57,20 @@ func planProduct(blank Plan, c Conditions) (*Plan, error) {
 		best = p.orGrouped(best, even)
 		best = p.orDetour(best, even)
 	}
+	if even.Asked.K == 1 && best.mayDeepen() {
+		cores := max(1, float64(c.Machine.Cores)/float64(c.Machine.Ranks()))
+		feed := p.model.Feed(&best.sizing.demand.InShares, cores)
+		best.setWalk(best.sizing.brick.Deepen(best.Walk, best.budget, feed))
+	}
 	return best, nil
+}
+
+// mayDeepen reports whether a [cost.Feed] describes the plan: each GPU gets its panels
+// from the host with no messages, and gives back one tile.
+func (p *Plan) mayDeepen() bool {
+	isFedFromHost := p.overlapsDownloads() && !p.Task.A.OnDevice && !p.Task.B.OnDevice
+	isLocal := p.Detour == nil && !p.sizing.demand.InShares.HasMessages()
+	return isFedFromHost && isLocal && p.Steps.M*p.Steps.N == 1
 }
 
 // native returns the plan of a task whose layouts were made for a division. Its

@@ -50,6 +50,7 @@ func newCuts(t *Task, a *Assignment, w tiling.Walk) (all [dense.Dims]partition.C
 		all[d] = cut
 	}
 	all[dense.DimN].Ranges = w.Ranges
+	all[dense.DimK].Joined = w.Joined
 	return all
 }
 
@@ -103,7 +104,7 @@ type Faces struct {
 	partitions partitions
 }
 
-// FirstStep has the largest panel or tile of a face.
+// FirstStep has the largest tile of a face and, unless the last is a deep one, the largest panel.
 var FirstStep dense.MNK
 
 func newFaces(o dist.Operand, s shape, all partitions) Faces {
@@ -128,6 +129,12 @@ func (f *Faces) indices(face, step dense.MNK) (rows, cols *partition.IndexSet) {
 func (f *Faces) Dims(face, step dense.MNK) (rows, cols int) {
 	rowSet, colSet := f.indices(face, step)
 	return rowSet.Size, colSet.Size
+}
+
+// MostElements returns the size of a face's largest panel or tile.
+func (f *Faces) MostElements(face dense.MNK) int {
+	largest := func(sets []partition.IndexSet) int { return max(sets[0].Size, sets[len(sets)-1].Size) }
+	return largest(f.sets(f.rows, face)) * largest(f.sets(f.cols, face))
 }
 
 // IsEmpty reports whether a face has nothing in a step.

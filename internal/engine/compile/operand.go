@@ -75,8 +75,7 @@ func (o *operand) placeBuffers(a *plan.Assignment) {
 		}
 		if o.route.IsRelayed(brick, len(line)) || !o.route.IsInPlace(brick, team) {
 			o.groupOf[worker] = len(o.groupOf)
-			rows, cols := o.route.Dims(brick, plan.FirstStep)
-			o.bufferSize = max(o.bufferSize, rows*cols)
+			o.bufferSize = max(o.bufferSize, o.route.MostElements(brick))
 		}
 	}
 }

@@ -100,7 +100,7 @@ func (r *Runner) term(p *schedule.Term) *backend.Term {
 		beta = 0 // the tile is in a buffer, and its owners apply beta
 	}
 	gemm := dense.Gemm{Alpha: r.args.Alpha, Beta: beta, OpA: p.OpA, OpB: p.OpB, A: r.rectangle(&p.A), B: r.rectangle(&p.B), C: r.rectangle(&p.C)}
-	r.currentTerm = backend.Term{Gemm: gemm, First: p.First, Last: p.Last, Depth: r.schedule.Depth}
+	r.currentTerm = backend.Term{Gemm: gemm, First: p.First, Last: p.Last, Depth: r.schedule.Depth, DeepestTerm: r.schedule.DeepestTerm}
 	if p.HandsBack {
 		r.currentTerm.Receiver = r.background
 	}

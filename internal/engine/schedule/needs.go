@@ -53,7 +53,7 @@ func (s *Schedule) FirstTerms() iter.Seq[*backend.Term] {
 				continue
 			}
 			gemm := dense.Gemm{OpA: p.OpA, OpB: p.OpB, A: shape(p.A), B: shape(p.B), C: shape(p.C)}
-			if !yield(&backend.Term{Gemm: gemm, First: true, Last: p.Last, Depth: s.Depth}) {
+			if !yield(&backend.Term{Gemm: gemm, First: true, Last: p.Last, Depth: s.Depth, DeepestTerm: s.DeepestTerm}) {
 				return
 			}
 		}

@@ -37,6 +37,8 @@ type Schedule struct {
 	Messages, Sent, Received int
 	// Multiplies is set if the rank needs a back end.
 	Multiplies bool
+	// DeepestTerm is the largest k of its terms.
+	DeepestTerm int
 	// Bytes is the memory that the schedule itself takes.
 	Bytes int64
 }
@@ -79,10 +81,13 @@ func (s *Schedule) Seal() {
 		extent.Offset = s.Workspace[extent.Space]
 		s.Workspace[extent.Space] += dense.Ceil(extent.Elements*s.Kind.Size(), alignment) * alignment
 	}
+	for term := range s.terms() {
+		_, depth := dense.Orient(term.OpA, term.A.Rows.Len, term.A.Cols.Len)
+		s.DeepestTerm = max(s.DeepestTerm, depth)
+		s.Multiplies = true
+	}
 	for _, instruction := range s.Instructions {
 		switch in := instruction.(type) {
-		case *Multiply, *StartMultiply:
-			s.Multiplies = true
 		case *Receive:
 			s.Received += in.Count * s.Kind.Size()
 		case *Send:

@@ -71,6 +71,7 @@ type Model struct {
 	stripWord   float64 // of A's panel, which is packed or uploaded again for each further strip
 	tileWord    float64 // of a tile, which is read and written again for each further panel
 	reopenWord  float64 // of a tile that leaves a GPU after the earlier panels, and returns in strips
+	busWord     float64 // between the host and a GPU
 
 	// jitter is how far workers drift apart: over a term of t seconds, by about √(jitter·t).
 	jitter float64
@@ -127,6 +128,7 @@ func New(machine Machine, kind dense.Kind) Model {
 		m.farWord = bytes / hostToGPU            // a network card reads the pinned buffers by itself
 		m.stripWord = bytes / hostToGPU
 		m.reopenWord = 2 * bytes / hostToGPU
+		m.busWord = bytes / hostToGPU
 	case GPU:
 		m.setDeviceCosts(tick/speed, bytes)
 	}

@@ -9,7 +9,8 @@ import (
 // sets, if there are any, are the last.
 func newSets(segments []segment, cut Cut) []IndexSet {
 	builders := make([]setBuilder, cut.Steps)
-	cut.Dealing.deal(segments, cut.Steps, func(step int, s segment) { builders[step].add(s) })
+	last := cut.Steps - 1
+	cut.Dealing.deal(segments, cut.Steps+cut.Joined, func(step int, s segment) { builders[min(step, last)].add(s) })
 	sets := make([]IndexSet, cut.Steps)
 	for step := range sets {
 		sets[step] = builders[step].finish()

@@ -32,6 +32,9 @@ type Cut struct {
 	Rule         Rule
 	Parts, Steps int
 	Dealing      Dealing
+	// Joined makes the last step larger. The indices are dealt to so many more steps, which
+	// then join the last: with 3 steps and 1 joined, 8 indices are 2, 2 and 4.
+	Joined int
 	// Ranges, if above 1, says that a set will be used in so many equal ranges, one after
 	// the other. Where the order of its indices is free, each then draws on every owner.
 	Ranges int

@@ -25,6 +25,16 @@ func TestEachStepDrawsOnEveryOwner(t *testing.T) {
 	assert.Equal(t, []dist.Span{{Start: 2, Len: 2}, {Start: 6, Len: 2}}, rowsOf(1))
 }
 
+func TestJoinedStepsMakeTheLastLarger(t *testing.T) {
+	halves := whole(dist.Contiguous([]int{0, 4, 8}))
+	p := partition.New(partition.Dimension{halves, halves}, partition.Cut{Parts: 1, Steps: 3, Joined: 1})
+	var sizes []int
+	for _, set := range p.Sets[0] {
+		sizes = append(sizes, set.Size)
+	}
+	assert.Equal(t, []int{2, 2, 4}, sizes)
+}
+
 // stored is an index as one side stores it.
 type stored struct{ coord, local int }
 

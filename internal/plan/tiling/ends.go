@@ -1,5 +1,7 @@
 package tiling
 
+import "github.com/gocosma/gocosma/internal/plan/cost"
+
 // A GPU that is fed from the host idles at both ends of a walk: until its first panels
 // are packed, and while its last tile is downloaded and copied out. This file shortens
 // the ends.
@@ -27,4 +29,29 @@ func (b Brick) Ranges(w Walk) int {
 		return 0
 	}
 	return ranges
+}
+
+// Deepen returns a walk whose last term is deep enough to hide C's download, if that
+// pays and fits the budget. It joins the last panels or doubles them all, so none gets
+// thinner than it was. The walk must have one tile, and no messages.
+func (b Brick) Deepen(w Walk, budget float64, feed cost.Feed) Walk {
+	const (
+		mostJoined     = 3
+		worthItsMemory = 0.99
+	)
+	best := w
+	least := feed.Time(w.Steps.K, 0)
+	for even := w.Steps.K; even >= 1; even /= 2 {
+		for joined := 0; joined <= min(mostJoined, max(0, even-2)); joined++ {
+			deeper := w
+			deeper.Steps.K = even - joined
+			deeper.Joined = joined
+			time := feed.Time(deeper.Steps.K, joined)
+			if time < worthItsMemory*least && b.Memory(deeper) <= budget {
+				best = deeper
+				least = time
+			}
+		}
+	}
+	return best
 }

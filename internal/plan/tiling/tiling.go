@@ -61,7 +61,9 @@ func (b Brick) Memory(w Walk) float64 {
 	}
 	rounds, tiles := float64(w.Steps.Volume()), float64(w.Steps.M*w.Steps.N)
 	schedule := rounds*(perRound+perPanelPeer*panelPeers) + tiles*perTilePeer*b.Peers.OfTile
-	return b.Buffers(w.Steps) + max(0, schedule-UncountedSchedule)
+	panelBuffers, tileBuffers := b.buffers(w.Even().Steps)
+	panelBuffers *= float64(1 + w.Joined) // each has room for the deepest
+	return panelBuffers + tileBuffers + max(0, schedule-UncountedSchedule)
 }
 
 // peersOfBlocks is about how many ranks own the panels of a round, in whole blocks.
@@ -105,6 +107,9 @@ func (b Brick) Fit(steps dense.MNK, budget float64) dense.MNK {
 // Smaller adds steps to a walk until its memory fits the budget, or failing that is least.
 // Very thin panels are slow, so they are the last resort.
 func (b Brick) Smaller(start Walk, budget float64) Walk {
+	if b.Memory(start) > budget {
+		start = start.Even()
+	}
 	best := start
 	least := math.Inf(1)
 	try := func(w Walk) {

@@ -24,6 +24,16 @@ type Walk struct {
 	// soon as a GPU has handed it back. Unlike strips, they leave the last term whole.
 	// A walk has one or the other.
 	Ranges int
+	// Joined makes the last panel deeper: k is cut into so many more panels, which then
+	// join the last. With 7 panels and 1 joined, 16384 is six of 2048 and one of 4096.
+	Joined int
+}
+
+// Even returns the walk in which no panels are joined.
+func (w Walk) Even() Walk {
+	w.Steps.K += w.Joined
+	w.Joined = 0
+	return w
 }
 
 // LastStep returns the step that has the last tile, and the last panel of k.
@@ -36,6 +46,9 @@ func (w Walk) Ways() (ways []string) {
 	}
 	if w.Strips > 1 {
 		ways = append(ways, fmt.Sprintf("C leaves in %d strips", w.Strips))
+	}
+	if w.Joined > 0 {
+		ways = append(ways, fmt.Sprintf("the last panel is %d times as deep", 1+w.Joined))
 	}
 	if w.Ranges > 1 {
 		ways = append(ways, fmt.Sprintf("C leaves the GPU in %d ranges", w.Ranges))

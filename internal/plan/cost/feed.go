@@ -1,0 +1,46 @@
+package cost
+
+// A Feed is the way of a brick of one tile through a GPU, from the host and back. It
+// holds the time that each stage would take for the whole brick, if it ran alone.
+type Feed struct {
+	pack, upload, multiply, download float64
+}
+
+// Feed returns the feed of a load with no messages, whose owners have so many cores each.
+func (m *Model) Feed(l *Load, cores float64) Feed {
+	rows, cols, depth := float64(l.Brick.M), float64(l.Brick.N), float64(l.Brick.K)
+	return Feed{
+		pack:     m.copiedWord * (l.A.Copied + l.B.Copied) / cores,
+		upload:   m.busWord * (rows + cols) * depth,
+		multiply: m.Arithmetic(rows * cols * depth),
+		download: m.busWord * rows * cols,
+	}
+}
+
+// Time predicts when C has come down, in some panels of which the last has been joined
+// by further ones. It plays the rounds:
+//
+//   - The owners pack a panel while the one before is uploaded.
+//   - The device has room for two, so an upload waits for the term before the last.
+//   - The first term starts with its upload, and the others after theirs.
+//   - The download starts with the last term. The owners' copying keeps pace with it.
+func (f Feed) Time(panels, joined int) float64 {
+	// These are the times at which the latest term reached each stage.
+	var handedOver, uploaded, begun, multiplied float64
+	var roomIsFree float64
+	for panel := range panels {
+		share := 1 / float64(panels+joined)
+		if panel == panels-1 {
+			share *= float64(1 + joined)
+		}
+		handedOver = max(handedOver+share*f.pack, uploaded)
+		uploaded = max(handedOver, roomIsFree) + share*f.upload
+		roomIsFree = multiplied
+		begun = max(multiplied, uploaded)
+		if panel == 0 {
+			begun = handedOver
+		}
+		multiplied = max(begun+share*f.multiply, uploaded)
+	}
+	return max(multiplied, max(begun, uploaded)+f.download)
+}
