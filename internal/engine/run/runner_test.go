@@ -135,3 +135,55 @@ func TestPollsFollowHowMuchTheyFindToDo(t *testing.T) {
 	assert.Equal(t, longestPause/2, nextPause(longestPause, time.Millisecond))
 	assert.Equal(t, shortestPause, nextPause(shortestPause, time.Millisecond))
 }
+
+// handingBack is a back end that finishes one column of two, and the other only once
+// the first has been sent off.
+type handingBack struct {
+	onTerm
+	sent  chan struct{}
+	depth int
+}
+
+func (b *handingBack) Accumulate(t *backend.Term) error {
+	b.depth = t.Depth
+	t.Receiver.Finished(0, 1)
+	<-b.sent
+	t.Receiver.Finished(1, 2)
+	return nil
+}
+
+// signallingLink tells of every send of a schedule.
+type signallingLink struct {
+	wire.Link
+	sent chan struct{}
+}
+
+func (l signallingLink) Send(_, _ int, _ wire.Buffer) (wire.Request, error) {
+	l.sent <- struct{}{}
+	return 0, nil
+}
+
+func TestColumnsLeaveDuringTheirTermAndAllocateNothing(t *testing.T) {
+	link := &scriptedLink{hasArrived: func() bool { return true }}
+	withRunner(t, link, func(r *Runner) {
+		gpu := &handingBack{sent: make(chan struct{})}
+		link.Link = signallingLink{Link: link.Link, sent: gpu.sent}
+		area := schedule.Buffers(dist.C)
+		two := schedule.Packed(area, 0, 1, 2)
+		s := &schedule.Schedule{Kind: dense.Float64, Depth: 7}
+		s.Add(
+			&schedule.StartMultiply{A: two, B: two, C: two, Last: true, HandsBack: true},
+			&schedule.AwaitColumns{End: 1},
+			&schedule.Send{},
+			&schedule.AwaitColumns{End: 2},
+			&schedule.AwaitMultiply{},
+			&schedule.Wait{},
+		)
+		args := Arguments{Backend: gpu}
+		args.Workspace[s.Extent(area).Space] = unsafe.Pointer(new([2]float64))
+		var err error
+		assert.Zero(t, testing.AllocsPerRun(20, func() { _, err = r.Run(s, args) }))
+		assert.NoError(t, err)
+		assert.Equal(t, 7, gpu.depth)
+	})
+}
