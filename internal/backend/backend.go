@@ -13,6 +13,9 @@ type Term struct {
 	// Depth is the k of the whole product, over all terms and ranks. Zero means the
 	// term's own. An emulated term's share of the error bound depends on it.
 	Depth int
+	// DeepestTerm is a k that no term of the tile exceeds, so that a back end can make
+	// room for a later term that is deeper than the first. Zero means that it is not known.
+	DeepestTerm int
 	// Receiver, which is optional, is handed the tile's columns as they are
 	// finished. Only the last term's is used.
 	Receiver Receiver
@@ -22,7 +25,7 @@ type Term struct {
 func (t *Term) HandsBack() bool { return t.Last && t.Receiver != nil }
 
 // Receiver takes the finished columns of a tile while the back end works on the rest.
-// The engine gives none: it delivers whole tiles, and makes each strip a tile.
+// The engine gives one to a GPU, for a large last tile that its owners copy out of a buffer.
 //
 // Finished is called only within the Accumulate of the tile's last term, on the
 // goroutine that called it. The ranges are not empty, the first starts at column

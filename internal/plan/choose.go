@@ -57,7 +57,20 @@ func planProduct(blank Plan, c Conditions) (*Plan, error) {
 		best = p.orGrouped(best, even)
 		best = p.orDetour(best, even)
 	}
+	if even.Asked.K == 1 && best.mayDeepen() {
+		cores := max(1, float64(c.Machine.Cores)/float64(c.Machine.Ranks()))
+		feed := p.model.Feed(&best.sizing.demand.InShares, cores)
+		best.setWalk(best.sizing.brick.Deepen(best.Walk, best.budget, feed))
+	}
 	return best, nil
+}
+
+// mayDeepen reports whether a [cost.Feed] describes the plan: each GPU gets its panels
+// from the host with no messages, and gives back one tile.
+func (p *Plan) mayDeepen() bool {
+	isFedFromHost := p.overlapsDownloads() && !p.Task.A.OnDevice && !p.Task.B.OnDevice
+	isLocal := p.Detour == nil && !p.sizing.demand.InShares.HasMessages()
+	return isFedFromHost && isLocal && p.Steps.M*p.Steps.N == 1
 }
 
 // native returns the plan of a task whose layouts were made for a division. Its
@@ -66,13 +79,12 @@ func (p *planner) native(t Task, d division) *Plan {
 	plan := p.blank
 	plan.Task = t
 	plan.Assignment = d.assignment
-	plan.Walk = d.Walk
 	plan.isNative = true
 	e := newEstimate(&t, &d.assignment, plan.Topology, newHoldings(&t, plan.Topology))
 	plan.sizing = sizing{estimate: e, model: p.model, workers: d.workers, idleReason: d.IdleReason}
 	plan.sizing.words = nativeWords(t.Size(), d.Grid)
 	plan.sizing.demand = d.Demand
-	plan.buffers = plan.sizing.brick.Memory(plan.Walk)
+	plan.setWalk(d.Walk)
 	return &plan
 }
 
@@ -83,8 +95,7 @@ func (p *planner) direct(a Assignment, asked dense.MNK, idleReason string) *Plan
 	e := newEstimate(&plan.Task, &a, plan.Topology, p.held)
 	e.brick.Width = p.model.Width
 	plan.sizing = sizing{estimate: e, model: p.model, workers: len(p.workers.ranks), idleReason: idleReason}
-	plan.Walk = e.brick.Choose(asked, plan.budget, &e.demand, &p.model)
-	plan.buffers = e.brick.Memory(plan.Walk)
+	plan.setWalk(e.brick.Choose(asked, plan.budget, &e.demand, &p.model))
 	return &plan
 }
 
