@@ -47,8 +47,9 @@ func (j *job) paperJob(p *problem, r *report) paper.Job {
 			OnGonum:      backend == "gonum",
 			Sharing:      j.env.SharedMemory && ranksPerNode > 1,
 		},
-		Memory:  cmp.Or(o.memory, j.env.Memory),
-		Overlap: j.env.Overlap,
+		Memory:   cmp.Or(o.memory, j.env.Memory),
+		Overlap:  j.env.Overlap,
+		Emulates: j.emulates(),
 	}
 	if p.blockCyclic() {
 		job.Cyclic = &paper.Cyclic{

@@ -30,6 +30,8 @@ type Info struct {
 	Single, Double float64
 	// Int8 is that of the INT8 tensor cores, or 0 if none are known.
 	Int8 float64
+	// Memory is the rate at which kernels read and write its memory, in bytes/s.
+	Memory float64
 	// Bus is the rate of an upload or a download, in bytes/s.
 	Bus float64
 	// Cores is the number of multiprocessors.

@@ -16,7 +16,7 @@ type ResidueKernels interface {
 
 	// Measure writes the norms of some lines, to their Norms and to the report.
 	Measure(s Stream, lines Lines, report []ozaki.Norms) error
-	// Magnitudes writes one plane: each magnitude, times its line's MagnitudeScale,
+	// Magnitudes writes one plane: those of the lines scaled to [ozaki.MagnitudeRadius],
 	// rounded down to at most 127.
 	Magnitudes(s Stream, lines Lines) error
 	// Residues writes the planes of a basis: the residues of the scaled and rounded lines.

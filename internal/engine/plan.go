@@ -10,7 +10,13 @@ import (
 
 // Conditions returns what the planner is told about this context.
 func (e *Engine) Conditions(onGPU bool) plan.Conditions {
-	return plan.Conditions{Machine: &e.rank.Machine, Limit: e.rank.Limit(), OnGPU: onGPU, Overlap: e.rank.Settings.Overlap}
+	return plan.Conditions{
+		Machine:  &e.rank.Machine,
+		Limit:    e.rank.Limit(),
+		OnGPU:    onGPU,
+		Emulates: e.rank.Settings.GPU.Emulation,
+		Overlap:  e.rank.Settings.Overlap,
+	}
 }
 
 // plan is collective, because it may have to open the GPUs.
@@ -46,7 +52,7 @@ func (e *Engine) ChooseGPUs(product plan.Product) (onGPU bool, err error) {
 	switch {
 	case product.OnDevice || e.backends.OnlyGPUs():
 		return true, e.backends.StartGPUs()
-	case plan.GPUsAreFaster(&e.rank.Machine, product.Size, product.Kind):
+	case plan.GPUsAreFaster(&e.rank.Machine, product.Size, product.Kind, e.rank.Settings.GPU.Emulation):
 		return e.backends.TryGPUs()
 	}
 	return false, nil

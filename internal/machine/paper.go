@@ -16,8 +16,8 @@ type Paper struct {
 	Sharing bool
 }
 
-// paperGPUFlops is the rate of an H100 in double precision.
-const paperGPUFlops = 55e12
+// paperGPU is an H100.
+var paperGPU = Model{Name: "H100", Single: 55e12, Double: 55e12, Int8: 1350e12, Memory: 2.5e12, Bus: 54e9, Cores: 132}
 
 // OnPaper describes a machine that need not exist.
 func OnPaper(paper Paper) Machine {
@@ -34,10 +34,12 @@ func OnPaper(paper Paper) Machine {
 	if !paper.HasGPUs {
 		return m
 	}
-	m.Rates.Flops = cmp.Or(m.Rates.Flops, paperGPUFlops)
+	m.Rates.Flops = cmp.Or(m.Rates.Flops, paperGPU.Double)
+	place := &place{model: paperGPU}
 	m.GPUs.Served = map[int][]int{}
 	for rank := range paper.Ranks {
 		m.GPUs.Workers = append(m.GPUs.Workers, rank)
+		m.GPUs.places = append(m.GPUs.places, place)
 		m.GPUs.Served[rank] = []int{rank}
 	}
 	return m

@@ -51,7 +51,7 @@ func (e element) times(factor func(i, l int) float64) element {
 // eachKind runs four instances of a generic test, on each device.
 func eachKind(t *testing.T, tests ...func(*testing.T, *pipeline.Backend)) {
 	gputest.Each(t, func(t *testing.T, driver device.Driver) {
-		b := open(t, gputest.Eager(driver), true)
+		b := open(t, gputest.Eager(driver, gputest.FastBus), true)
 		for i, test := range tests {
 			t.Run(kinds[i].String(), func(t *testing.T) { test(t, b) })
 		}
@@ -137,7 +137,7 @@ func (trusting) LeastCosines(_ device.Stream, _ device.Products, report []float6
 }
 
 func TestWithoutTheGuardTheBoundFails(t *testing.T) {
-	dev, err := gputest.Eager(&sim.Machine{GPUs: 1, Memory: 1 << 30}).Open(0)
+	dev, err := gputest.Eager(&sim.Machine{GPUs: 1, Memory: 1 << 30}, gputest.FastBus).Open(0)
 	require.NoError(t, err)
 	b := openDevice(t, trusting{Device: dev}, true)
 	p := opposed[float64](rand.New(rand.NewPCG(4, 4)), 0x1p-20)

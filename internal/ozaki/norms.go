@@ -6,30 +6,21 @@ import "math"
 // only if the whole line is. One is NaN if the line has a NaN or an Inf, and only then.
 type Norms struct{ One, Two float64 }
 
-// Scale returns the power of two that brings a line's 2-norm into (radius/2, radius].
-func (n Norms) Scale(radius float64) float64 { return scaleWithin(n.Two, radius) }
-
-// MagnitudeScale returns the power of two by which a line's magnitudes are multiplied
-// before they are rounded down to 7 bits. It brings a typical one to between 32 and 64.
-// That is their mean, weighted by themselves, which zeros do not change.
-func (n Norms) MagnitudeScale() float64 {
-	if n.One == 0 {
-		return 1
-	}
-	return scaleWithin(n.Two*(n.Two/n.One), 64)
-}
-
-// scaleWithin returns the largest power of two with size·scale ≤ limit, or 1 for a size
-// of 0. Subtracting the bits subtracts the exponents, and borrows from them if size
-// has the larger significand.
-func scaleWithin(size, limit float64) float64 {
+// Scale returns the power of two that brings a line's 2-norm into (radius/2, radius], or
+// 1 for a line of zeros.
+func (n Norms) Scale(radius float64) float64 {
 	const (
 		significandBits = 52
 		exponentBias    = 1023
 	)
-	if size == 0 {
+	if n.Two == 0 {
 		return 1
 	}
-	exponent := int64(math.Float64bits(limit)-math.Float64bits(size)) >> significandBits
+	// This subtracts the exponents, and borrows from them if the norm has the larger significand.
+	exponent := int64(math.Float64bits(radius)-math.Float64bits(n.Two)) >> significandBits
 	return math.Float64frombits(uint64(exponent+exponentBias) << significandBits)
 }
+
+// MagnitudeRadius returns the radius to which lines are scaled before their magnitudes are
+// rounded down to 7 bits. It brings their root mean square to between 16 and 32.
+func MagnitudeRadius(depth int) float64 { return 32 * math.Sqrt(float64(depth)) }

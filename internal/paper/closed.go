@@ -5,6 +5,7 @@ import (
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/machine"
+	"github.com/gocosma/gocosma/internal/plan"
 	"github.com/gocosma/gocosma/internal/plan/cost"
 	"github.com/gocosma/gocosma/internal/plan/grid"
 	"github.com/gocosma/gocosma/strategy"
@@ -58,8 +59,8 @@ func (j Job) model() cost.Model {
 	// A machine of one rank has the same default rates, and is quick to describe.
 	one := j.Machine
 	one.Ranks = 1
-	rates := machine.OnPaper(one).Rates
-	m := cost.Machine{Flops: rates.Flops, Link: rates.Link, Overlap: j.Overlap}
+	sample := machine.OnPaper(one)
+	m := cost.Machine{Flops: sample.Rates.Flops, Link: sample.Rates.Link, Overlap: j.Overlap}
 	switch {
 	case j.Machine.HasGPUs:
 		m.Worker = cost.GPUFromHost
@@ -67,6 +68,9 @@ func (j Job) model() cost.Model {
 			m.Worker = cost.GPU
 		}
 		m.GPUsOnNode = j.ranksOnNodeOf(0)
+		if j.Emulates {
+			m.Emulation = plan.Emulation(j.Product.Size, j.Product.Kind, sample.GPUOf(0), j.Machine.Ranks)
+		}
 	case j.Machine.OnGonum && m.Flops == 0:
 		m.Flops = cost.CoreFlops(cost.GonumFlops, j.Product.Kind)
 	}

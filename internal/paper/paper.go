@@ -30,6 +30,8 @@ type Job struct {
 	// Memory is the cap on a rank's host memory, or 0 for none.
 	Memory  int64
 	Overlap bool
+	// Emulates says that GPUs may emulate.
+	Emulates bool
 }
 
 // Cyclic is block-cyclic layouts of A, B and C on one process grid.
@@ -70,7 +72,7 @@ func New(job Job, effort Effort) (*Plan, error) {
 	m := machine.OnPaper(job.Machine)
 	p := &Plan{
 		job:        job,
-		conditions: plan.Conditions{Machine: &m, Limit: m.Limit(job.Memory), OnGPU: job.Machine.HasGPUs, Overlap: job.Overlap},
+		conditions: plan.Conditions{Machine: &m, Limit: m.Limit(job.Memory), OnGPU: job.Machine.HasGPUs, Emulates: job.Emulates, Overlap: job.Overlap},
 	}
 	task, err := job.task(p.conditions)
 	if err != nil {

@@ -33,7 +33,7 @@ func planProduct(blank Plan, c Conditions) (*Plan, error) {
 	t := &blank.Task
 	blank.OnGPU = c.OnGPU
 	blank.Overlap = c.Overlap
-	p := planner{blank: blank, workers: c.workers(), model: c.model(t.Kind, t.AllOnDevice())}
+	p := planner{blank: blank, workers: c.workers(), model: c.model(t.Size(), t.Kind, t.AllOnDevice())}
 	if t.IsNative() {
 		return p.native(*t, t.Request.Native.layouts.division), nil
 	}

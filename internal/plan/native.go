@@ -65,7 +65,7 @@ func NewNative(product Product, c Conditions) (Native, error) {
 			SharedMemory: holding.topology.Sharing,
 			HasHolders:   holding.served != nil && len(w.ranks) < m.Ranks(),
 			OnDevice:     product.OnDevice,
-			Model:        c.model(product.Kind, product.OnDevice),
+			Model:        c.model(product.Size, product.Kind, product.OnDevice),
 		})
 	}
 	even, err := divideIn(room.Fair)

@@ -25,6 +25,8 @@ type Conditions struct {
 	Limit   machine.Limit
 	// OnGPU says that the GPUs multiply, and not the CPUs.
 	OnGPU bool
+	// Emulates says that the GPUs may emulate.
+	Emulates bool
 	// Overlap lets messages travel during the local products.
 	Overlap bool
 }

@@ -34,7 +34,7 @@ func (c Conditions) workers() (w workers) {
 func (c Conditions) Workers() []int { return c.workers().ranks }
 
 // model returns the costs of a product whose matrices all lie on the GPUs, or do not.
-func (c Conditions) model(kind dense.Kind, onDevice bool) cost.Model {
+func (c Conditions) model(size dense.MNK, kind dense.Kind, onDevice bool) cost.Model {
 	m := c.Machine
 	rates := cost.Machine{Flops: m.Rates.Flops, Link: m.Rates.Link, Overlap: c.Overlap}
 	if c.OnGPU {
@@ -53,6 +53,9 @@ func (c Conditions) model(kind dense.Kind, onDevice bool) cost.Model {
 	default:
 		rates.Flops = coreFlops(m, kind) * max(1, float64(m.Cores)/float64(m.Ranks()))
 	}
+	if c.OnGPU && c.Emulates {
+		rates.Emulation = Emulation(size, kind, m.GPUOf(m.GPUs.Workers[0]), len(m.GPUs.Workers))
+	}
 	return cost.New(rates, kind)
 }
 
@@ -66,7 +69,7 @@ func coreFlops(m *machine.Machine, kind dense.Kind) float64 {
 
 // GPUsAreFaster reports whether a machine has GPUs that would beat its CPUs at a
 // product of matrices on the host.
-func GPUsAreFaster(m *machine.Machine, size dense.MNK, kind dense.Kind) bool {
+func GPUsAreFaster(m *machine.Machine, size dense.MNK, kind dense.Kind, emulates bool) bool {
 	gpus := len(m.GPUs.Workers)
 	if gpus == 0 {
 		return false
@@ -79,5 +82,5 @@ func GPUsAreFaster(m *machine.Machine, size dense.MNK, kind dense.Kind) bool {
 	if size.K > max(size.M, size.N) {
 		slab = size.With(dense.DimK, dense.Ceil(size.K, gpus))
 	}
-	return pipeline.Estimate(slab, kind, m.GPUOf(m.GPUs.Workers[0])) < onCPUs
+	return pipeline.Estimate(slab, kind, m.GPUOf(m.GPUs.Workers[0]), emulates) < onCPUs
 }

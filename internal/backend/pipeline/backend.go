@@ -186,6 +186,7 @@ func (b *Backend) ForgetReserved() { b.promised = 0 }
 
 func (b *Backend) shapeOf(first *backend.Term) shape {
 	size := sizeOf(&first.Gemm)
+	size.K = max(size.K, first.DeepestTerm)
 	return shape{
 		size:       size,
 		wholeDepth: max(first.Depth, size.K),

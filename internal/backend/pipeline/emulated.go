@@ -74,7 +74,7 @@ func (e *emulated) productsTime(size dense.MNK, basis *ozaki.Basis, gpu device.I
 	m, n, k := float64(size.M), float64(size.N), float64(size.K)
 	planes := float64(basis.Planes())
 	bytes := planes*(bytesPerSum*m*n+bytesPerResidue*(m+n)*k) + m*n*float64(e.kind.Size())
-	return planes*(gemmLatency/2+2*m*n*k/gpu.Int8+flopsPerSum*m*n/gpu.Double) + bytes/memoryRate(gpu)
+	return planes*(gemmLatency/2+2*m*n*k/gpu.Int8+flopsPerSum*m*n/gpu.Double) + bytes/gpu.Memory
 }
 
 // conversionTime returns the seconds in which some lines are measured, judged and converted.
@@ -84,7 +84,7 @@ func (e *emulated) conversionTime(lines, depth int, gpu device.Info) float64 {
 		flopsPerElement = 40
 	)
 	bytesPerElement := float64(2*e.kind.Size() + ozaki.Usual(e.kind).Planes())
-	return guardLatency + float64(lines)*float64(depth)*(bytesPerElement/memoryRate(gpu)+flopsPerElement/gpu.Double)
+	return guardLatency + float64(lines)*float64(depth)*(bytesPerElement/gpu.Memory+flopsPerElement/gpu.Double)
 }
 
 // thinnestLayer is more than a strip, because every layer rebuilds its part of C.

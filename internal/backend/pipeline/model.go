@@ -75,16 +75,17 @@ func effortOfGemm(size dense.MNK, kind dense.Kind, gpu device.Info) effort {
 }
 
 func (e effort) time(kind dense.Kind, gpu device.Info) float64 {
-	return gemmLatency + e.flops/gpu.Flops(kind) + e.words*float64(kind.Size())/memoryRate(gpu)
+	return gemmLatency + e.flops/gpu.Flops(kind) + e.words*float64(kind.Size())/(memoryPerBus*gpu.Bus)
 }
 
-// memoryRate returns the bytes/s of device memory.
-func memoryRate(gpu device.Info) float64 { return memoryPerBus * gpu.Bus }
-
 // Estimate returns about how many seconds a device takes for a product in host
-// memory, in classical arithmetic.
-func Estimate(size dense.MNK, kind dense.Kind, gpu device.Info) float64 {
+// memory, in classical arithmetic or, if that is allowed and faster, emulated.
+func Estimate(size dense.MNK, kind dense.Kind, gpu device.Info, mayEmulate bool) float64 {
 	spec := boxSpec{size: size, kind: kind}
 	bus := spec.copyTime(size.M+size.N, size.K, gpu) + spec.copyTime(size.M, size.N, gpu)
-	return 5*gemmLatency + max(bus, classical{kind: kind}.time(size, gpu))
+	arithmetic := classical{kind: kind}.time(size, gpu)
+	if mayEmulate {
+		arithmetic /= Speedup(size, kind, gpu)
+	}
+	return 5*gemmLatency + max(bus, arithmetic)
 }

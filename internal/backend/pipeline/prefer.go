@@ -77,16 +77,16 @@ func (b *Backend) termTime(a *arrangement, setUp float64) float64 {
 	return float64(boxes.Volume()) * max(bus, setUp+a.arithmetic.time(a.box, gpu))
 }
 
-// EmulatedFlops returns the rate of an emulated product of some size on the device, or 0
+// Speedup returns how many times as fast emulation makes a product on the device, or 1
 // if it would not be emulated.
-func EmulatedFlops(size dense.MNK, kind dense.Kind, gpu device.Info) float64 {
+func Speedup(size dense.MNK, kind dense.Kind, gpu device.Info) float64 {
 	if gpu.Int8 == 0 || size.K < ozaki.Shallowest(size.K) {
-		return 0
+		return 1
 	}
 	e := emulated{kind: kind}
-	seconds := e.setUpTime(size, gpu) + e.time(size, gpu)
-	if seconds >= worthEmulating*(classical{kind: kind}).time(size, gpu) {
-		return 0
+	share := (e.setUpTime(size, gpu) + e.time(size, gpu)) / classical{kind: kind}.time(size, gpu)
+	if share >= worthEmulating {
+		return 1
 	}
-	return kind.Flops() * part{m: size.M, n: size.N, k: size.K}.multiplyAdds() / seconds
+	return 1 / share
 }

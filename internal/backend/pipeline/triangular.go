@@ -87,7 +87,7 @@ func (b *Backend) ApplyTriangular(t *dense.Triangular) error {
 // would lose more on the bus than it gained.
 func (b *Backend) halves(s slabs) bool {
 	between := dense.MNK{M: s.order / 2, N: s.columns, K: s.order / 2}
-	emulates := b.config.Emulation && s.onHost == operands{} && EmulatedFlops(between, s.kind, b.device.Info()) > 0
+	emulates := b.config.Emulation && s.onHost == operands{} && Speedup(between, s.kind, b.device.Info()) > 1
 	return s.largestOrder < s.order || emulates
 }
 

@@ -55,6 +55,11 @@ typedef struct {
     uint64_t report; // the address of the host's norms
 } measure_arguments;
 
+typedef struct {
+    lines_arguments lines;
+    double radius;
+} magnitudes_arguments;
+
 // Each number is the residue nearest to 0.
 typedef struct {
     float value, reciprocal, root;
@@ -76,6 +81,7 @@ typedef struct {
 typedef struct {
     products_arguments products;
     uint64_t report; // the address of the host's cosines
+    double radius;   // of the magnitudes
 } cosines_arguments;
 
 typedef struct {

@@ -55,6 +55,8 @@ func (Driver) Current() (ordinal int, ok bool) {
 const (
 	clockKHz        = 13
 	multiprocessors = 16
+	memoryKHz       = 36
+	memoryBits      = 37
 	majorVersion    = 75
 	minorVersion    = 76
 	singlePerDouble = 87
@@ -98,6 +100,8 @@ func describe(cu *library, ordinal int) (word, device.Info, error) {
 	}
 	const sustainedInt8 = 0.63 // as on an H100, whose power limit slows it
 	info.Int8 = sustainedInt8 * int8PerCycle[int(capability)] * float64(info.Cores) * attribute(clockKHz) * 1e3
+	const sustainedMemory = 0.75
+	info.Memory = sustainedMemory * 2 * attribute(memoryKHz) * 1e3 * attribute(memoryBits) / 8 // two transfers in a cycle
 	return id, info, err
 }
 

@@ -95,7 +95,7 @@ func inChunks(l device.Lines) C.grid {
 }
 
 func (d *gpuDevice) Magnitudes(s device.Stream, lines device.Lines) error {
-	arguments := linesArguments(lines)
+	arguments := C.magnitudes_arguments{lines: linesArguments(lines), radius: C.double(ozaki.MagnitudeRadius(lines.Depth()))}
 	return d.launch(s, linesKernel("magnitudes", lines.Array.Kind), inChunks(lines), unsafe.Pointer(&arguments))
 }
 
@@ -161,7 +161,7 @@ func (d *gpuDevice) LeastCosines(s device.Stream, p device.Products, report []fl
 	if err != nil {
 		return err
 	}
-	arguments := C.cosines_arguments{products: productsArguments(p), report: onHost}
+	arguments := C.cosines_arguments{products: productsArguments(p), report: onHost, radius: C.double(ozaki.MagnitudeRadius(p.Rows.Depth()))}
 	g := C.grid{blocks_x: C.uint(p.Cols.Count()), blocks_y: 1, threads_x: C.emulation_threads, threads_y: 1}
 	return d.launch(s, cosinesKernel, g, unsafe.Pointer(&arguments))
 }

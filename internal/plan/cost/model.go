@@ -54,6 +54,19 @@ type Machine struct {
 	GPUsOnNode int
 	// Overlap lets messages travel during the local products.
 	Overlap bool
+	// Emulation is the zero value unless the product is to be emulated.
+	Emulation Emulation
+}
+
+// Emulation is what emulated arithmetic makes of a GPU. It is faster than the native one,
+// but every term rebuilds its tile, which only a deep one earns back.
+type Emulation struct {
+	// Speedup is over the native rate, in a term that is as deep as the brick.
+	Speedup float64
+	// TermDepth is what each further term costs, as so much more depth.
+	TermDepth float64
+	// Shallowest is the least depth of a term that gains.
+	Shallowest int
 }
 
 // Model holds the costs of a machine, for one type of element.
@@ -61,6 +74,8 @@ type Model struct {
 	// Width is the panel width from which the back end runs at full speed, and
 	// Narrowest the least width of a panel or strip that is worth trying.
 	Width, Narrowest int
+	// Shallowest is the least width of a panel that is emulated, or 0.
+	Shallowest int
 
 	overlap      bool
 	inBackground bool // whether the arithmetic goes on while the rank copies
@@ -132,7 +147,21 @@ func New(machine Machine, kind dense.Kind) Model {
 	case GPU:
 		m.setDeviceCosts(tick/speed, bytes)
 	}
+	if machine.Emulation != (Emulation{}) {
+		m.emulate(machine.Emulation)
+	}
 	return m
+}
+
+func (m *Model) emulate(e Emulation) {
+	const mostlyArithmetic = 6 // times the depth that a term costs
+	m.multiplyAdd /= e.Speedup
+	m.tileWord += e.TermDepth * m.multiplyAdd
+	m.Shallowest = e.Shallowest
+	m.Width = max(m.Width, e.Shallowest)
+	for float64(m.Width) < mostlyArithmetic*e.TermDepth {
+		m.Width *= 2
+	}
 }
 
 // setHostCosts takes the time of one core's multiply-add. At 35 GFLOP/s, 60 of them

@@ -3,18 +3,34 @@ package gputest
 import "github.com/gocosma/gocosma/internal/device"
 
 // Eager returns a driver whose GPUs claim to be so slow in floating point, and to have
-// so many cores to fill, that even a small product seems worth emulating.
-func Eager(driver device.Driver) device.Driver { return eagerDriver{Driver: driver} }
+// so many cores to fill, that even a small product seems worth emulating. They claim
+// a bus of the given rate.
+func Eager(driver device.Driver, bus float64) device.Driver {
+	return eagerDriver{Driver: driver, bus: bus}
+}
 
-type eagerDriver struct{ device.Driver }
+// With the first, a box is one multiply. With the second, it has layers and strips.
+const (
+	FastBus = 1e15
+	SlowBus = 3e8
+)
 
-type eagerDevice struct{ device.Device }
+type eagerDriver struct {
+	device.Driver
+	bus float64
+}
 
-func eagerInfo(info device.Info) device.Info {
+type eagerDevice struct {
+	device.Device
+	bus float64
+}
+
+func eagerInfo(info device.Info, bus float64) device.Info {
 	info.Single = 1e9
 	info.Double = 1e9
 	info.Int8 = 1e10
-	info.Bus = 3e8
+	info.Memory = 1e11
+	info.Bus = bus
 	info.Cores = 10000
 	return info
 }
@@ -22,7 +38,7 @@ func eagerInfo(info device.Info) device.Info {
 func (d eagerDriver) Devices() ([]device.Info, error) {
 	infos, err := d.Driver.Devices()
 	for i := range infos {
-		infos[i] = eagerInfo(infos[i])
+		infos[i] = eagerInfo(infos[i], d.bus)
 	}
 	return infos, err
 }
@@ -32,7 +48,7 @@ func (d eagerDriver) Open(ordinal int) (device.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return eagerDevice{Device: opened}, nil
+	return eagerDevice{Device: opened, bus: d.bus}, nil
 }
 
-func (d eagerDevice) Info() device.Info { return eagerInfo(d.Device.Info()) }
+func (d eagerDevice) Info() device.Info { return eagerInfo(d.Device.Info(), d.bus) }

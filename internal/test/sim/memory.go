@@ -100,6 +100,13 @@ func (d *gpuDevice) IsPinned(v dense.View) bool {
 	m := d.machine
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	return m.isPinned(v)
+}
+
+// isReachable reports whether a device can copy a view by itself.
+func (m *Machine) isReachable(v dense.View) bool { return v.OnDevice || m.isPinned(v) }
+
+func (m *Machine) isPinned(v dense.View) bool {
 	for p, bytes := range m.pins {
 		if isWithin(v, p, bytes) {
 			return true

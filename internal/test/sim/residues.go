@@ -47,7 +47,7 @@ func (d *gpuDevice) Magnitudes(s device.Stream, lines device.Lines) error {
 		for i, norms := range normsOf(lines) {
 			bytes := inPlane(lines, 0, i)
 			clear(bytes)
-			scale := norms.MagnitudeScale()
+			scale := norms.Scale(ozaki.MagnitudeRadius(lines.Depth()))
 			for l, z := range lineOf(lines, i) {
 				bytes[l] = int8(min(magnitude(z)*scale, 127))
 			}
@@ -135,7 +135,8 @@ func (d *gpuDevice) LeastCosines(s device.Stream, p device.Products, report []fl
 	if !d.IsPinned(bytesAt(unsafe.Pointer(&report[0]), 8*p.Cols.Count())) {
 		return errReportNotPinned
 	}
-	factor := func(n ozaki.Norms) float64 { return 1 / (n.MagnitudeScale() * n.Two) }
+	radius := ozaki.MagnitudeRadius(p.Rows.Depth())
+	factor := func(n ozaki.Norms) float64 { return 1 / (n.Scale(radius) * n.Two) }
 	work := func() {
 		for j, column := range normsOf(p.Cols) {
 			report[j] = 1

@@ -31,6 +31,9 @@ func add(sum device.Sum) {
 func (d *gpuDevice) Copy(s device.Stream, dst, src dense.View) error {
 	pageable := !dst.OnDevice && !d.IsPinned(dst) || !src.OnDevice && !d.IsPinned(src)
 	err := d.submit(s, "Copy", func() {
+		if !pageable && !(d.machine.isReachable(dst) && d.machine.isReachable(src)) {
+			d.queue(s).err = errors.New("sim: memory was unpinned before its copy")
+		}
 		add(device.Sum{Dst: dst, Src: src, Alpha: 1})
 		if !src.OnDevice {
 			d.machine.count.Uploaded += src.Bytes()

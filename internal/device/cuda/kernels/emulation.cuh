@@ -15,13 +15,10 @@ template <> struct Precision<double> { static constexpr int digits = most_digits
 
 __device__ inline double power_of_two(int exponent) { return __hiloint2double((1023 + exponent) << 20, 0); }
 
-// Returns the largest e with size * 2^e <= limit, as scaleWithin in ozaki/norms.go.
-__device__ inline int exponent_within(double size, double limit) {
-    if (size == 0) return 0;
-    return (__double_as_longlong(limit) - __double_as_longlong(size)) >> 52;
+// Returns the exponent of Norms.Scale in ozaki/norms.go.
+__device__ inline int scale_exponent(norms n, double radius) {
+    if (n.two == 0) return 0;
+    return (__double_as_longlong(radius) - __double_as_longlong(n.two)) >> 52;
 }
 
-__device__ inline double magnitude_scale(norms n) {
-    if (n.one == 0) return 1;
-    return power_of_two(exponent_within(n.two * (n.two / n.one), 64));
-}
+__device__ inline double scale_of(norms n, double radius) { return power_of_two(scale_exponent(n, radius)); }

@@ -96,11 +96,12 @@ __device__ inline void store_bytes(char *word, const int (&x)[bytes_per_word]) {
     *(int *)word = __byte_perm(__byte_perm(x[0], x[1], lowest_of_both), __byte_perm(x[2], x[3], lowest_of_both), lower_halves_of_both);
 }
 
-template <typename T> __device__ void magnitudes(const lines_arguments &a) {
+template <typename T> __device__ void magnitudes(const magnitudes_arguments &arguments) {
+    const lines_arguments &a = arguments.lines;
     __shared__ Chunk<T> chunk;
     chunk.load(a);
     for (int i = threadIdx.x / warp; i < chunk.lines(a); i += warps) {
-        double scale = magnitude_scale(chunk.norms_of(a, i));
+        double scale = scale_of(chunk.norms_of(a, i), arguments.radius);
         int bytes[bytes_per_word];
 #pragma unroll
         for (int b = 0; b < bytes_per_word; b++) bytes[b] = int(fmin(magnitude(chunk.for_byte(i, b)) * scale, 127.0));
@@ -187,12 +188,12 @@ template <typename T> __device__ void residues(const residues_arguments &a) {
     chunk.load(a.lines);
 #pragma unroll 1
     for (int i = threadIdx.x / warp; i < chunk.lines(a.lines); i += warps)
-        write_residues(a, chunk, i, power_of_two(exponent_within(chunk.norms_of(a.lines, i).two, a.radius)));
+        write_residues(a, chunk, i, scale_of(chunk.norms_of(a.lines, i), a.radius));
 }
 
 #define KERNELS(suffix, T) \
     extern "C" __global__ void __launch_bounds__(measure_threads) measure##suffix(measure_arguments a) { measure<T>(a); } \
-    extern "C" __global__ void magnitudes##suffix(lines_arguments a) { magnitudes<T>(a); } \
+    extern "C" __global__ void magnitudes##suffix(magnitudes_arguments a) { magnitudes<T>(a); } \
     extern "C" __global__ void residues##suffix(residues_arguments a) { residues<T>(a); }
 
 KERNELS(_s, float)

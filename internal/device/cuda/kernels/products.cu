@@ -3,7 +3,7 @@
 #include "emulation.cuh"
 
 // Turns a product of magnitudes into a cosine, together with the other line's.
-__device__ inline double cosine_factor(norms n) { return 1 / (magnitude_scale(n) * n.two); }
+__device__ inline double cosine_factor(norms n, double radius) { return 1 / (scale_of(n, radius) * n.two); }
 
 // A block takes one column.
 extern "C" __global__ void least_cosines(cosines_arguments arguments) {
@@ -12,11 +12,11 @@ extern "C" __global__ void least_cosines(cosines_arguments arguments) {
     norms column = ((const norms *)a.col_norms)[j];
     double least = 1;
     if (column.one != 0) {
-        double factor = cosine_factor(column);
+        double factor = cosine_factor(column, arguments.radius);
         for (int64_t i = threadIdx.x; i < a.rows; i += emulation_threads) {
             norms row = ((const norms *)a.row_norms)[i];
             int product = ((const int *)a.products)[i + j * a.stride];
-            if (row.one != 0) least = fmin(least, product * cosine_factor(row) * factor);
+            if (row.one != 0) least = fmin(least, product * cosine_factor(row, arguments.radius) * factor);
         }
     }
 
@@ -100,8 +100,8 @@ template <typename T> __device__ void rebuild(const rebuild_arguments &a) {
     int64_t i = int64_t(blockIdx.x) * emulation_threads + threadIdx.x;
     int64_t j = blockIdx.y;
     if (i >= p.rows) return;
-    int exponent = exponent_within(((const norms *)p.row_norms)[i].two, a.radius);
-    exponent += exponent_within(((const norms *)p.col_norms)[j].two, a.radius);
+    int exponent = scale_exponent(((const norms *)p.row_norms)[i], a.radius);
+    exponent += scale_exponent(((const norms *)p.col_norms)[j], a.radius);
     store(a, (const int *)p.products + i + j * p.stride, power_of_two(-exponent), (T *)a.dst + i + j * a.dst_stride);
 }
 

@@ -25,10 +25,12 @@ int cuDeviceGetPCIBusId(char *id, int size, int device) { snprintf(id, size, "00
 int cuDeviceGetUuid_v2(char *uuid, int device) { memset(uuid, device, 16); return 0; }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-	enum { CLOCK = 13, MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, SINGLE_PER_DOUBLE = 87 };
+	enum { CLOCK = 13, MULTIPROCESSORS = 16, MEMORY_CLOCK = 36, MEMORY_BITS = 37, MAJOR = 75, MINOR = 76, SINGLE_PER_DOUBLE = 87 };
 	switch (attribute) {
 	case CLOCK: *value = 2000000; return 0;
 	case MULTIPROCESSORS: *value = 132; return 0;
+	case MEMORY_CLOCK: *value = 2600000; return 0;
+	case MEMORY_BITS: *value = 5120; return 0;
 	case MAJOR: *value = mock_card() / 10; return 0;
 	case MINOR: *value = mock_card() % 10; return 0;
 	case SINGLE_PER_DOUBLE: *value = 2; return 0;
