@@ -39,11 +39,17 @@ const LimbBits = 38
 // Limbs is an integer in base 2^LimbBits, from its lowest digit.
 type Limbs [4]float64
 
-// Rounded returns the integer with at most three roundings. A step rounds only once the
-// limbs that are left are negligible, even if they are negative or exceed their base.
+// Rounded returns the integer with at most three roundings, and with none if it is a
+// float64. The limbs may be negative, or exceed their base.
 func (l Limbs) Rounded() (x float64) {
+	const base = 1 << LimbBits
+	for i := range len(l) - 1 {
+		carry := math.RoundToEven(l[i] / base)
+		l[i] -= carry * base
+		l[i+1] += carry
+	}
 	for _, limb := range slices.Backward(l[:]) {
-		x = x*(1<<LimbBits) + limb
+		x = x*base + limb
 	}
 	return x
 }

@@ -272,3 +272,13 @@ func TestGPUErrorTable(t *testing.T) {
 		assert.LessOrEqual(t, p.worstError(), p.bound(), name)
 	}
 }
+
+func TestGPUIntegersComeOutExact(t *testing.T) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
+		r := rand.New(rand.NewPCG(5, 5))
+		small := func(int, int) complex128 { return complex(float64(r.IntN(5)-2), 0) }
+		p := newProduct[float64](dense.MNK{M: 32, N: 32, K: 1500}, small, small)
+		require.Positive(t, p.multiply(t, open(t, gputest.Eager(driver, gputest.FastBus), true), p.size.K).Emulated)
+		assert.Zero(t, p.worstError())
+	})
+}

@@ -32,8 +32,12 @@ type emulated struct {
 }
 
 // largestPatch bounds the scratch for products. Larger INT8 products are no faster, and
-// on an H100 those of 16384² take nearly twice as long for each element.
-var largestPatch = extent{rows: 8192, cols: 4096}
+// on an H100 those of 16384² take nearly twice as long for each element. A patch with
+// fewer rows may have more columns.
+var largestPatch = extent{rows: 16384, cols: 2048}
+
+// sums returns the size of a plane's product.
+func (patch extent) sums() int { return roundUp(patch.rows, device.SpareLines) * patch.cols }
 
 func (*emulated) demands(wholeDepth int) demands {
 	return demands{oneStream: true, longestSide: ozaki.Deepest, shallowest: ozaki.Shallowest(wholeDepth), waits: true}
@@ -41,9 +45,8 @@ func (*emulated) demands(wholeDepth int) demands {
 
 func (e *emulated) scratchBytes(box dense.MNK) int {
 	const sumBytes = 4
-	rows := roundUp(min(box.M, e.patch.rows), device.SpareLines)
-	cols := min(box.N, e.patch.cols)
-	products := ozaki.Largest(e.kind).Planes() * rows * cols * sumBytes
+	sums := min(e.patch.sums(), extentOfC(box).sums())
+	products := ozaki.Largest(e.kind).Planes() * sums * sumBytes
 	return converterBytes(e.kind, box.M, box.K) + converterBytes(e.kind, box.N, box.K) + products
 }
 

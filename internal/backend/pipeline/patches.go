@@ -56,7 +56,9 @@ func (e *emulated) evenPatches(size dense.MNK) dense.MNK {
 	even := func(all, most int) int {
 		return min(most, roundUp(dense.Ceil(all, dense.Ceil(all, most)), tensorTile))
 	}
-	return dense.MNK{M: even(size.M, e.patch.rows), N: even(size.N, e.patch.cols), K: size.K}
+	rows := even(size.M, e.patch.rows)
+	widest := min(e.patch.sums()/roundUp(rows, device.SpareLines), 4*e.patch.cols)
+	return dense.MNK{M: rows, N: even(size.N, widest), K: size.K}
 }
 
 // measure returns when the host has the norms of a multiply's lines.

@@ -13,6 +13,10 @@ template <typename Real> struct Precision;
 template <> struct Precision<float> { static constexpr int digits = 3, limbs = 3; };
 template <> struct Precision<double> { static constexpr int digits = most_digits, limbs = most_limbs; };
 
+// Adding one of these rounds a number to an integer, which is then in the lowest bits.
+constexpr double double_rounder = 0x1.8p52;
+constexpr float float_rounder = 0x1.8p23f;
+
 __device__ inline double power_of_two(int exponent) { return __hiloint2double((1023 + exponent) << 20, 0); }
 
 // Returns the exponent of Norms.Scale in ozaki/norms.go.

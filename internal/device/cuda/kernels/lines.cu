@@ -109,10 +109,6 @@ template <typename T> __device__ void magnitudes(const magnitudes_arguments &arg
     }
 }
 
-// Adding one of these rounds a number to an integer, which is then in the lowest bits.
-constexpr double double_rounder = 0x1.8p52;
-constexpr float float_rounder = 0x1.8p23f;
-
 __device__ inline int lowest_bits(float integer) { return __float_as_int(integer + float_rounder); }
 
 // Returns a residue of an integer under 2^23, of at most half the modulus.

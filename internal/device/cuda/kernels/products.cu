@@ -43,7 +43,17 @@ template <int count> struct Limbs {
         add(x - __mulhi(x, m.reciprocal) * m.value, weight);
     }
 
-    // A step rounds only once the limbs that are left are negligible.
+    // Brings each limb but the highest within half the base. Then an integer that is a
+    // double is not rounded.
+    __device__ void carry() {
+#pragma unroll
+        for (int i = 0; i < count - 1; i++) {
+            double carried = fma(limbs[i], power_of_two(-limb_bits), double_rounder) - double_rounder;
+            limbs[i] = fma(carried, -power_of_two(limb_bits), limbs[i]);
+            limbs[i + 1] += carried;
+        }
+    }
+
     __device__ double rounded() const {
         double x = limbs[count - 1];
 #pragma unroll
@@ -54,6 +64,7 @@ template <int count> struct Limbs {
     // Returns the integer nearest to 0 that has the same residues.
     __device__ double reduced(const rebuild_arguments &a) {
         add(-rint(rounded() * a.reciprocal_of_product), a.product);
+        carry();
         return rounded();
     }
 };
