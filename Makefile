@@ -55,7 +55,7 @@ test: packages
 	$(GOTEST) -race -buildmode=default $(RACE)
 
 test-gpu:
-	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./gpu ./examples/gpu ./cosma ./miniapp ./bench ./capi -run GPU
+	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./internal/ozaki ./gpu ./examples/gpu ./cosma ./miniapp ./bench ./capi -run GPU
 
 # In that directory, with its lib on LD_LIBRARY_PATH, run:
 #   GOCOSMA_TEST_GPU=1 GOCOSMA_TEST_KIT=$PWD ./capi.test -test.run GPUPasses/real

@@ -101,5 +101,5 @@ func TestTheReportSaysWhatWasEmulated(t *testing.T) {
 	}
 	assert.NotContains(t, lastLine(onCPU), "emulat")
 	assert.Equal(t, "emulation on rank 0: nothing emulated: this rank multiplied nothing on a GPU", lastLine(onCPU+" COSMA_EMULATION=on"))
-	assert.Regexp(t, "^emulation on rank 0: (0%|nothing) emulated", lastLine(onGPU+mockGPUs(t, 1)+"COSMA_EMULATION=1"))
+	assert.Equal(t, "emulation on rank 0: 0% emulated; 100% native: emulation would be slower at this size", lastLine(onGPU+mockGPUs(t, 1)+"COSMA_EMULATION=1"))
 }

@@ -52,6 +52,22 @@ func TestGPUConforms(t *testing.T) {
 	})
 }
 
+func TestGPUEmulatesIfAsked(t *testing.T) {
+	gputest.Each(t, func(t *testing.T, driver device.Driver) {
+		eager := gputest.Eager(driver, gputest.FastBus)
+		deep := localtest.Plain[complex128](5, 4, 200)
+		d := open(t, eager, gpu.WithEmulation(true))
+		require.NoError(t, deep.Check(on[complex128](d)))
+		assert.Regexp(t, `^100% emulated with \d+ moduli$`, d.Emulation().String())
+		require.NoError(t, localtest.Plain[float64](5, 4, 3).Check(on[float64](d)))
+		assert.Equal(t, gpu.Emulation{TooSmall: 5 * 4 * 3}, d.Emulation())
+
+		d = open(t, eager)
+		require.NoError(t, deep.Check(on[complex128](d)))
+		assert.Zero(t, d.Emulation())
+	})
+}
+
 func TestGPUTakesMatricesLargerThanItsMemory(t *testing.T) {
 	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		d := open(t, driver, gpu.WithMemory(1<<20))

@@ -25,9 +25,9 @@ func TestEmulationIsReportedOnlyIfItIsOn(t *testing.T) {
 }
 
 func TestAGPUWithoutTensorCoresEmulatesNothing(t *testing.T) {
-	r := alone(t, smallOnGPU+" --emulation --ranks 2", gputest.MockMachine(t, 2)...).correct()
+	r := alone(t, smallOnGPU+" --emulation --ranks 2", append(gputest.MockMachine(t, 2), "MOCK_CARD=70")...).correct()
 	require.NotNil(t, r.Emulation)
 	tally := r.Emulation.Tally()
-	assert.Zero(t, tally.Emulated)
+	assert.Positive(t, tally.NoTensorCores)
 	assert.Equal(t, tally.Total(), tally.NoTensorCores)
 }

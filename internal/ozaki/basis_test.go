@@ -90,3 +90,12 @@ func TestAScaledNormIsJustWithinTheRadius(t *testing.T) {
 		require.Greater(t, 2*size*scale, radius)
 	}
 }
+
+// Just under a power of two the doubles are denser, so a first rounding there would stick.
+func TestLimbsThatMakeADoubleAreNotRounded(t *testing.T) {
+	const base = 1 << ozaki.LimbBits
+	for borrowed := range 4000 {
+		limbs := ozaki.Limbs{float64(borrowed) * base, float64(-borrowed), -(1 << 20)}
+		require.Equal(t, -0x1p96, limbs.Rounded())
+	}
+}

@@ -74,14 +74,14 @@ type Model struct {
 	// Width is the panel width from which the back end runs at full speed, and
 	// Narrowest the least width of a panel or strip that is worth trying.
 	Width, Narrowest int
-	// Shallowest is the least width of a panel that is emulated, or 0.
-	Shallowest int
 
 	overlap      bool
 	inBackground bool // whether the arithmetic goes on while the rank copies
 	isLinkKnown  bool
 
-	multiplyAdd float64
+	emulation Emulation
+
+	multiplyAdd float64 // emulated, if the product is
 	packedWord  float64 // of a panel, which the back end packs for its kernel
 	stripWord   float64 // of A's panel, which is packed or uploaded again for each further strip
 	tileWord    float64 // of a tile, which is read and written again for each further panel
@@ -156,8 +156,7 @@ func New(machine Machine, kind dense.Kind) Model {
 func (m *Model) emulate(e Emulation) {
 	const mostlyArithmetic = 6 // times the depth that a term costs
 	m.multiplyAdd /= e.Speedup
-	m.tileWord += e.TermDepth * m.multiplyAdd
-	m.Shallowest = e.Shallowest
+	m.emulation = e
 	m.Width = max(m.Width, e.Shallowest)
 	for float64(m.Width) < mostlyArithmetic*e.TermDepth {
 		m.Width *= 2

@@ -174,7 +174,17 @@ func (m *Model) term(brick, steps dense.MNK) float64 {
 	if width < thinPanel {
 		revisit *= thinPenalty
 	}
-	return m.multiplyAdd*rows*cols*width + m.packedWord*width*(rows+cols) + revisit*rows*cols
+	return m.element(width, steps.K)*rows*cols + m.packedWord*width*(rows+cols) + revisit*rows*cols
+}
+
+// element returns the mean time of one element's arithmetic, in each of some terms. A GPU
+// does not emulate one that is too shallow.
+func (m *Model) element(width float64, terms int) float64 {
+	e := &m.emulation
+	if width < float64(e.Shallowest) {
+		return m.multiplyAdd * e.Speedup * width
+	}
+	return m.multiplyAdd * (width + e.TermDepth*float64(terms-1)/float64(terms))
 }
 
 // inStrips returns the time from the start of the last term until the only tile is

@@ -113,7 +113,7 @@ func (b Brick) Choose(given dense.MNK, budget float64, d *Demand, m *cost.Model)
 
 	// tryPanels tries some panels and their doublings, from the narrowest.
 	tryPanels := func(fewest int, wholeBlocks bool) {
-		most := min(b.Size.K/max(m.Narrowest, m.Shallowest), MaxRounds/(given.M*given.N))
+		most := min(b.Size.K/m.Narrowest, MaxRounds/(given.M*given.N))
 		if given.K > 1 {
 			fewest = max(fewest, given.K)
 			most = min(most, given.K)

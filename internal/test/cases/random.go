@@ -34,6 +34,8 @@ type Case struct {
 
 	// OnPlan, if not nil, is shown the plan of a product on every rank.
 	OnPlan func(cosma.Report)
+	// AfterCall, if not nil, is shown the statistics of the call on every rank.
+	AfterCall func(cosma.Stats)
 }
 
 // Operand is a view of a matrix.

@@ -155,6 +155,9 @@ func runRoutine[T layout.Scalar](c Case, ctx *cosma.Context) (err error) {
 	}
 
 	err = call(c, ctx, x.a.view, x.b.view, x.c.view)
+	if c.AfterCall != nil {
+		c.AfterCall(ctx.Last())
+	}
 	switch {
 	case err == nil:
 		x.c.entries = p.after

@@ -126,6 +126,9 @@ func run[T layout.Scalar](c Case, ctx *cosma.Context) (err error) {
 	} else {
 		err = plan.Multiply(alpha, x.a.view, x.b.view, beta, x.c.view)
 	}
+	if c.AfterCall != nil {
+		c.AfterCall(ctx.Last())
+	}
 	if err != nil && ctx.Last().Started {
 		return err // C may hold anything
 	}
