@@ -14,7 +14,8 @@
 //   - COSMA_GPU_MAX_MEMORY limits the GPU memory that is used.
 //   - COSMA_GPU_MAX_TILE_M, _N and _K limit the part that is on the GPU at once.
 //   - COSMA_GPU_STREAMS is the number of streams that multiply.
-//   - COSMA_GPU_MEMORY_PINNING=OFF makes Alloc return ordinary memory.
+//   - COSMA_GPU_MEMORY_PINNING=OFF makes Alloc return ordinary memory. It also keeps a
+//     process with one or two CPUs from pinning large slices for the time of a call.
 //   - COSMA_CPU_MAX_MEMORY, if set, cuts the pinned buffers through which
 //     ordinary memory travels from 384 MiB to 12 MiB.
 //   - COSMA_3M=ON computes complex products from three real ones.

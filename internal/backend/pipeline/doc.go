@@ -13,7 +13,9 @@
 //   - A recipe cuts a box into layers and strips, so that the bus and the
 //     products overlap. It yields commands: uploads, multiplies and downloads.
 //   - A chunk is a pinned buffer through which pageable memory crosses the bus.
-//   - An arithmetic is a way to compute one multiply: classical or 3M.
+//   - An arithmetic is a way to compute one multiply: classical, 3M or emulated.
+//   - A patch is a part of an emulated multiply's C, on which the guard decides.
+//   - A loan is a caller's memory that is pinned for one call.
 //   - A slab is a range of the columns to which a triangle is applied.
 //
 // Say that a term is 8000×6000×4000, and 8000×3000×4000 fits. That makes two
@@ -27,8 +29,14 @@
 // for them (arena.go). For each box it takes the recipe (recipe.go) that a model
 // of the device finds fastest (choose.go, model.go, timeline.go), and queues its
 // commands on streams (queue.go). Pageable memory goes up through chunks
-// (bounce.go), and comes down through them on a second goroutine (drainer.go).
-// Finished columns go to the term's receiver (handback.go).
+// (bounce.go), and comes down through them on a second goroutine (drainer.go),
+// unless it is borrowed (loans.go). Finished columns go to the term's receiver (handback.go).
+//
+// # The way of an emulated multiply
+//
+// A tile is emulated if the model prefers that (prefer.go). Each multiply has its lines
+// measured and converted (converter.go), and its patches judged and computed (patches.go).
+// That waits for the device, so a third goroutine does the uploads (feeder.go).
 //
 // # The way of a triangle
 //
@@ -42,10 +50,10 @@
 // time that it takes and the work that it queues. A new one takes
 //
 //   - one new file, like classical.go and threem.go;
-//   - one case in arithmeticFor, the only place where one is chosen;
+//   - one case in nativeArithmetic, or in arrangeFastest if it depends on the size;
 //   - its kernels on the Device, like [device.PlaneKernels], in packages cuda and sim;
 //   - its switch: a field of settings.GPU and a row in Settings.variables. The field
 //     reaches [Config] by itself. 3M's lies outside, because the CPU uses it too.
 //
-// [Estimate], by which the planner chooses between CPU and GPU, assumes the classical one.
+// The planner sees only the classical and the emulated one, through [Estimate] and [Speedup].
 package pipeline
