@@ -85,7 +85,7 @@ func TestGPUPatchesAreJudgedApart(t *testing.T) {
 			b[at] = float64(1 + at%5)
 		}
 		b[1+4*k] = math.NaN() // in the second column of patches
-		b[2+8*k] = 512       // in the third, where it meets zeros
+		b[2+8*k] = 512        // in the third, where it meets zeros
 		clear(a[2*m : 3*m])
 		want := make([]float64, m*n)
 		for at := range want {
