@@ -28,6 +28,8 @@ type Info struct {
 	BusID string
 	// Single and Double are the rates of a large GEMM, in flop/s.
 	Single, Double float64
+	// PlainDouble is that of double precision outside the tensor cores.
+	PlainDouble float64
 	// Int8 is that of the INT8 tensor cores, or 0 if none are known.
 	Int8 float64
 	// Memory is the rate at which kernels read and write its memory, in bytes/s.

@@ -23,16 +23,35 @@ type Census struct {
 // Model is the part of a [device.Info] that GPUs of one make have in common.
 type Model struct {
 	Name                              string
-	Single, Double, Int8, Memory, Bus float64
+	Single, Double, PlainDouble, Int8 float64
+	Memory, Bus                       float64
 	Cores                             int
 }
 
 func modelOf(gpu device.Info) Model {
-	return Model{Name: gpu.Name, Single: gpu.Single, Double: gpu.Double, Int8: gpu.Int8, Memory: gpu.Memory, Bus: gpu.Bus, Cores: gpu.Cores}
+	return Model{
+		Name:        gpu.Name,
+		Single:      gpu.Single,
+		Double:      gpu.Double,
+		PlainDouble: gpu.PlainDouble,
+		Int8:        gpu.Int8,
+		Memory:      gpu.Memory,
+		Bus:         gpu.Bus,
+		Cores:       gpu.Cores,
+	}
 }
 
 func (m Model) info() device.Info {
-	return device.Info{Name: m.Name, Single: m.Single, Double: m.Double, Int8: m.Int8, Memory: m.Memory, Bus: m.Bus, Cores: m.Cores}
+	return device.Info{
+		Name:        m.Name,
+		Single:      m.Single,
+		Double:      m.Double,
+		PlainDouble: m.PlainDouble,
+		Int8:        m.Int8,
+		Memory:      m.Memory,
+		Bus:         m.Bus,
+		Cores:       m.Cores,
+	}
 }
 
 // Site is one host's GPUs of one model.

@@ -17,7 +17,7 @@ type Paper struct {
 }
 
 // paperGPU is an H100.
-var paperGPU = Model{Name: "H100", Single: 55e12, Double: 55e12, Int8: 1350e12, Memory: 2.5e12, Bus: 54e9, Cores: 132}
+var paperGPU = Model{Name: "H100", Single: 55e12, Double: 55e12, PlainDouble: 27e12, Int8: 1390e12, Memory: 2.5e12, Bus: 54e9, Cores: 132}
 
 // OnPaper describes a machine that need not exist.
 func OnPaper(paper Paper) Machine {

@@ -7,10 +7,11 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 )
 
-// The reasons for which a guard refuses some lines outright.
+// The reasons for which some lines are refused.
 var (
 	ErrNotFinite = errors.New("a line has a NaN or an Inf")
 	ErrExtreme   = errors.New("a line is near overflow or underflow")
+	ErrTooWide   = errors.New("the range of the lines is too wide")
 )
 
 // slack exceeds all relative rounding errors of the norms and of the guard itself.

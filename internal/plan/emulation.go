@@ -24,8 +24,8 @@ func Emulation(size dense.MNK, kind dense.Kind, gpu device.Info, gpus int) cost.
 	}
 
 	// Two terms take longer than one that is twice as deep, by what a term costs.
-	depth := float64(brick.K)
-	e.TermDepth = max(0, 2*depth*(1-e.Speedup/speedupAt(2*brick.K)))
+	depth := min(brick.K, ozaki.Deepest/2)
+	e.TermDepth = max(0, 2*float64(depth)*(1-speedupAt(depth)/speedupAt(2*depth)))
 	return e
 }
 

@@ -44,6 +44,9 @@ func (b *Backend) makeRoom(s shape) (arrangement, error) {
 	})
 	if err == nil && a.arithmetic != s.arithmetic {
 		err = b.prepare(&a.shape)
+		if errors.Is(err, mem.ErrExhausted) {
+			return b.fallBack(s, noMemory), nil
+		}
 	}
 	if err != nil {
 		return arrangement{}, err

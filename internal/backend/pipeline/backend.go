@@ -50,6 +50,7 @@ type Backend struct {
 	// These serve emulation.
 	emulations [dense.Complex128 + 1]*emulated
 	reports    reports
+	scout      scout
 	feeder     *feeder
 	tally      backend.Tally
 
@@ -245,9 +246,16 @@ func (b *Backend) Accumulate(p *backend.Term) error {
 }
 
 func (b *Backend) beginTile(first *backend.Term) error {
-	a, err := b.makeRoom(b.shapeOf(first))
+	s := b.shapeOf(first)
+	a, err := b.makeRoom(s)
 	if err != nil {
 		return err
+	}
+	if e, isEmulated := a.arithmetic.(*emulated); isEmulated {
+		why := b.scout.look(&first.Gemm, &a, e.patch)
+		if why != notRefused {
+			a = b.fallBack(s, why)
+		}
 	}
 	b.tile = tile{arrangement: a, streams: a.streams(b.config)}
 	return nil

@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/device"
+	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/ozaki"
 )
 
@@ -70,14 +72,15 @@ func (e *emulated) time(size dense.MNK, gpu device.Info) float64 {
 func (e *emulated) productsTime(size dense.MNK, basis *ozaki.Basis, gpu device.Info) float64 {
 	// These are for each plane, as measured on an H100. The tensor cores hide most of their loads and stores.
 	const (
-		bytesPerSum     = 6
+		bytesPerSum     = 5
 		bytesPerResidue = 0.25
 		flopsPerSum     = 10
 	)
 	m, n, k := float64(size.M), float64(size.N), float64(size.K)
+	fillsDevice := float64(gpu.Cores) * 128 * 128 // elements; fewer take as long
 	planes := float64(basis.Planes())
 	bytes := planes*(bytesPerSum*m*n+bytesPerResidue*(m+n)*k) + m*n*float64(e.kind.Size())
-	return planes*(gemmLatency/2+2*m*n*k/gpu.Int8+flopsPerSum*m*n/gpu.Double) + bytes/gpu.Memory
+	return planes*(gemmLatency/2+2*max(m*n, fillsDevice)*k/gpu.Int8+flopsPerSum*m*n/gpu.PlainDouble) + bytes/gpu.Memory
 }
 
 // conversionTime returns the seconds in which some lines are measured, judged and converted.
@@ -87,7 +90,7 @@ func (e *emulated) conversionTime(lines, depth int, gpu device.Info) float64 {
 		flopsPerElement = 40
 	)
 	bytesPerElement := float64(2*e.kind.Size() + ozaki.Usual(e.kind).Planes())
-	return guardLatency + float64(lines)*float64(depth)*(bytesPerElement/gpu.Memory+flopsPerElement/gpu.Double)
+	return guardLatency + float64(lines)*float64(depth)*(bytesPerElement/gpu.Memory+flopsPerElement/gpu.PlainDouble)
 }
 
 // thinnestLayer is more than a strip, because every layer rebuilds its part of C.
@@ -113,10 +116,14 @@ type reportsLayout struct {
 }
 
 func (r *reports) obtain(dev device.Device) (err error) {
-	if r.memory.Len() == 0 {
-		r.memory, err = device.NewPinned(dev, int(unsafe.Sizeof(reportsLayout{})))
+	if r.memory.Len() > 0 {
+		return nil
 	}
-	return err
+	r.memory, err = device.NewPinned(dev, int(unsafe.Sizeof(reportsLayout{})))
+	if err != nil {
+		return fmt.Errorf("%w: none can be pinned: %w", mem.ErrExhausted, err)
+	}
+	return nil
 }
 
 func (r *reports) layout() *reportsLayout { return (*reportsLayout)(r.memory.Ptr()) }

@@ -14,6 +14,7 @@ import (
 	"github.com/gocosma/gocosma/internal/backend/pipeline"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/device"
+	described "github.com/gocosma/gocosma/internal/machine"
 	"github.com/gocosma/gocosma/internal/ozaki"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/test/gputest"
@@ -136,9 +137,57 @@ func TestEmulationKeepsToTheMemoryLimit(t *testing.T) {
 	assert.LessOrEqual(t, machine.Counts().Peak, limit)
 }
 
+func TestWithoutPinnedMemoryAProductIsNative(t *testing.T) {
+	machine := &sim.Machine{GPUs: 1, Memory: 1 << 30}
+	machine.Fail = func(_ int, call string) error {
+		if call == "Pin" {
+			return errors.New("not allowed")
+		}
+		return nil
+	}
+	b := open(t, gputest.Eager(machine, gputest.FastBus), emulating)
+	newProduct[float64](t, b.Device(), problem{m: 3, n: 4, k: 256, a: pageable, b: pageable, c: pageable}).check(t, b, 1)
+	assert.Equal(t, backend.Tally{NoMemory: 3 * 4 * 256}, b.Tally())
+}
+
+func TestAScoutSparesTheDeviceWhatItWouldRefuse(t *testing.T) {
+	const n = 256
+	for _, op := range realOps {
+		banded := make([]float64, n*n)
+		for i := range n {
+			banded[i+i*n] = 2
+		}
+		want := make([]float64, n*n)
+		for at, x := range banded {
+			want[at] = x * x
+		}
+		machine := &sim.Machine{GPUs: 1, Memory: 1 << 30}
+		b := open(t, gputest.Eager(machine, gputest.FastBus), emulating)
+		b.SetLargestPatch(n, n)
+		a := dense.ViewOf(banded, n, n, n)
+		g := dense.Gemm{Alpha: 1, OpA: op, OpB: op, A: a, B: a, C: dense.ViewOf(make([]float64, n*n), n, n, n)}
+		product[float64]{gemm: g, want: want}.check(t, b, 1)
+		assert.Equal(t, backend.Tally{WideRange: n * n * n}, b.Tally())
+		assert.Zero(t, machine.Counts().Int8MultiplyAdds)
+	}
+}
+
+func TestOnlyWideAndDeepProductsGainOnAnH100(t *testing.T) {
+	h100 := described.OnPaper(described.Paper{Ranks: 1, HasGPUs: true})
+	speedup := func(m, n, k int, kind dense.Kind) float64 {
+		return pipeline.Speedup(dense.MNK{M: m, N: n, K: k}, kind, h100.GPUOf(0))
+	}
+	assert.Greater(t, speedup(16384, 16384, 16384, dense.Float64), 1.35)
+	assert.Equal(t, 1.0, speedup(16384, 16384, 256, dense.Float64))
+	assert.Equal(t, 1.0, speedup(16384, 256, 16384, dense.Float64))
+	for _, side := range []int{1, 16, 64, 256} {
+		assert.Equal(t, 1.0, speedup(side, side, 1<<20, dense.Complex64), side)
+	}
+}
+
 func TestAFailureInEmulationIsReportedAndForgotten(t *testing.T) {
 	broken := errors.New("broken")
-	for _, call := range []string{"PrepareResidues", "Pin", "Copy", "Measure", "Magnitudes", "LeastCosines", "Residues", "MultiplyPlanes", "Rebuild"} {
+	for _, call := range []string{"PrepareResidues", "Copy", "Measure", "Magnitudes", "LeastCosines", "Residues", "MultiplyPlanes", "Rebuild"} {
 		var failing string
 		machine := &sim.Machine{GPUs: 1, Memory: 1 << 30}
 		machine.Fail = func(_ int, asked string) error {

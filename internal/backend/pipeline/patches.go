@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/gocosma/gocosma/internal/backend"
@@ -79,11 +78,8 @@ func (e *emulated) measure(dev device.Device, s device.Stream, box *dense.Gemm, 
 // judge returns the basis that a patch needs, or else nil and the reason.
 func (e *emulated) judge(dev device.Device, s device.Stream, patch part) (*ozaki.Basis, refusal, error) {
 	guard, err := ozaki.NewGuard(e.kind, e.rows.norms(patch.rows()), e.cols.norms(patch.cols()), patch.k, e.wholeDepth)
-	if errors.Is(err, ozaki.ErrNotFinite) {
-		return nil, notFinite, nil
-	}
 	if err != nil {
-		return nil, wideRange, nil
+		return nil, refusalFor(err), nil
 	}
 
 	// A product of magnitudes bounds the cosines more closely, but costs as much as a modulus.
@@ -115,7 +111,7 @@ func (e *emulated) judge(dev device.Device, s device.Stream, patch part) (*ozaki
 // isTooSlow reports whether the moduli beyond the usual ones take away the gain.
 func (e *emulated) isTooSlow(patch part, basis *ozaki.Basis, gpu device.Info) bool {
 	isUsual := len(basis.Moduli) <= len(ozaki.Usual(e.kind).Moduli)
-	return !isUsual && e.productsTime(patch.size(), basis, gpu) > classical{kind: e.kind}.time(patch.size(), gpu)
+	return !isUsual && e.productsTime(patch.size(), basis, gpu) > classical{kind: e.kind}.time(patch.size(), neverIdle(gpu))
 }
 
 // leastCosine multiplies the magnitudes of a patch's lines, and waits for their bound.

@@ -30,6 +30,21 @@ func (b *Backend) arrangeFastest(s shape, budget int) (a arrangement, fits bool)
 	return native, true
 }
 
+// fallBack returns the native arrangement of a shape for which an emulated one has been
+// given room. That has room for a native box too.
+func (b *Backend) fallBack(s shape, why refusal) arrangement {
+	native, _ := arrange(s, b.config, min(b.arena.size, b.config.memoryLimit()))
+	native.refusal = why
+	return native
+}
+
+// neverIdle returns a device whose cores a native product fills at any size. That is nearer
+// the truth for a small C, where cuBLAS divides k.
+func neverIdle(gpu device.Info) device.Info {
+	gpu.Cores = 0
+	return gpu
+}
+
 // emulationWithin returns the emulated arrangement of a shape in some bytes, and whether
 // that beats the native one.
 func (b *Backend) emulationWithin(s shape, budget int) (a arrangement, gains bool) {
@@ -42,7 +57,7 @@ func (b *Backend) emulationWithin(s shape, budget int) (a arrangement, gains boo
 		return a, false
 	}
 	setUp := e.setUpTime(a.box, gpu)
-	gainsOnDevice := setUp+e.time(a.box, gpu) < worthEmulating*native.arithmetic.time(a.box, gpu)
+	gainsOnDevice := setUp+e.time(a.box, gpu) < worthEmulating*native.arithmetic.time(a.box, neverIdle(gpu))
 	return a, gainsOnDevice && b.termTime(&a, setUp) < worthEmulating*b.termTime(&native, 0)
 }
 
@@ -84,7 +99,8 @@ func Speedup(size dense.MNK, kind dense.Kind, gpu device.Info) float64 {
 		return 1
 	}
 	e := emulated{kind: kind}
-	share := (e.setUpTime(size, gpu) + e.time(size, gpu)) / classical{kind: kind}.time(size, gpu)
+	size = size.Over(size.Over(dense.MNK{M: ozaki.Deepest, N: ozaki.Deepest, K: ozaki.Deepest})) // a box
+	share := (e.setUpTime(size, gpu) + e.time(size, gpu)) / classical{kind: kind}.time(size, neverIdle(gpu))
 	if share >= worthEmulating {
 		return 1
 	}

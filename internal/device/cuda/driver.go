@@ -94,11 +94,12 @@ func describe(cu *library, ordinal int) (word, device.Info, error) {
 		lanes = 64
 	}
 	info.Single = sustained * 2 * lanes * float64(info.Cores) * attribute(clockKHz) * 1e3
-	info.Double = info.Single / max(1, attribute(singlePerDouble))
+	info.PlainDouble = info.Single / max(1, attribute(singlePerDouble))
+	info.Double = info.PlainDouble
 	if capability == 80 || capability == 90 {
 		info.Double *= 2 // on tensor cores
 	}
-	const sustainedInt8 = 0.63 // as on an H100, whose power limit slows it
+	const sustainedInt8 = 0.65 // as on an H100, whose power limit slows it
 	info.Int8 = sustainedInt8 * int8PerCycle[int(capability)] * float64(info.Cores) * attribute(clockKHz) * 1e3
 	const sustainedMemory = 0.75
 	info.Memory = sustainedMemory * 2 * attribute(memoryKHz) * 1e3 * attribute(memoryBits) / 8 // two transfers in a cycle

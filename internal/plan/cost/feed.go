@@ -1,9 +1,13 @@
 package cost
 
+import "github.com/gocosma/gocosma/internal/dense"
+
 // A Feed is the way of a brick of one tile through a GPU, from the host and back. It
-// holds the time that each stage would take for the whole brick, if it ran alone.
+// holds the time that each copy would take for the whole brick, if it ran alone.
 type Feed struct {
-	pack, upload, multiply, download float64
+	pack, upload, download float64
+	model                  *Model
+	brick                  dense.MNK
 }
 
 // Feed returns the feed of a load with no messages, whose owners have so many cores each.
@@ -12,9 +16,15 @@ func (m *Model) Feed(l *Load, cores float64) Feed {
 	return Feed{
 		pack:     m.copiedWord * (l.A.Copied + l.B.Copied) / cores,
 		upload:   m.busWord * (rows + cols) * depth,
-		multiply: m.Arithmetic(rows * cols * depth),
 		download: m.busWord * rows * cols,
+		model:    m,
+		brick:    l.Brick,
 	}
+}
+
+// multiply returns the time of a share of the brick's arithmetic, in one of some terms.
+func (f Feed) multiply(share float64, terms int) float64 {
+	return float64(f.brick.M) * float64(f.brick.N) * f.model.element(share*float64(f.brick.K), terms)
 }
 
 // Time predicts when C has come down, in some panels of which the last has been joined
@@ -40,7 +50,7 @@ func (f Feed) Time(panels, joined int) float64 {
 		if panel == 0 {
 			begun = handedOver
 		}
-		multiplied = max(begun+share*f.multiply, uploaded)
+		multiplied = max(begun+f.multiply(share, panels), uploaded)
 	}
 	return max(multiplied, max(begun, uploaded)+f.download)
 }

@@ -2,9 +2,8 @@ package gputest
 
 import "github.com/gocosma/gocosma/internal/device"
 
-// Eager returns a driver whose GPUs claim to be so slow in floating point, and to have
-// so many cores to fill, that even a small product seems worth emulating. They claim
-// a bus of the given rate.
+// Eager returns a driver whose GPUs claim to be so slow at native products that even a
+// small one seems worth emulating. They claim a bus of the given rate.
 func Eager(driver device.Driver, bus float64) device.Driver {
 	return eagerDriver{Driver: driver, bus: bus}
 }
@@ -26,12 +25,13 @@ type eagerDevice struct {
 }
 
 func eagerInfo(info device.Info, bus float64) device.Info {
-	info.Single = 1e9
-	info.Double = 1e9
+	info.Single = 1e4
+	info.Double = 1e4
+	info.PlainDouble = 1e10
 	info.Int8 = 1e10
 	info.Memory = 1e11
 	info.Bus = bus
-	info.Cores = 10000
+	info.Cores = 0
 	return info
 }
 

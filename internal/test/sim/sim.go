@@ -72,7 +72,7 @@ func (m *Machine) Devices() ([]device.Info, error) {
 	infos := make([]device.Info, m.GPUs)
 	flops := cmp.Or(m.Flops, 1e9)
 	for i := range infos {
-		infos[i] = device.Info{Name: "simulated GPU", UUID: fmt.Sprint("sim-", i), Single: flops, Double: flops, Memory: 100 * flops, Bus: cmp.Or(m.Bus, 3e7)}
+		infos[i] = device.Info{Name: "simulated GPU", UUID: fmt.Sprint("sim-", i), Single: flops, Double: flops, PlainDouble: flops, Memory: 100 * flops, Bus: cmp.Or(m.Bus, 3e7)}
 		if !m.NoInt8 {
 			infos[i].Int8 = 100 * flops
 		}
