@@ -254,9 +254,7 @@ func refused[T dense.Scalar](t *testing.T, b *pipeline.Backend) {
 
 // TestGPUErrorTable logs the table of docs/emulation.md.
 func TestGPUErrorTable(t *testing.T) {
-	driver := gputest.Real(t)
-	native := open(t, driver, false)
-	emulated := open(t, driver, true)
+	driver := asIfResident{Driver: gputest.Real(t)}
 	const n = 8192
 	for name, data := range map[string]func(seed uint64) element{
 		"normal":                    normal,
@@ -264,13 +262,34 @@ func TestGPUErrorTable(t *testing.T) {
 		"uniform × exp(4·normal)":   func(seed uint64) element { return spread(seed, 4) },
 		"uniform × exp(−|i−j|/100)": func(seed uint64) element { return decaying(seed, 100) },
 	} {
-		p := newProduct[float64](dense.MNK{M: n, N: n, K: n}, data(1), data(2))
-		p.multiply(t, native, n)
-		ofCublas := p.worstError()
-		tally := p.multiply(t, emulated, n)
-		t.Logf("%s: cuBLAS %.2g, ours %.2g, bound %.0f; %v", name, ofCublas, p.worstError(), p.bound(), tally)
-		assert.LessOrEqual(t, p.worstError(), p.bound(), name)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProduct[float64](dense.MNK{M: n, N: n, K: n}, data(1), data(2))
+			p.multiply(t, open(t, driver, false), n)
+			ofCublas := p.worstError()
+			tally := p.multiply(t, open(t, driver, true), n)
+			ours := p.worstError()
+			t.Logf("%s: cuBLAS %.2g, ours %.2g, bound %.0f; %v", name, ofCublas, ours, p.bound(), tally)
+			assert.Zero(t, tally.TooSmall)
+			assert.LessOrEqual(t, ours, p.bound())
+		})
 	}
+}
+
+// asIfResident makes the copies seem free, so that they have no say in what is emulated.
+type asIfResident struct{ device.Driver }
+
+type withFastBus struct{ device.Device }
+
+func (d asIfResident) Open(ordinal int) (device.Device, error) {
+	dev, err := d.Driver.Open(ordinal)
+	return withFastBus{Device: dev}, err
+}
+
+func (d withFastBus) Info() device.Info {
+	info := d.Device.Info()
+	info.Bus = gputest.FastBus
+	return info
 }
 
 func TestGPUIntegersComeOutExact(t *testing.T) {

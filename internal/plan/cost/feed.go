@@ -22,6 +22,9 @@ func (m *Model) Feed(l *Load, cores float64) Feed {
 	}
 }
 
+// Thinnest returns the least width of a panel that is worth trying.
+func (f Feed) Thinnest() int { return max(GPUWidth, f.model.emulation.Shallowest) }
+
 // multiply returns the time of a share of the brick's arithmetic, in one of some terms.
 func (f Feed) multiply(share float64, terms int) float64 {
 	return float64(f.brick.M) * float64(f.brick.N) * f.model.element(share*float64(f.brick.K), terms)

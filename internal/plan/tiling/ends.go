@@ -33,7 +33,7 @@ func (b Brick) Ranges(w Walk) int {
 
 // Deepen returns a walk whose last term is deep enough to hide C's download, if that
 // pays and fits the budget. It joins the last panels or doubles them all. Panels that
-// emulation has made wider than [cost.GPUWidth] may also be halved. The walk must have one tile, and no messages.
+// emulation has widened may also be halved, for as long as it still gains. The walk must have one tile, and no messages.
 func (b Brick) Deepen(w Walk, budget float64, feed cost.Feed) Walk {
 	const (
 		mostJoined     = 3
@@ -42,8 +42,8 @@ func (b Brick) Deepen(w Walk, budget float64, feed cost.Feed) Walk {
 	best := w
 	least := feed.Time(w.Steps.K, 0)
 	most := w.Steps.K
-	isWidened := b.Width > cost.GPUWidth && (b.MovesA || b.MovesB)
-	for isWidened && 2*most <= min(b.Size.K/cost.GPUWidth, MaxRounds) {
+	isWidened := b.Width > feed.Thinnest() && (b.MovesA || b.MovesB)
+	for isWidened && 2*most <= min(b.Size.K/feed.Thinnest(), MaxRounds) {
 		most *= 2
 	}
 	for even := most; even >= 1; even /= 2 {
