@@ -48,18 +48,26 @@ func (e element) times(factor func(i, l int) float64) element {
 	}
 }
 
-// eachKind runs four instances of a generic test, on each device.
-func eachKind(t *testing.T, tests ...func(*testing.T, *pipeline.Backend)) {
+// byKind holds the instances of a generic test.
+type byKind map[dense.Kind]func(*testing.T, *pipeline.Backend)
+
+// eachKind runs them on each device.
+func eachKind(t *testing.T, tests byKind) {
 	gputest.Each(t, func(t *testing.T, driver device.Driver) {
 		b := open(t, gputest.Eager(driver, gputest.FastBus), true)
-		for i, test := range tests {
-			t.Run(kinds[i].String(), func(t *testing.T) { test(t, b) })
+		for _, kind := range kinds {
+			t.Run(kind.String(), func(t *testing.T) { tests[kind](t, b) })
 		}
 	})
 }
 
 func TestGPUOrdinaryDataIsEmulatedWithinTheBound(t *testing.T) {
-	eachKind(t, ordinary[float32], ordinary[float64], ordinary[complex64], ordinary[complex128])
+	eachKind(t, byKind{
+		dense.Float32:    ordinary[float32],
+		dense.Float64:    ordinary[float64],
+		dense.Complex64:  ordinary[complex64],
+		dense.Complex128: ordinary[complex128],
+	})
 }
 
 func ordinary[T dense.Scalar](t *testing.T, b *pipeline.Backend) {
@@ -103,7 +111,12 @@ func opposed[T dense.Scalar](r *rand.Rand, small float64) *product[T] {
 }
 
 func TestGPUTheGuardHoldsAgainstOpposedLines(t *testing.T) {
-	eachKind(t, againstOpposed[float32], againstOpposed[float64], againstOpposed[complex64], againstOpposed[complex128])
+	eachKind(t, byKind{
+		dense.Float32:    againstOpposed[float32],
+		dense.Float64:    againstOpposed[float64],
+		dense.Complex64:  againstOpposed[complex64],
+		dense.Complex128: againstOpposed[complex128],
+	})
 }
 
 func againstOpposed[T dense.Scalar](t *testing.T, b *pipeline.Backend) {
@@ -146,7 +159,12 @@ func TestWithoutTheGuardTheBoundFails(t *testing.T) {
 }
 
 func TestGPUSparseLinesTakeTheMostModuli(t *testing.T) {
-	eachKind(t, sparse[float32], sparse[float64], sparse[complex64], sparse[complex128])
+	eachKind(t, byKind{
+		dense.Float32:    sparse[float32],
+		dense.Float64:    sparse[float64],
+		dense.Complex64:  sparse[complex64],
+		dense.Complex128: sparse[complex128],
+	})
 }
 
 // sparse has lines that meet in one small element, and whose others fill the 7 bits.
@@ -175,7 +193,12 @@ func sparse[T dense.Scalar](t *testing.T, b *pipeline.Backend) {
 }
 
 func TestGPUTheLargestIntegersAreRebuilt(t *testing.T) {
-	eachKind(t, largest[float32], largest[float64], largest[complex64], largest[complex128])
+	eachKind(t, byKind{
+		dense.Float32:    largest[float32],
+		dense.Float64:    largest[float64],
+		dense.Complex64:  largest[complex64],
+		dense.Complex128: largest[complex128],
+	})
 }
 
 // largest multiplies parallel and opposite lines whose norms are all but the radius, at
@@ -197,7 +220,12 @@ func largest[T dense.Scalar](t *testing.T, b *pipeline.Backend) {
 }
 
 func TestGPUWhatCannotBeShownIsNative(t *testing.T) {
-	eachKind(t, refused[float32], refused[float64], refused[complex64], refused[complex128])
+	eachKind(t, byKind{
+		dense.Float32:    refused[float32],
+		dense.Float64:    refused[float64],
+		dense.Complex64:  refused[complex64],
+		dense.Complex128: refused[complex128],
+	})
 }
 
 func refused[T dense.Scalar](t *testing.T, b *pipeline.Backend) {
