@@ -2,6 +2,7 @@ package ozaki
 
 import (
 	"math"
+	"math/cmplx"
 
 	"github.com/gocosma/gocosma/internal/dense"
 )
@@ -34,16 +35,18 @@ func (s *Sample) Take(array dense.View, op dense.Op, i int) {
 		sum += x
 		squares += x * x
 	}
-	if math.IsInf(sum, 0) {
-		sum = math.NaN()
-	}
 	s.norms[0] = Norms{One: sum, Two: math.Sqrt(squares)}
 }
 
+// appendMagnitudes gives NaN for an Inf, as [Norms] needs.
 func appendMagnitudes[T dense.Scalar](magnitudes []float64, elements []T, step int) []float64 {
 	for at := 0; at < len(elements); at += step {
 		z := dense.Widen(elements[at])
-		magnitudes = append(magnitudes, math.Hypot(real(z), imag(z)))
+		magnitude := cmplx.Abs(z)
+		if cmplx.IsInf(z) {
+			magnitude = math.NaN()
+		}
+		magnitudes = append(magnitudes, magnitude)
 	}
 	return magnitudes
 }

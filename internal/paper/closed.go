@@ -69,7 +69,7 @@ func (j Job) model() cost.Model {
 		}
 		m.GPUsOnNode = j.ranksOnNodeOf(0)
 		if j.Emulates {
-			m.Emulation = plan.Emulation(j.Product.Size, j.Product.Kind, sample.GPUOf(0), j.Machine.Ranks)
+			m.Emulation = plan.Emulation(j.Product.Size, j.Product.Kind, sample.GPUOf(0), j.Machine.Ranks, m.Worker)
 		}
 	case j.Machine.OnGonum && m.Flops == 0:
 		m.Flops = cost.CoreFlops(cost.GonumFlops, j.Product.Kind)

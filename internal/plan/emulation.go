@@ -12,8 +12,11 @@ import (
 
 // Emulation returns what emulation does for a product on some GPUs: nothing, if their
 // bricks are too small. The grid is not known yet, so it takes bricks that are near cubes.
-func Emulation(size dense.MNK, kind dense.Kind, gpu device.Info, gpus int) cost.Emulation {
+func Emulation(size dense.MNK, kind dense.Kind, gpu device.Info, gpus int, worker cost.Worker) cost.Emulation {
 	brick := roughBrick(size, gpus)
+	if worker == cost.GPUFromHost && pipeline.IsBoundByUploads(brick, kind, gpu) {
+		return cost.Emulation{}
+	}
 	speedupAt := func(depth int) float64 { return pipeline.Speedup(brick.With(dense.DimK, depth), kind, gpu) }
 	e := cost.Emulation{Speedup: speedupAt(brick.K), Shallowest: brick.K}
 	if e.Speedup == 1 || brick.K < ozaki.Shallowest(size.K) {

@@ -54,7 +54,7 @@ func (c Conditions) model(size dense.MNK, kind dense.Kind, onDevice bool) cost.M
 		rates.Flops = coreFlops(m, kind) * max(1, float64(m.Cores)/float64(m.Ranks()))
 	}
 	if c.OnGPU && c.Emulates {
-		rates.Emulation = Emulation(size, kind, m.GPUOf(m.GPUs.Workers[0]), len(m.GPUs.Workers))
+		rates.Emulation = Emulation(size, kind, m.GPUOf(m.GPUs.Workers[0]), len(m.GPUs.Workers), rates.Worker)
 	}
 	return cost.New(rates, kind)
 }

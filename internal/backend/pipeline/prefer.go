@@ -92,6 +92,14 @@ func (b *Backend) termTime(a *arrangement, setUp float64) float64 {
 	return float64(boxes.Volume()) * max(bus, setUp+a.arithmetic.time(a.box, gpu))
 }
 
+// IsBoundByUploads reports whether A and B take about as long to go up as cuBLAS takes to
+// multiply them. Faster arithmetic then gains nothing, in panels of any depth.
+func IsBoundByUploads(size dense.MNK, kind dense.Kind, gpu device.Info) bool {
+	spec := boxSpec{size: size, kind: kind}
+	uploads := spec.copyTime(size.M+size.N, size.K, gpu)
+	return uploads >= worthEmulating*classical{kind: kind}.time(size, neverIdle(gpu))
+}
+
 // Speedup returns how many times as fast emulation makes a product on the device, or 1
 // if it would not be emulated.
 func Speedup(size dense.MNK, kind dense.Kind, gpu device.Info) float64 {

@@ -22,6 +22,7 @@ type dropIn struct {
 	kind           dense.Kind
 	steps          string
 	memory         int64
+	emulates       bool
 }
 
 func (d dropIn) plan(t *testing.T) *plan.Plan {
@@ -36,7 +37,7 @@ func (d dropIn) plan(t *testing.T) *plan.Plan {
 	m.GPUs.Workers = []int{0}
 	m.GPUs.Served = map[int][]int{0: owners}
 	task := plan.Task{Operation: plan.Multiply, Kind: d.kind, A: o, B: o, C: o, Request: plan.Request{Prefix: d.steps}}
-	p, err := plan.New(task, plan.Conditions{Machine: &m, Limit: m.Limit(d.memory), OnGPU: true, Overlap: true})
+	p, err := plan.New(task, plan.Conditions{Machine: &m, Limit: m.Limit(d.memory), OnGPU: true, Overlap: true, Emulates: d.emulates})
 	require.NoError(t, err)
 	return p
 }
@@ -87,6 +88,17 @@ func TestTheLastPanelIsDeepEnoughToHideTheDownload(t *testing.T) {
 		assert.Equal(t, []int{2048, 2048, 2048, 2048, 2048, 2048, 4096}, depths(s))
 		assert.Equal(t, 4096, s.DeepestTerm)
 		assert.Equal(t, 16384, s.Depth)
+	}
+}
+
+func TestEmulationDeepensPanelsUnlessTheUploadsAreTheLimit(t *testing.T) {
+	panels := func(side int, emulates bool) []int {
+		product := dropIn{side: side, gridSide: 2, kind: dense.Float64, emulates: emulates}
+		return depths(compile.Schedule(product.plan(t), 0))
+	}
+	assert.Equal(t, slices.Repeat([]int{4096}, 4), panels(16384, true))
+	for _, side := range []int{6000, 7000, 8192} {
+		assert.Equal(t, panels(side, false), panels(side, true), side)
 	}
 }
 
