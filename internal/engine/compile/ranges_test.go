@@ -74,7 +74,7 @@ func TestAllOwnersCopyEachRangeDuringTheLastTerm(t *testing.T) {
 	for _, gridSide := range []int{2, 4} {
 		p := dropIn{side: 16384, gridSide: gridSide, kind: dense.Float64}.plan(t)
 		worker := compile.Schedule(p, 0)
-		assert.Equal(t, "eeeeee"+strings.Repeat("wc", 16)+"e", outline(worker))
+		assert.Equal(t, "eeeee"+strings.Repeat("wc", 16)+"e", outline(worker))
 		assert.Contains(t, worker.String(), "wait     for the GPU to finish columns 0:1024\n")
 		for rank := 1; rank < gridSide*gridSide; rank++ {
 			assert.Equal(t, strings.Repeat("c", 16), outline(compile.Schedule(p, rank)))
@@ -85,8 +85,8 @@ func TestAllOwnersCopyEachRangeDuringTheLastTerm(t *testing.T) {
 func TestTheLastPanelIsDeepEnoughToHideTheDownload(t *testing.T) {
 	for _, gridSide := range []int{2, 4} {
 		s := compile.Schedule(dropIn{side: 16384, gridSide: gridSide, kind: dense.Float64}.plan(t), 0)
-		assert.Equal(t, []int{2048, 2048, 2048, 2048, 2048, 2048, 4096}, depths(s))
-		assert.Equal(t, 4096, s.DeepestTerm)
+		assert.Equal(t, []int{2048, 2048, 2048, 2048, 2048, 6144}, depths(s))
+		assert.Equal(t, 6144, s.DeepestTerm)
 		assert.Equal(t, 16384, s.Depth)
 	}
 }
@@ -96,7 +96,7 @@ func TestEmulationDeepensPanelsUnlessTheUploadsAreTheLimit(t *testing.T) {
 		product := dropIn{side: side, gridSide: 2, kind: dense.Float64, emulates: emulates}
 		return depths(compile.Schedule(product.plan(t), 0))
 	}
-	assert.Equal(t, slices.Repeat([]int{4096}, 4), panels(16384, true))
+	assert.Equal(t, []int{4096, 4096, 8192}, panels(16384, true))
 	for _, side := range []int{6000, 7000, 8192} {
 		assert.Equal(t, panels(side, false), panels(side, true), side)
 	}

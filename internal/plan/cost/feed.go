@@ -10,13 +10,20 @@ type Feed struct {
 	brick                  dense.MNK
 }
 
+// besideCopying is the share of its rate that the bus keeps while all cores copy on the host.
+const besideCopying = 0.75
+
 // Feed returns the feed of a load with no messages, whose owners have so many cores each.
 func (m *Model) Feed(l *Load, cores float64) Feed {
 	rows, cols, depth := float64(l.Brick.M), float64(l.Brick.N), float64(l.Brick.K)
+	download := m.busWord * rows * cols
+	if l.C.Copied+l.C.Added > 0 {
+		download /= besideCopying
+	}
 	return Feed{
 		pack:     m.copiedWord * (l.A.Copied + l.B.Copied) / cores,
 		upload:   m.busWord * (rows + cols) * depth,
-		download: m.busWord * rows * cols,
+		download: download,
 		model:    m,
 		brick:    l.Brick,
 	}
@@ -35,11 +42,12 @@ func (f Feed) multiply(share float64, terms int) float64 {
 //
 //   - The owners pack a panel while the one before is uploaded.
 //   - The device has room for two, so an upload waits for the term before the last.
-//   - The first term starts with its upload, and the others after theirs.
+//   - The first term starts with its upload. The last is cut into strips, so it starts
+//     halfway through, when A is there. The others wait for all of theirs.
 //   - The download starts with the last term. The owners' copying keeps pace with it.
 func (f Feed) Time(panels, joined int) float64 {
 	// These are the times at which the latest term reached each stage.
-	var handedOver, uploaded, begun, multiplied float64
+	var handedOver, halfUploaded, uploaded, begun, multiplied float64
 	var roomIsFree float64
 	for panel := range panels {
 		share := 1 / float64(panels+joined)
@@ -47,13 +55,18 @@ func (f Feed) Time(panels, joined int) float64 {
 			share *= float64(1 + joined)
 		}
 		handedOver = max(handedOver+share*f.pack, uploaded)
-		uploaded = max(handedOver, roomIsFree) + share*f.upload
+		halfUploaded = max(handedOver, roomIsFree) + share*f.upload/2
+		uploaded = halfUploaded + share*f.upload/2
 		roomIsFree = multiplied
-		begun = max(multiplied, uploaded)
-		if panel == 0 {
+		switch panel {
+		case 0:
 			begun = handedOver
+		case panels - 1:
+			begun = max(multiplied, halfUploaded)
+		default:
+			begun = max(multiplied, uploaded)
 		}
 		multiplied = max(begun+f.multiply(share, panels), uploaded)
 	}
-	return max(multiplied, max(begun, uploaded)+f.download)
+	return max(multiplied, max(begun, halfUploaded)+f.download)
 }
