@@ -74,7 +74,7 @@ func TestAllOwnersCopyEachRangeDuringTheLastTerm(t *testing.T) {
 	for _, gridSide := range []int{2, 4} {
 		p := dropIn{side: 16384, gridSide: gridSide, kind: dense.Float64}.plan(t)
 		worker := compile.Schedule(p, 0)
-		assert.Equal(t, "eeeee"+strings.Repeat("wc", 16)+"e", outline(worker))
+		assert.Equal(t, "eeeeee"+strings.Repeat("wc", 16)+"e", outline(worker))
 		assert.Contains(t, worker.String(), "wait     for the GPU to finish columns 0:1024\n")
 		for rank := 1; rank < gridSide*gridSide; rank++ {
 			assert.Equal(t, strings.Repeat("c", 16), outline(compile.Schedule(p, rank)))
@@ -85,8 +85,8 @@ func TestAllOwnersCopyEachRangeDuringTheLastTerm(t *testing.T) {
 func TestTheLastPanelIsDeepEnoughToHideTheDownload(t *testing.T) {
 	for _, gridSide := range []int{2, 4} {
 		s := compile.Schedule(dropIn{side: 16384, gridSide: gridSide, kind: dense.Float64}.plan(t), 0)
-		assert.Equal(t, []int{2048, 2048, 2048, 2048, 2048, 6144}, depths(s))
-		assert.Equal(t, 6144, s.DeepestTerm)
+		assert.Equal(t, []int{2048, 2048, 2048, 2048, 2048, 2048, 4096}, depths(s))
+		assert.Equal(t, 4096, s.DeepestTerm)
 		assert.Equal(t, 16384, s.Depth)
 	}
 }

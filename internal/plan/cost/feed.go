@@ -10,18 +10,24 @@ type Feed struct {
 	brick                  dense.MNK
 }
 
-// besideCopying is the share of its rate that the bus keeps while all cores copy on the host.
-const besideCopying = 0.75
+// These are fitted to block-cyclic products on 16 cores and one GPU.
+const (
+	// packedPerCopied is the time of a panel's word over that of other copies: its runs are long.
+	packedPerCopied = 0.75
+	// emulatedDownload is the time of C's download over that in a native term, whose
+	// strips need not wait for the host's guard.
+	emulatedDownload = 1.5
+)
 
 // Feed returns the feed of a load with no messages, whose owners have so many cores each.
 func (m *Model) Feed(l *Load, cores float64) Feed {
 	rows, cols, depth := float64(l.Brick.M), float64(l.Brick.N), float64(l.Brick.K)
 	download := m.busWord * rows * cols
-	if l.C.Copied+l.C.Added > 0 {
-		download /= besideCopying
+	if m.emulation != (Emulation{}) {
+		download *= emulatedDownload
 	}
 	return Feed{
-		pack:     m.copiedWord * (l.A.Copied + l.B.Copied) / cores,
+		pack:     packedPerCopied * m.copiedWord * (l.A.Copied + l.B.Copied) / cores,
 		upload:   m.busWord * (rows + cols) * depth,
 		download: download,
 		model:    m,

@@ -37,7 +37,7 @@ func (b Brick) Ranges(w Walk) int {
 func (b Brick) Deepen(w Walk, budget float64, feed cost.Feed) Walk {
 	const (
 		mostJoined     = 3
-		worthItsMemory = 0.99
+		worthItsMemory = 0.97
 	)
 	best := w
 	least := feed.Time(w.Steps.K, 0)
