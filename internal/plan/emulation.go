@@ -13,6 +13,7 @@ import (
 // Emulation returns what emulation does for a product on some GPUs: nothing, if their
 // bricks are too small. The grid is not known yet, so it takes bricks that are near cubes.
 func Emulation(size dense.MNK, kind dense.Kind, gpu device.Info, gpus int, worker cost.Worker) cost.Emulation {
+	gpu.Bus = cost.HostToGPU // a machine is surveyed before its GPUs are opened and their buses timed
 	brick := roughBrick(size, gpus)
 	if worker == cost.GPUFromHost && pipeline.IsBoundByUploads(brick, kind, gpu) {
 		return cost.Emulation{}

@@ -24,11 +24,13 @@ const (
 	GPUWidth = 2048
 )
 
-// Rates in bytes/s.
+// HostToGPU is the rate of a GPU's bus, in bytes/s.
+const HostToGPU = 50e9
+
+// Other rates in bytes/s.
 const (
 	defaultLink = 12.5e9 // 100 Gbit/s for a node of CPUs, or for each GPU
-	hostToGPU   = 50e9
-	betweenGPUs = 200e9 // of one node
+	betweenGPUs = 200e9  // of one node
 	withinGPU   = 1.2e12
 )
 
@@ -140,10 +142,10 @@ func New(machine Machine, kind dense.Kind) Model {
 		m.Narrowest = GPUWidth
 		m.packedWord /= math.Sqrt(max(1, speed)) // most of an upload is hidden
 		m.tileWord = 0                           // the tile stays on the device
-		m.farWord = bytes / hostToGPU            // a network card reads the pinned buffers by itself
-		m.stripWord = bytes / hostToGPU
-		m.reopenWord = 2 * bytes / hostToGPU
-		m.busWord = bytes / hostToGPU
+		m.farWord = bytes / HostToGPU            // a network card reads the pinned buffers by itself
+		m.stripWord = bytes / HostToGPU
+		m.reopenWord = 2 * bytes / HostToGPU
+		m.busWord = bytes / HostToGPU
 	case GPU:
 		m.setDeviceCosts(tick/speed, bytes)
 	}
