@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"sync/atomic"
 
 	"github.com/gocosma/gocosma/comm"
@@ -19,6 +18,7 @@ import (
 	"github.com/gocosma/gocosma/internal/mem"
 	"github.com/gocosma/gocosma/internal/routine"
 	"github.com/gocosma/gocosma/internal/settings"
+	"github.com/gocosma/gocosma/internal/version"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -99,7 +99,7 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 
 // join makes sure that all ranks can work together, and finds where they are.
 func join(conn *wire.Conn, log *slog.Logger, chosen config, invalid error) (*resource.Rank, error) {
-	common := append(chosen.Common(), "transport="+conn.Info().Name, "gocosma="+version())
+	common := append(chosen.Common(), "transport="+conn.Info().Name, "gocosma="+version.Module())
 	if err := conn.AgreeOn("New", invalid, common...); err != nil {
 		return nil, err
 	}
@@ -109,18 +109,6 @@ func join(conn *wire.Conn, log *slog.Logger, chosen config, invalid error) (*res
 		}
 	}
 	return resource.Survey(conn, log, chosen.Settings, chosen.hostName, chosen.driver)
-}
-
-// version returns this module's version in the running program.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == "github.com/gocosma/gocosma" {
-				return module.Version
-			}
-		}
-	}
-	return "(devel)"
 }
 
 // Errors of these classes are found by [errors.Is], alike on all ranks.
