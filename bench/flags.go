@@ -25,8 +25,8 @@ import (
 type options struct {
 	// What is measured.
 	suite   string
-	scaling string // strong, weak or empty
-	given   sweep  // the lists that were given
+	scaling report.Scaling
+	given   sweep // the lists that were given
 	only    *regexp.Regexp
 	block   int        // the block size of the block-cyclic layout
 	cases   []job.Case // what the fields above select
@@ -84,14 +84,16 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 	if err != nil {
 		return nil, err
 	}
-	if flags.NArg() > 0 {
+	if o.from != nil {
+		o.from = append(o.from, flags.Args()...) // as from --from jobs/*.json
+	} else if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %s: separate the values of a list by commas", quote.Value(flags.Arg(0)))
 	}
 	var settingsErr error
 	o.env, settingsErr = settings.FromEnv()
 	outputsErr := o.prepareOutputs()
 	casesErr := o.chooseCases()
-	return o, cmp.Or(settingsErr, outputsErr, casesErr, o.checkSimulation())
+	return o, cmp.Or(settingsErr, outputsErr, casesErr, o.checkSimulation(), o.checkScaling())
 }
 
 func (o *options) sweepFlags(flags *pflag.FlagSet) {
@@ -111,8 +113,10 @@ func (o *options) sweepFlags(flags *pflag.FlagSet) {
 	listFlag(flags, &s.peers, cli.Choice(job.ScaLAPACK, job.CublasXt, job.COSMA, job.COSMAOverlap, "none"),
 		"peers", "scalapack, cublasxt, cosma, cosma-overlap, none (default the first three)")
 	flags.Var(cli.Value(&o.only, parsePattern, "REGEXP"), "only", "keep the cases whose heading matches")
-	flags.Var(cli.Value(&o.scaling, cli.Choice("strong", "weak"), "KIND"), "scaling",
+	flags.Var(cli.Value(&o.scaling, cli.Choice(report.Strong, report.Weak), "KIND"), "scaling",
 		"plot against the ranks: strong keeps each shape, weak grows its volume with them")
+	flags.Var(cli.Value(&s.baseRanks, cli.Range(1, 1<<24), "N"), "base-ranks",
+		"with --scaling weak, the rank count that gets --shapes as given (default the fewest of --ranks)")
 	flags.Var(cli.Value(&o.block, cli.Range(1, 1<<30), "N"), "block", "the block size of the block-cyclic layout")
 }
 
@@ -130,7 +134,7 @@ func (o *options) runFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.cosmaPxgemm, "cosma-pxgemm", "", "the `PATH` of COSMA's pxgemm_miniapp")
 	flags.BoolVar(&o.list, "list", false, "print the cases and stop")
 	flags.BoolVar(&o.model, "model", false, "compute planned words per rank instead of measuring (default 65536 on up to 2²⁰ ranks)")
-	flags.StringArrayVar(&o.from, "from", nil, "read a saved JSON `FILE` instead of measuring; may be repeated")
+	flags.StringArrayVar(&o.from, "from", nil, "merge one saved JSON `FILE` or more instead of measuring, as in --from jobs/*.json")
 	flags.StringVar(&o.json.path, "json", "", "write the results to a `FILE`, after every case")
 	flags.StringVar(&o.csv.path, "csv", "", "write the rows to a `FILE`, after every case")
 	flags.StringVar(&o.plot.path, "plot", "", "draw the results in an .svg, .png or .pdf `FILE`")

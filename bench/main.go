@@ -3,6 +3,7 @@
 //
 //	bench --suite quick
 //	bench --shapes 4096 --ranks 1,2,4,8 --scaling strong --plot scaling.svg
+//	bench --from jobs/*.json --plot scaling.svg
 //	bench --model --shapes 65536 --plot model.svg
 //	bench --simulate --shapes 65536 --ranks 16,64 --plot simulated.svg
 //
@@ -21,14 +22,17 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/bench/internal/report"
 	"github.com/gocosma/gocosma/bench/internal/worker"
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/comm/mpi"
 	"github.com/gocosma/gocosma/internal/quote"
+	"github.com/gocosma/gocosma/internal/version"
 )
 
 // workerArgument starts bench as one of its own ranks. It is followed by the
@@ -78,6 +82,7 @@ func run(ctx context.Context, arguments []string, out, log io.Writer) error {
 	for _, argument := range arguments {
 		results.Command = append(results.Command, quote.Path(argument))
 	}
+	o.warnOfFixedShapes()
 	switch {
 	case o.list:
 		for _, c := range o.cases {
@@ -104,21 +109,19 @@ func run(ctx context.Context, arguments []string, out, log io.Writer) error {
 	return errors.Join(o.saveData(results), o.savePlot(results))
 }
 
-// readSaved reads the files of --from. Any sweep that kept its shapes can be drawn as strong scaling.
-func (o *options) readSaved() (*report.Results, error) {
-	results, err := report.Read(o.from...)
-	if err != nil || o.scaling == "" {
-		return results, err
+// origin says when and by what this run's results are made.
+func (o *options) origin() report.Origin {
+	return report.Origin{
+		Date:    o.started.UTC().Format(time.RFC3339),
+		Version: version.Module(),
+		JobID:   job.BatchID(),
 	}
-	shapesGrow := results.Scaling == "weak"
-	switch {
-	case o.scaling == "strong" && shapesGrow:
-		return nil, errors.New("--scaling strong: the shapes of the saved results grow with the ranks, which is weak scaling")
-	case o.scaling == "weak" && !shapesGrow:
-		return nil, errors.New("--scaling weak: the shapes of the saved results do not grow with the ranks: run the sweep again with this flag")
+}
+
+func (o *options) warn(warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(o.log, "bench: warning:", warning)
 	}
-	results.Scaling = o.scaling
-	return results, nil
 }
 
 func join[V fmt.Stringer](values []V) string {
@@ -135,6 +138,7 @@ func (o *options) addModel(results *report.Results) error {
 		if err != nil {
 			return err
 		}
+		point.Origin = o.origin()
 		if !slices.Contains(results.Model, point) { // cases may differ only in what the model ignores
 			results.Model = append(results.Model, point)
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 type runner struct {
 	options *options
 	launch  *launch // nil when no ranks are running
+	// survey is what the latest launch said of itself. It is empty if that failed.
+	survey job.Reply
 }
 
 // measure runs the sweep. Each case is printed and saved as soon as it ends.
@@ -30,7 +33,10 @@ func (o *options) measure(ctx context.Context, results *report.Results, out io.W
 		for _, line := range results.Describe(reply.Machine) {
 			fmt.Fprintln(out, line)
 		}
-		rows := results.Add(c.Product, reply.Series)
+		o.noteBlock(reply.Series)
+		run := report.Run{Platform: reply.Platform, Origin: o.origin()}
+		run.JobID = cmp.Or(reply.BatchID, run.JobID)
+		rows := results.Add(c.Product, reply.Series, run)
 		report.PrintCase(out, rows)
 		err = o.saveData(results)
 		if err != nil {
@@ -43,6 +49,15 @@ func (o *options) measure(ctx context.Context, results *report.Results, out io.W
 		err = errors.Join(err, fmt.Errorf("%d rows failed or are wrong", faults))
 	}
 	return err
+}
+
+// noteBlock records the block size in the series that depend on it.
+func (o *options) noteBlock(series []job.Series) {
+	for i := range series {
+		if series[i].Layout == job.BlockCyclic {
+			series[i].Block = o.block
+		}
+	}
 }
 
 // measureCase returns a series for every entry of a case, even if the ranks fail.
@@ -94,6 +109,8 @@ func (r *runner) firstHalf(ctx context.Context, c job.Case) (job.Reply, error) {
 // giveUp forgets a launch that has failed, and adds a failed series to the reply for each entry.
 func (r *runner) giveUp(c job.Case, reply job.Reply, cause error) job.Reply {
 	r.launch = nil
+	reply.Platform = r.survey.Platform
+	reply.BatchID = r.survey.BatchID
 	for _, e := range c.Entries {
 		reply.Series = append(reply.Series, job.Series{Entry: e, Status: job.Failed, Note: cause.Error()})
 	}
@@ -110,13 +127,22 @@ func (o *options) launchSizeFor(c job.Case) launchSize {
 	return launchSize{ranks: c.Ranks, threads: o.threads}
 }
 
-// ensureLaunch makes sure that a launch of the given size is running.
+// ensureLaunch makes sure that a launch of the given size is running. A new one is
+// surveyed at once, so that a warning comes before the time is spent.
 func (r *runner) ensureLaunch(ctx context.Context, size launchSize) (err error) {
 	if r.launch != nil && r.launch.size == size {
 		return nil
 	}
 	r.endLaunch()
+	r.survey = job.Reply{}
 	r.launch, err = startLaunch(ctx, r.options.launcher, size, r.options.log)
+	if err != nil {
+		return err
+	}
+	r.survey, err = r.launch.ask(job.Request{Survey: true}, r.options.timeout)
+	if r.survey.Platform.IsOversubscribed() {
+		r.options.warn(report.Oversubscription(size.ranks, r.survey.Platform))
+	}
 	return err
 }
 

@@ -121,6 +121,7 @@ func (o *options) newSimulation(p job.Product, e job.Entry, simulator simgrid.Si
 	s := report.Simulation{
 		Product: p,
 		Entry:   e,
+		Origin:  o.origin(),
 		Cluster: report.Cluster{
 			Simulator:    simulator.Name,
 			RanksPerNode: cmp.Or(o.ranksPerNode, 1),

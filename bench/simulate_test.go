@@ -79,6 +79,8 @@ func TestASimulatedClusterOfSharedNodes(t *testing.T) {
 	}
 	assert.InDelta(t, 1, all[0].OverFloor, 1e-4, "one rank only multiplies")
 	assert.FileExists(t, "s.svg")
+	onOne, onSixteen := all[0], all[8]
+	assert.InEpsilon(t, onOne.Simulated/16/onSixteen.Simulated, onSixteen.Parallel, 1e-9)
 }
 
 func TestAFailedSimulationIsARow(t *testing.T) {
@@ -134,26 +136,4 @@ func TestALinkPutsRanksOnTheirOwnNodes(t *testing.T) {
 		}
 	}
 	assert.Greater(t, sent["link=100GB/s"], sent[""])
-}
-
-func TestSavedResultsTakeAScaling(t *testing.T) {
-	t.Chdir(t.TempDir())
-	const simulations = `"simulated": [{"ranks": 8, "simulated_over_floor": 1.5}, {"ranks": 16, "simulated_over_floor": 2}]`
-	require.NoError(t, os.WriteFile("plain.json", []byte(`{"format": 1, `+simulations+`}`), 0o666))
-	require.NoError(t, os.WriteFile("weak.json", []byte(`{"format": 1, "scaling": "weak", `+simulations+`}`), 0o666))
-
-	_, err := inProcess(t, "--from plain.json --scaling strong --plot s.svg")
-	require.NoError(t, err)
-	drawn, err := os.ReadFile("s.svg")
-	require.NoError(t, err)
-	assert.Contains(t, string(drawn), "strong scaling")
-	assert.Contains(t, string(drawn), ">16<")
-	assert.NotContains(t, string(drawn), ">12.5<")
-
-	_, err = inProcess(t, "--from weak.json --scaling weak")
-	assert.NoError(t, err)
-	_, err = inProcess(t, "--from weak.json --scaling strong")
-	assert.ErrorContains(t, err, "grow with the ranks")
-	_, err = inProcess(t, "--from plain.json --scaling weak")
-	assert.ErrorContains(t, err, "do not grow with the ranks")
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/bench/internal/report"
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/cli/level3"
 )
@@ -31,6 +33,8 @@ type sweep struct {
 	peers    []string
 
 	effort job.Effort
+	// baseRanks is the rank count from which weak scaling grows the shapes, or 0 for the fewest.
+	baseRanks int
 }
 
 // over returns the lists of s, and those of base where s has none. The effort is base's.
@@ -51,6 +55,7 @@ func (s sweep) over(base sweep) sweep {
 		variants:   or(s.variants, base.variants),
 		peers:      or(s.peers, base.peers),
 		effort:     base.effort,
+		baseRanks:  cmp.Or(s.baseRanks, base.baseRanks),
 	}
 }
 
@@ -63,7 +68,7 @@ func or[V any](first, second []V) []V {
 
 // expand returns the cases of some sweeps, by rising rank count so that each
 // count needs one launch. Entries on the same product join one case.
-func expand(sweeps []sweep, scaling string) (cases []job.Case) {
+func expand(sweeps []sweep, scaling report.Scaling) (cases []job.Case) {
 	for _, s := range sweeps {
 		for _, p := range s.products(scaling) {
 			i := slices.IndexFunc(cases, func(c job.Case) bool { return c.Product == p })
@@ -83,8 +88,8 @@ func expand(sweeps []sweep, scaling string) (cases []job.Case) {
 }
 
 // products returns every combination of the lists that choose products. Under
-// weak scaling, a shape is that of the fewest ranks, and its volume grows with them.
-func (s sweep) products(scaling string) []job.Product {
+// weak scaling, a shape is that of the base rank count, and its volume grows with the ranks.
+func (s sweep) products(scaling report.Scaling) []job.Product {
 	all := []job.Product{{}}
 	all = cross(all, s.backends, func(p *job.Product, v string) { p.Backend = v })
 	all = cross(all, s.types, func(p *job.Product, v string) { p.Type = v })
@@ -101,11 +106,12 @@ func (s sweep) products(scaling string) []job.Product {
 		}
 	})
 	all = cross(all, s.ranks, func(p *job.Product, v int) { p.Ranks = v })
+	baseRanks := cmp.Or(s.baseRanks, slices.Min(s.ranks))
 	for i := range all {
 		p := &all[i]
 		p.Shape = p.Base
-		if scaling == "weak" {
-			growth := float64(p.Ranks) / float64(slices.Min(s.ranks))
+		if scaling == report.Weak {
+			growth := float64(p.Ranks) / float64(baseRanks)
 			p.Shape = p.Base.Grow(growth)
 		}
 	}

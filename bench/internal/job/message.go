@@ -10,7 +10,9 @@ const ReplyMark = "bench-reply:"
 // Request asks for one half of a case's calls. The ranks sleep between the
 // halves, while the command runs the peers that are programs of their own.
 type Request struct {
-	// Start is the case to begin. Only a [FinishRequest] has none.
+	// Survey asks only where the ranks are. It is the first request of a launch.
+	Survey bool
+	// Start is the case to begin. A survey and a [FinishRequest] have none.
 	Start *Case
 	// Block is the block size of the block-cyclic layout.
 	Block int
@@ -30,6 +32,10 @@ type Reply struct {
 	Series  []Series
 	Threads int      // rank 0's share of its CPUs
 	Machine []string // the MPI, BLAS and GPUs in use, for people
+
+	Platform Platform
+	// BatchID is rank 0's. A launcher such as srun may have made a job for the ranks alone.
+	BatchID string
 }
 
 // Status says how far a series can be trusted.
@@ -47,6 +53,7 @@ const (
 // Series is the measurement of one entry. Times are the slowest rank's, in ms.
 type Series struct {
 	Entry
+	Block   int       `json:"block,omitempty"` // of the block-cyclic layout
 	Status  Status    `json:"status"`
 	Note    string    `json:"note,omitempty"`
 	First   float64   `json:"first_ms,omitempty"`

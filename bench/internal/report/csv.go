@@ -3,7 +3,10 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
+	"slices"
 	"strconv"
+
+	"github.com/gocosma/gocosma/bench/internal/job"
 )
 
 // CSV returns a line for each row of r, or for each simulation, or for each point if it is a model.
@@ -24,6 +27,19 @@ func textField(heading, value string) csvField { return csvField{heading: headin
 
 func numberField[N int | int64 | float64](heading string, x N) csvField {
 	return textField(heading, strconv.FormatFloat(float64(x), 'f', -1, 64))
+}
+
+// positiveField is a number of which 0 means that there is none.
+func positiveField[N int | int64 | float64](heading string, x N) csvField {
+	return numberField(heading, x).onlyIf(x != 0)
+}
+
+// onlyIf leaves a field empty unless its value is known.
+func (f csvField) onlyIf(isKnown bool) csvField {
+	if !isKnown {
+		f.value = ""
+	}
+	return f
 }
 
 // encodeCSV returns a line of headings, and then a line for each item.
@@ -47,6 +63,8 @@ func encodeCSV[V any](items []V, fields func(V) []csvField) ([]byte, error) {
 }
 
 func (r Row) fields() []csvField {
+	hasDetails := r.Details != job.Details{}
+	hasPlan := hasDetails && !r.IsRoutine()
 	fields := []csvField{
 		textField("backend", r.Backend),
 		textField("type", r.Type),
@@ -62,26 +80,26 @@ func (r Row) fields() []csvField {
 		numberField("k", r.K),
 		numberField("beta", r.Beta),
 		numberField("ranks", r.Ranks),
-		numberField("ranks_used", r.RanksUsed),
+		positiveField("ranks_used", r.RanksUsed),
 		numberField("calls", len(r.Times)),
-		numberField("first_ms", r.First),
-		numberField("median_ms", r.Median),
-		numberField("spread", r.Spread),
-		numberField("gflops", r.GFlops),
-		numberField("over_floor", r.OverFloor),
-		numberField("over_default", r.OverDefault),
-		numberField("over_fewest_ranks", r.OverFewestRanks),
-		numberField("speed_up", r.SpeedUp),
-		numberField("pss_bytes", r.PSS),
-		numberField("planned_memory_bytes", r.PlannedMemory),
-		numberField("message_bytes_per_rank", r.MessageBytes),
-		numberField("words_per_rank", r.Words),
-		numberField("lower_bound", r.LowerBound),
-		numberField("agree_ms", r.Phases.Agree),
-		numberField("pack_ms", r.Phases.Pack),
-		numberField("wait_ms", r.Phases.Wait),
-		numberField("compute_ms", r.Phases.Compute),
-		numberField("reduce_ms", r.Phases.Reduce),
+		positiveField("first_ms", r.First),
+		positiveField("median_ms", r.Median),
+		numberField("spread", r.Spread).onlyIf(r.hasSpread()),
+		positiveField("gflops", r.GFlops),
+		positiveField("over_floor", r.OverFloor),
+		positiveField("over_default", r.OverDefault),
+		positiveField("over_fewest_ranks", r.OverFewestRanks),
+		positiveField("speed_up", r.SpeedUp),
+		positiveField("pss_bytes", r.PSS),
+		numberField("planned_memory_bytes", r.PlannedMemory).onlyIf(hasPlan),
+		numberField("message_bytes_per_rank", r.MessageBytes).onlyIf(hasDetails),
+		numberField("words_per_rank", r.Words).onlyIf(hasPlan),
+		numberField("lower_bound", r.LowerBound).onlyIf(hasPlan),
+		numberField("agree_ms", r.Phases.Agree).onlyIf(hasDetails),
+		numberField("pack_ms", r.Phases.Pack).onlyIf(hasDetails),
+		numberField("wait_ms", r.Phases.Wait).onlyIf(hasDetails),
+		numberField("compute_ms", r.Phases.Compute).onlyIf(hasDetails),
+		numberField("reduce_ms", r.Phases.Reduce).onlyIf(hasDetails),
 		textField("routine", string(r.Routine)),
 		textField("side", string(r.Side)),
 		textField("uplo", string(r.Uplo)),
@@ -89,11 +107,41 @@ func (r Row) fields() []csvField {
 		textField("trans", r.Trans),
 		textField("data", string(r.Data)),
 	}
-	return append(fields, r.emulationFields()...)
+	block := []csvField{positiveField("block", r.Block)}
+	return slices.Concat(fields, r.emulationFields(), r.Efficiency.fields(), block, platformFields(r.Platform), r.Origin.fields())
+}
+
+func (e Efficiency) fields() []csvField {
+	return []csvField{
+		positiveField("efficiency", e.Parallel),
+		positiveField("efficiency_base_ranks", e.BaseRanks),
+	}
+}
+
+func platformFields(p job.Platform) []csvField {
+	return []csvField{
+		positiveField("nodes", p.Nodes),
+		positiveField("ranks_per_node", p.RanksPerNode),
+		positiveField("cores", p.Cores),
+		positiveField("ranks_per_core", p.RanksPerCore),
+		positiveField("gpus", p.GPUs),
+		textField("cpu_model", p.CPUModel),
+		textField("gpu_model", p.GPUModel),
+		textField("transport", p.Transport),
+		textField("blas", p.BLAS),
+	}
+}
+
+func (o Origin) fields() []csvField {
+	return []csvField{
+		textField("date", o.Date),
+		textField("version", o.Version),
+		textField("job_id", o.JobID),
+	}
 }
 
 func (p Point) fields() []csvField {
-	return []csvField{
+	fields := []csvField{
 		textField("steps", p.Steps),
 		numberField("m", p.M),
 		numberField("n", p.N),
@@ -105,4 +153,5 @@ func (p Point) fields() []csvField {
 		numberField("summa_words", p.SUMMA),
 		numberField("two_and_a_half_d_words", p.Layered),
 	}
+	return append(fields, p.Origin.fields()...)
 }

@@ -43,20 +43,21 @@ func printEmulation(w io.Writer, title string, rows []Row, name func(Row) string
 	t.flush()
 }
 
-// emulationFields returns r's columns on emulation, which are zero if it is off.
+// emulationFields returns r's columns on emulation, which are empty if it is off.
 func (r Row) emulationFields() []csvField {
+	isOn := r.Emulation != nil
 	tally := r.Emulation.Tally()
 	return []csvField{
-		numberField("speed_over_cublas", r.SpeedOverCublas),
-		numberField("over_unemulated", r.OverUnemulated),
-		numberField("emulated", tally.Emulated),
-		numberField("fewest_moduli", tally.FewestModuli),
-		numberField("most_moduli", tally.MostModuli),
-		numberField("not_finite", tally.NotFinite),
-		numberField("wide_range", tally.WideRange),
-		numberField("too_small", tally.TooSmall),
-		numberField("no_memory", tally.NoMemory),
-		numberField("triangular", tally.Triangular),
-		numberField("no_tensor_cores", tally.NoTensorCores),
+		positiveField("speed_over_cublas", r.SpeedOverCublas),
+		positiveField("over_unemulated", r.OverUnemulated),
+		numberField("emulated", tally.Emulated).onlyIf(isOn),
+		positiveField("fewest_moduli", tally.FewestModuli),
+		positiveField("most_moduli", tally.MostModuli),
+		numberField("not_finite", tally.NotFinite).onlyIf(isOn),
+		numberField("wide_range", tally.WideRange).onlyIf(isOn),
+		numberField("too_small", tally.TooSmall).onlyIf(isOn),
+		numberField("no_memory", tally.NoMemory).onlyIf(isOn),
+		numberField("triangular", tally.Triangular).onlyIf(isOn),
+		numberField("no_tensor_cores", tally.NoTensorCores).onlyIf(isOn),
 	}
 }

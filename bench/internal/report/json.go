@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +9,7 @@ import (
 	"github.com/gocosma/gocosma/internal/quote"
 )
 
-// Read loads and joins the results in some JSON files.
+// Read loads and joins the results in some JSON files. [Results.ChooseScaling] then relates them to each other.
 func Read(paths ...string) (*Results, error) {
 	all := &Results{Format: Format}
 	for _, path := range paths {
@@ -25,15 +24,16 @@ func Read(paths ...string) (*Results, error) {
 		if r.Format != Format {
 			return nil, fmt.Errorf("%s has format %d, and this bench reads format %d", quote.Path(path), r.Format, Format)
 		}
-		all.Describe(r.Machine)
-		all.Command = r.Command
-		all.Scaling = cmp.Or(all.Scaling, r.Scaling)
-		all.Rows = append(all.Rows, r.Rows...)
-		all.Model = append(all.Model, r.Model...)
-		all.Simulations = append(all.Simulations, r.Simulations...)
+		if r.Scaling != "" && r.Scaling != Strong && r.Scaling != Weak {
+			return nil, fmt.Errorf("%s has the scaling %s: want strong or weak", quote.Path(path), quote.Value(string(r.Scaling)))
+		}
+		all.join(&r)
 		if len(all.Simulations) > 0 && len(all.Rows)+len(all.Model) > 0 {
 			return nil, fmt.Errorf("%s would join simulated results with others: read each kind apart", quote.Path(path))
 		}
+	}
+	if len(paths) > 1 {
+		all.sortByRanks()
 	}
 	return all, nil
 }

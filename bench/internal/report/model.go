@@ -1,6 +1,9 @@
 package report
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/strategy"
 )
@@ -17,6 +20,36 @@ type Point struct {
 	LowerBound float64   `json:"lower_bound"`
 	SUMMA      float64   `json:"summa_words"`
 	Layered    float64   `json:"two_and_a_half_d_words"`
+	Origin
+}
+
+func (p Point) product() job.Product { return job.Product{Shape: p.Shape, Ranks: p.Ranks} }
+
+// model is the points of one table and one chart, by rising rank count.
+type model struct {
+	name   string
+	points []Point
+}
+
+// models divides r's points by their shapes, and by the version that planned them.
+func (r *Results) models() (all []model) {
+	versions := groupBy(r.Model, func(p Point) string { return p.Version })
+	for _, points := range versions {
+		var products []job.Product
+		for _, p := range points {
+			products = append(products, p.product())
+		}
+		for _, l := range laddersOf(products, r.Scaling) {
+			m := model{name: l.describe(r.Scaling)}
+			if len(versions) > 1 {
+				m.name += ", by gocosma " + cmp.Or(points[0].Version, "of unknown version")
+			}
+			m.points = filter(points, func(p Point) bool { return l.has(p.product()) })
+			slices.SortStableFunc(m.points, func(a, b Point) int { return cmp.Compare(a.Ranks, b.Ranks) })
+			all = append(all, m)
+		}
+	}
+	return all
 }
 
 // Model plans a product.

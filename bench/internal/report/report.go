@@ -17,11 +17,13 @@ type Results struct {
 	Format  int      `json:"format"`
 	Command []string `json:"command"`
 	Machine []string `json:"machine,omitempty"`
-	Scaling string   `json:"scaling,omitempty"` // strong or weak, if that was asked for
+	Scaling Scaling  `json:"scaling,omitempty"`
 	Rows    []Row    `json:"rows,omitempty"`
 	Model   []Point  `json:"model,omitempty"`
 	// Simulations are never among the same results as Rows or a Model.
 	Simulations []Simulation `json:"simulated,omitempty"`
+
+	hasBothScalings bool // among the files that were read
 }
 
 // Row is one entry measured on one product. A ratio divides two medians, and
@@ -41,19 +43,24 @@ type Row struct {
 	// Only a row with emulation on has these.
 	SpeedOverCublas float64 `json:"speed_over_cublas,omitempty"` // cuBLAS on resident data over ours
 	OverUnemulated  float64 `json:"over_unemulated,omitempty"`   // over the same entry with emulation off
+
+	Efficiency
+	Run
 }
 
 // Add records a case and returns its rows.
-func (r *Results) Add(p job.Product, series []job.Series) []Row {
+func (r *Results) Add(p job.Product, series []job.Series, run Run) []Row {
 	var rows []Row
 	for _, s := range withFloor(series) {
-		rows = append(rows, newRow(p, s))
+		rows = append(rows, newRow(p, s, run))
 	}
 	for i := range rows {
-		rows[i].compare(rows, r.Rows)
+		rows[i].compare(rows)
 	}
+	earlier := len(r.Rows)
 	r.Rows = append(r.Rows, rows...)
-	return rows
+	r.compareRankCounts()
+	return r.Rows[earlier:]
 }
 
 // Describe adds the lines about the machine that r lacks, and returns those.
@@ -133,8 +140,8 @@ func ratio(a, b float64) float64 {
 }
 
 // newRow gives no figures to a series that is wrong or was cut short.
-func newRow(p job.Product, s job.Series) Row {
-	row := Row{Product: p, Series: s}
+func newRow(p job.Product, s job.Series, run Run) Row {
+	row := Row{Product: p, Series: s, Run: run}
 	if s.Status == job.Correct || s.Status == job.Unchecked {
 		row.Median = Median(s.Times)
 		middleHalf := quantile(s.Times, 0.75) - quantile(s.Times, 0.25)
@@ -148,20 +155,12 @@ func newRow(p job.Product, s job.Series) Row {
 	return row
 }
 
-// compare fills in the ratios to the rows of r's case and of earlier cases.
-func (r *Row) compare(same, earlier []Row) {
+// hasSpread reports whether r has times enough for one.
+func (r Row) hasSpread() bool { return r.Median > 0 && len(r.Times) > 1 }
+
+// compare fills in the ratios to the rows of r's case.
+func (r *Row) compare(same []Row) {
 	r.OverFloor = ratio(r.Median, medianOf(same, r.floorEntry()))
-	if r.Name == job.Floor {
-		return
-	}
-	fewest := r.Ranks
-	for _, o := range earlier {
-		sameCurve := o.Entry == r.Entry && o.unscaled() == r.unscaled()
-		if sameCurve && o.Ranks < fewest && o.Median > 0 {
-			fewest = o.Ranks
-			r.OverFewestRanks = r.Median / o.Median
-		}
-	}
 	if r.Name != job.Ours {
 		return
 	}
@@ -199,16 +198,6 @@ func fastest(rows []Row, match func(Row) bool) (least float64) {
 		}
 	}
 	return least
-}
-
-// unscaled returns r's product without what a scaling curve varies: it has the
-// shape that was asked for, and no ranks.
-func (r Row) unscaled() job.Product { return unscaled(r.Product) }
-
-func unscaled(p job.Product) job.Product {
-	p.Shape = p.Base
-	p.Ranks = 0
-	return p
 }
 
 // filter returns the items to keep, in a new slice.

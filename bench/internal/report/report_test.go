@@ -18,7 +18,7 @@ func product(ranks int) job.Product {
 	return job.Product{Backend: "gpu", Type: "double", Shape: shape, Base: shape, Transpose: "NN", Ranks: ranks}
 }
 
-func series(name, layout, variant string, status job.Status, times ...float64) job.Series {
+func seriesOf(name, layout, variant string, status job.Status, times ...float64) job.Series {
 	return job.Series{Entry: job.Entry{Name: name, Layout: layout, Variant: variant}, Status: status, First: 99, Times: times}
 }
 
@@ -26,16 +26,16 @@ func sample() *Results {
 	r := &Results{Format: Format}
 	for _, ranks := range []int{1, 4} {
 		r.Add(product(ranks), []job.Series{
-			series(job.Ours, job.Native, "", job.Correct, 10*float64(ranks), 1000, 1),
-			series(job.Ours, job.Native, "resident", job.Correct, 5),
-			series(job.Floor, "", job.Upload, job.Unchecked, 8),
-			series(job.Floor, "", job.Gemm, job.Unchecked, 4),
-			series(job.Floor, "", job.Download, job.Unchecked, 2),
-			series(job.Floor, "", job.Duplex, job.Unchecked, 9),
-			series(job.COSMA, job.Native, "", job.Unchecked, 20, 40),
-			series(job.CublasXt, job.Native, "", job.Wrong, 1),
-			series(job.COSMA, job.BlockCyclic, "", job.Unchecked, 2),
-		})
+			seriesOf(job.Ours, job.Native, "", job.Correct, 10*float64(ranks), 1000, 1),
+			seriesOf(job.Ours, job.Native, "resident", job.Correct, 5),
+			seriesOf(job.Floor, "", job.Upload, job.Unchecked, 8),
+			seriesOf(job.Floor, "", job.Gemm, job.Unchecked, 4),
+			seriesOf(job.Floor, "", job.Download, job.Unchecked, 2),
+			seriesOf(job.Floor, "", job.Duplex, job.Unchecked, 9),
+			seriesOf(job.COSMA, job.Native, "", job.Unchecked, 20, 40),
+			seriesOf(job.CublasXt, job.Native, "", job.Wrong, 1),
+			seriesOf(job.COSMA, job.BlockCyclic, "", job.Unchecked, 2),
+		}, Run{})
 	}
 	return r
 }
@@ -56,8 +56,8 @@ func TestRatios(t *testing.T) {
 
 func TestTheFloorOfCPUsIsItsFastestCandidate(t *testing.T) {
 	rows := new(Results).Add(product(2), []job.Series{
-		series(job.Floor, "", job.Cube, job.Unchecked, 8), series(job.Floor, "", job.Brick, job.Unchecked, 5),
-	})
+		seriesOf(job.Floor, "", job.Cube, job.Unchecked, 8), seriesOf(job.Floor, "", job.Brick, job.Unchecked, 5),
+	}, Run{})
 	assert.Equal(t, "set by brick", rows[0].Note)
 	assert.Equal(t, 1.6, rows[1].OverFloor)
 }

@@ -3,11 +3,10 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/strategy"
@@ -46,6 +45,9 @@ type Simulation struct {
 	OverFloor              float64 `json:"simulated_over_floor,omitempty"`
 	Predicted              float64 `json:"predicted_ms,omitempty"` // by the planner's own model
 	PredictedOverSimulated float64 `json:"predicted_over_simulated,omitempty"`
+
+	Efficiency
+	Origin
 }
 
 // AddSimulation works out a simulation's floor and ratios, and records it.
@@ -54,14 +56,19 @@ func (r *Results) AddSimulation(s Simulation) {
 	s.OverFloor = ratio(s.Simulated, s.Floor)
 	s.PredictedOverSimulated = ratio(s.Predicted, s.Simulated)
 	r.Simulations = append(r.Simulations, s)
+	r.compareRankCounts()
+}
+
+func (s Simulation) nodes() int {
+	perNode := max(1, s.RanksPerNode)
+	return (s.Ranks + perNode - 1) / perNode
 }
 
 // floorSeconds returns the larger of two times: that of a rank's equal share of the
 // arithmetic, and that of the fewest words that a node must receive.
 func (s Simulation) floorSeconds() float64 {
 	arithmetic := s.Volume() * s.Kind().Flops() / float64(s.Ranks) / s.FlopRate
-	nodes := (s.Ranks + s.RanksPerNode - 1) / s.RanksPerNode
-	onNodes, err := strategy.New(strategy.Problem{M: s.M, N: s.N, K: s.K, Ranks: nodes})
+	onNodes, err := strategy.New(strategy.Problem{M: s.M, N: s.N, K: s.K, Ranks: s.nodes()})
 	if err != nil {
 		return 0 // what cannot be planned has not been simulated either
 	}
@@ -105,7 +112,8 @@ func printSimulations(w io.Writer, all []Simulation) {
 }
 
 func (s Simulation) fields() []csvField {
-	return []csvField{
+	wasTraced := s.Simulated > 0 || s.SmallestSide > 0
+	fields := []csvField{
 		textField("simulator", s.Simulator),
 		textField("backend", s.Backend),
 		textField("type", s.Type),
@@ -117,66 +125,59 @@ func (s Simulation) fields() []csvField {
 		numberField("m", s.M),
 		numberField("n", s.N),
 		numberField("k", s.K),
-		numberField("block", s.Block),
+		positiveField("block", s.Block),
 		numberField("ranks", s.Ranks),
 		numberField("ranks_per_node", s.RanksPerNode),
 		numberField("flop_rate", s.FlopRate),
 		numberField("link_rate", s.LinkRate),
-		numberField("simulated_ms", s.Simulated),
-		numberField("floor_ms", s.Floor),
-		numberField("simulated_over_floor", s.OverFloor),
-		numberField("predicted_ms", s.Predicted),
-		numberField("predicted_over_simulated", s.PredictedOverSimulated),
-		numberField("busiest_rank_messages", s.Messages),
-		numberField("network_bytes", s.NetworkBytes),
-		numberField("smallest_side", s.SmallestSide),
+		positiveField("simulated_ms", s.Simulated),
+		positiveField("floor_ms", s.Floor),
+		positiveField("simulated_over_floor", s.OverFloor),
+		positiveField("predicted_ms", s.Predicted),
+		positiveField("predicted_over_simulated", s.PredictedOverSimulated),
+		numberField("busiest_rank_messages", s.Messages).onlyIf(wasTraced),
+		numberField("network_bytes", s.NetworkBytes).onlyIf(wasTraced),
+		positiveField("smallest_side", s.SmallestSide),
 	}
+	return slices.Concat(fields, s.Efficiency.fields(), s.Origin.fields())
 }
 
-const simulatedAxis = "simulated time / floor"
-
-// simulationPlot gives each product on one cluster a line, with marks for each layout and variant.
-func simulationPlot(all []Simulation) (*plot.Plot, error) {
-	var labels []string
-	lineOf := map[string]float64{}
-	for line, same := range groupBy(all, Simulation.label) {
-		labels = append(labels, same[0].label())
-		lineOf[same[0].label()] = float64(line)
+// timing returns s's simulated time. It is of use only if it is valid.
+func (s Simulation) timing() timing {
+	t := timing{
+		series:    series{name: s.path(), isOurs: true, block: s.Block, setup: setup{version: s.Version}},
+		product:   withoutBase(s.Product),
+		platform:  job.Platform{Nodes: s.nodes()},
+		megaflops: s.Volume() * s.Kind().Flops() / 1e6,
+		floor:     s.Floor,
+		jobs:      1,
 	}
-	curves := simulatedCurves(all, func(s Simulation, overFloor float64) plotter.XY {
-		return plotter.XY{X: overFloor, Y: lineOf[s.label()]}
-	})
-	title := fmt.Sprintf("Simulated by %s, not measured (less is better)\n%v", all[0].Simulator, all[0].Cluster)
-	return marksPlot(newPlot(title, simulatedAxis), labels, curves)
+	return t.lasting(s.Simulated)
 }
 
-// simulatedScalingPlot draws one product on one kind of cluster against its ranks.
-func simulatedScalingPlot(scaling string, all []Simulation) (*plot.Plot, error) {
-	curves := simulatedCurves(all, func(s Simulation, overFloor float64) plotter.XY {
-		return plotter.XY{X: float64(s.Ranks), Y: overFloor}
-	})
-	first := all[0]
-	title := fmt.Sprintf("%s %s %v %s, %s scaling, simulated by %s\n%v",
-		first.Backend, first.Type, first.Base, first.Transpose, scaling, first.Simulator, first.Cluster)
-	return linePlot(title, simulatedAxis, curves)
+// lasting returns t with another time, which has no spread.
+func (t timing) lasting(ms float64) timing {
+	t.ms = ms
+	t.fast = ms
+	t.slow = ms
+	return t
 }
 
-// simulatedCurves returns two curves for each layout and variant: its simulated
-// times over the floor, and any predicted ones.
-func simulatedCurves(all []Simulation, point func(s Simulation, overFloor float64) plotter.XY) (curves []curve) {
-	for _, same := range groupBy(all, Simulation.path) {
-		simulated := curve{name: same[0].path() + ", simulated"}
-		predicted := curve{name: same[0].path() + ", predicted", isPrediction: true}
-		for _, s := range same {
-			simulated.points = append(simulated.points, point(s, s.OverFloor))
-			if s.Predicted > 0 {
-				predicted.points = append(predicted.points, point(s, s.Predicted/s.Floor))
-			}
+// simulatedTimings returns the simulated and the predicted time of each simulation, and the floor of each product.
+func simulatedTimings(all []Simulation) (timings []timing) {
+	for _, s := range all {
+		simulated := s.timing()
+		if !simulated.isValid() {
+			continue
 		}
-		curves = append(curves, simulated)
-		if predicted.points != nil {
-			curves = append(curves, predicted)
+		predicted := simulated.lasting(s.Predicted)
+		predicted.series = series{name: s.path() + ", predicted", role: prediction, block: s.Block, setup: simulated.setup}
+		floor := simulated.lasting(s.Floor)
+		floor.series = series{name: ceiling, role: limit, setup: simulated.setup}
+		timings = append(timings, simulated, predicted)
+		if !slices.Contains(timings, floor) { // all layouts and variants have the same
+			timings = append(timings, floor)
 		}
 	}
-	return curves
+	return filter(timings, timing.isValid)
 }

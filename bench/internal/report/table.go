@@ -19,15 +19,16 @@ func (r *Results) Print(w io.Writer) {
 	for _, line := range r.Machine {
 		fmt.Fprintln(w, line)
 	}
-	for _, rows := range groupBy(r.Rows, func(r Row) job.Product { return r.Product }) {
+	for _, rows := range casesOf(r.Rows) {
 		PrintCase(w, rows)
 	}
 	r.PrintSummary(w)
-	for _, points := range groupBy(r.Model, func(p Point) job.Shape { return p.Base }) {
-		printModel(w, points)
+	for _, m := range r.models() {
+		m.print(w)
 	}
 	for _, simulations := range byCluster(r.Simulations) {
 		printSimulations(w, simulations)
+		r.printStudies(w, "simulated: ", simulatedTimings(simulations))
 	}
 }
 
@@ -58,9 +59,14 @@ func figure(x float64) string {
 	return fmt.Sprintf("%.0f", x)
 }
 
+func percent(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) }
+
 // PrintCase writes the rows of one product, and then the details of ours.
 func PrintCase(w io.Writer, rows []Row) {
 	fmt.Fprintf(w, "\n%v\n", rows[0].Product)
+	if rows[0].Run != (Run{}) {
+		fmt.Fprintln(w, " ", rows[0].describe())
+	}
 	printTimes(w, rows)
 	detailed := filter(rows, func(r Row) bool { return r.Details != job.Details{} })
 	if len(detailed) > 0 {
@@ -76,10 +82,14 @@ func printTimes(w io.Writer, rows []Row) {
 		if r.Note != "" {
 			result += ": " + r.Note
 		}
+		spread := "-"
+		if r.hasSpread() {
+			spread = percent(r.Spread)
+		}
 		t.line(
 			r.Entry.String(),
 			figure(r.Median),
-			fmt.Sprintf("%.0f%%", 100*r.Spread),
+			spread,
 			strconv.Itoa(len(r.Times)),
 			figure(r.First),
 			figure(r.GFlops),
@@ -119,7 +129,7 @@ func printDetails(w io.Writer, rows []Row) {
 	t.flush()
 }
 
-// PrintSummary writes each of our entries' ratios over all products.
+// PrintSummary writes each of our entries' ratios over all products, and then any scaling studies.
 func (r *Results) PrintSummary(w io.Writer) {
 	ours := filter(r.Rows, func(r Row) bool { return r.Name == job.Ours && r.Median != 0 })
 	if len(ours) == 0 {
@@ -136,6 +146,7 @@ func (r *Results) PrintSummary(w io.Writer) {
 	t.flush()
 	fullName := func(r Row) string { return job.Words(r.Product.String(), r.Layout, r.Variant) }
 	printEmulation(w, "\nall entries with emulation on\n", ours, fullName)
+	r.printStudies(w, "", measuredTimings(r.Rows))
 }
 
 func summarise(rows []Row, field func(Row) float64) string {
@@ -151,11 +162,11 @@ func summarise(rows []Row, field func(Row) float64) string {
 	return fmt.Sprintf("%.2f (%.2f to %.2f)", stat.GeometricMean(values, nil), slices.Min(values), slices.Max(values))
 }
 
-func printModel(w io.Writer, points []Point) {
-	fmt.Fprintf(w, "\nmodel of %v, not measured: words received per rank\n", points[0].Base)
+func (m model) print(w io.Writer) {
+	fmt.Fprintf(w, "\nmodel of %s, not measured: words received per rank\n", m.name)
 	t := newTable(w, "ranks", "used", "gocosma", "lower bound", "2D SUMMA", "2.5D", "steps")
 	words := func(x float64) string { return fmt.Sprintf("%.4g", x) }
-	for _, p := range points {
+	for _, p := range m.points {
 		t.line(
 			strconv.Itoa(p.Ranks),
 			strconv.Itoa(p.RanksUsed),

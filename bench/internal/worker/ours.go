@@ -107,6 +107,7 @@ func resourcesOf(info cosma.Info, report cosma.Report) resources {
 		gpus:    len(info.GPUs),
 		grid:    report.Grid,
 		machine: append(machine, info.Notes...),
+		info:    info,
 	}
 }
 

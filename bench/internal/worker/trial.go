@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/verify"
@@ -67,6 +68,7 @@ type resources struct {
 	gpus    int
 	grid    strategy.Split
 	machine []string // the same, for people
+	info    cosma.Info
 }
 
 // Portions of a case's time.
@@ -268,7 +270,12 @@ func (t *trial) callAndCheck(c *contender) {
 }
 
 func (t *trial) reply() job.Reply {
-	reply := job.Reply{Threads: t.resources.threads, Machine: t.resources.machine}
+	reply := job.Reply{
+		Threads:  t.resources.threads,
+		Machine:  t.resources.machine,
+		Platform: withLibrary(t.platform, t.resources.info),
+		BatchID:  job.BatchID(),
+	}
 	for _, c := range t.contenders {
 		reply.Series = append(reply.Series, c.series)
 	}

@@ -22,6 +22,8 @@ type worker struct {
 	world  comm.Comm
 	conn   *wire.Conn
 	device *cuda.Device // opened by rank 0 at the first case on a GPU
+	// platform has the nodes and CPUs, once they have been surveyed.
+	platform job.Platform
 	// foreign is the memory that ScaLAPACK has left in the process.
 	foreign int64
 }
@@ -51,6 +53,8 @@ func (w *worker) serve(requests *json.Decoder, replies io.Writer) error {
 			return err
 		case request == nil: // the command has closed its end
 			return nil
+		case request.Survey:
+			err = w.survey()
 		case request.StartsCase():
 			current = w.start(*request)
 		case current != nil:
@@ -60,12 +64,20 @@ func (w *worker) serve(requests *json.Decoder, replies io.Writer) error {
 		}
 		if w.conn.Rank() == 0 && err == nil {
 			fmt.Fprint(replies, job.ReplyMark)
-			err = json.NewEncoder(replies).Encode(current.reply())
+			err = json.NewEncoder(replies).Encode(w.replyOn(current))
 		}
 		if err := w.conn.Check("reply", err); err != nil {
 			return err
 		}
 	}
+}
+
+// replyOn returns what is known of a trial or, before the first, of the ranks.
+func (w *worker) replyOn(current *trial) job.Reply {
+	if current == nil {
+		return job.Reply{Platform: w.platform, BatchID: job.BatchID()}
+	}
+	return current.reply()
 }
 
 // next returns the next request, or nil after the last.
