@@ -13,6 +13,9 @@ import (
 
 const margin = 4 * vg.Millimeter
 
+// widerFont leaves room for the font that the viewer of an SVG may use in place of ours.
+const widerFont = 1.25
+
 var (
 	titleStyle = textStyle(13)
 	noteStyle  = textStyle(10)
@@ -71,6 +74,7 @@ func (p *page) addChart(c chart) error {
 	}
 	legend := legendOf(c.panels[0])
 	size := legend.Rectangle(draw.Canvas{}).Size()
+	size.X *= widerFont
 	size.Y += legend.TextStyle.FontExtents().Descent
 	p.add(piece{area: areaFrom(corner, size), draw: legend.Draw})
 	return nil
@@ -78,7 +82,7 @@ func (p *page) addChart(c chart) error {
 
 func (p *page) addText(line string, style text.Style) {
 	const leading = 2
-	size := vg.Point{X: style.Width(line), Y: style.Height(line) + leading}
+	size := vg.Point{X: widerFont * style.Width(line), Y: style.Height(line) + leading}
 	p.add(piece{
 		area: areaFrom(vg.Point{X: margin, Y: -p.size.Y}, size),
 		draw: func(c draw.Canvas) { c.FillText(style, vg.Point{X: c.Min.X, Y: c.Max.Y}, line) },
