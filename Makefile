@@ -1,12 +1,12 @@
 # make test     install the Debian packages that are missing, then run every check
 # make test-gpu run the GPU tests, on a machine that has one
-# make gpu-kit  gather the drop-in's GPU test in build/gpu-kit, for a machine without Go or ScaLAPACK
+# make gpu-kit  gather the GPU tests of the C libraries in build/gpu-kit, for a machine without Go or ScaLAPACK
 # make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
 # make test-cosma  preload the drop-in into a program on the C++ COSMA, which is installed likewise
 # make test-cp2k  compare Debian's CP2K with and without the drop-in, on WATERS molecules and RANKS ranks
 # make simulate replay five large products on a simulated GPU cluster, into build/simulated.*
-# make lib      build libcosma.so, the two drop-ins and their engine into build/
-# make install  install them, cosma.h and the pkg-config and CMake files under PREFIX;
+# make lib      build the two C interfaces, the two drop-ins and their engine into build/
+# make install  install them, their headers and the pkg-config and CMake files under PREFIX;
 #               with COSMA_PACKAGE=yes, also a CMake package for find_package(cosma)
 # make ptx      compile the GPU kernels again, with an nvcc that micromamba installs under build/
 # make build/pxgemm-speed build/pblas-speed  build the benchmarks of the drop-ins, with MPICC and SCALAPACK
@@ -58,14 +58,14 @@ test-gpu:
 	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./internal/ozaki ./gpu ./examples/gpu ./cosma ./miniapp ./bench ./capi -run GPU
 
 # In that directory, with its lib on LD_LIBRARY_PATH, run:
-#   GOCOSMA_TEST_GPU=1 GOCOSMA_TEST_KIT=$PWD ./capi.test -test.run GPUPasses/real
+#   GOCOSMA_TEST_GPU=1 GOCOSMA_TEST_KIT=$PWD ./capi.test -test.run '(GPUPasses|GPUArrays)/real'
 KIT = $(BUILD)/gpu-kit
 NETLIB = $(wildcard /usr/lib/*/scalapack/openmpi-tests/PBLAS)
 
 gpu-kit: lib
 	mkdir -p $(KIT)/PBLAS $(KIT)/lib
 	go test -c -ldflags=-w -o $(KIT)/capi.test ./capi
-	cp -r capi/testdata $(BUILD)/libgocosma_pblas.so $(BUILD)/libgocosma.so $(KIT)
+	cp -r capi/testdata capi/*.h $(LIBRARIES) $(KIT)
 	cp $(NETLIB)/?pb3tst $(NETLIB)/P?BLAS3TST.dat $(KIT)/PBLAS
 	cp $$(ldd $(NETLIB)/dpb3tst | awk '/scalapack|gfortran|quadmath/ { print $$3 }') $(KIT)/lib
 
@@ -122,7 +122,7 @@ lint:
 	go vet -tags netgo,vendors ./...
 	"$$(go tool -C .ci/tools -n staticcheck)" -tags netgo,vendors ./...
 
-LIBRARIES = $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma_pblas.so $(BUILD)/libgocosma.so
+LIBRARIES = $(BUILD)/libgocosma_c.so $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma_pblas.so $(BUILD)/libgocosma.so
 
 lib: $(LIBRARIES)
 
@@ -131,15 +131,19 @@ lib: $(LIBRARIES)
 # The engine gets no signals, so its goroutines are not preempted by them.
 $(BUILD)/libgocosma.so: FORCE
 	CGO_ENABLED=1 go build -buildmode=c-shared -o $@ \
-		-gcflags="-D=headers-$$(cat capi/cosma.h capi/front/*.h | cksum | tr -d ' ')" \
+		-gcflags="-D=headers-$$(cat $(HEADERS) | cksum | tr -d ' ')" \
 		-ldflags='-X runtime.godebugDefault=asyncpreemptoff=1 -extldflags "-Wl,-soname,libgocosma.so,--version-script=$(CURDIR)/capi/engine/exports.map"' ./capi/engine
 	@rm -f $(BUILD)/libgocosma.h
 
-FRONT = $(addprefix capi/front/,routines.c call.c check.c log.c load.c) $(wildcard capi/front/*.h) capi/cosma.h
+HEADERS = $(wildcard capi/*.h capi/front/*.h)
+FRONT = $(addprefix capi/front/,routines.c call.c check.c log.c load.c) $(HEADERS)
 SHIM = $(addprefix capi/front/,shim.c choice.c rule.c report.c grids.c mpi_calls.c) $(FRONT)
 # Binding is lazy, because a preloaded library also enters programs that have no BLACS.
 # A library is never unloaded, because MPI may call it when a grid is freed.
 LINK_FRONT = $(CC) $(CFLAGS) -shared -fPIC -fplt -Wl,-z,lazy,-z,nodelete,-soname,$(@F) -o $@ $(filter %.c,$^) -ldl -lm -pthread
+
+$(BUILD)/libgocosma_c.so: $(addprefix capi/front/,api.c absence.c load.c) $(HEADERS) Makefile | $(BUILD)/libgocosma.so
+	$(LINK_FRONT) -DGOCOSMA_VERSION='"$(VERSION)"'
 
 $(BUILD)/libcosma.so: capi/front/exports.c $(FRONT) | $(BUILD)/libgocosma.so
 	$(LINK_FRONT)

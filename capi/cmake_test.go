@@ -29,7 +29,7 @@ func TestACMakeProjectBuildsAndRuns(t *testing.T) {
 	testenv.Run(t, cmake, "--build", dir)
 
 	kept := job{ranks: 2, env: "COSMA_DIM_THRESHOLD=0 COSMA_LOG=1"}
-	for program, calls := range map[string]int{"prefixed": 2, "pblas": 1, "pxgemm": 1, "cosma": 0} {
+	for program, calls := range map[string]int{"prefixed": 2, "pblas": 1, "pxgemm": 1, "cosma": 0, "c": 0} {
 		out := s.run(t, kept, filepath.Join(dir, program))
 		assert.Contains(t, out, " 0 wrong elements", program)
 		assert.Equal(t, calls, strings.Count(out, "GEMM path=engine"), out)
@@ -48,11 +48,11 @@ func TestCMakeFindsOnlyWhatIsInstalled(t *testing.T) {
 	installInto(t, prefix)
 	const found, wrongVersion = "", "compatible with requested version"
 	for request, complaint := range map[string]string{
-		"gocosma;0.1;COMPONENTS;pblas;pxgemm": found,
-		"gocosma;COMPONENTS;cosma":            "has no component cosma",
-		"gocosma;99":                          wrongVersion,
-		"gocosma;0.0.1...<0.1":                wrongVersion,
-		"cosma":                               "Could not find a package configuration file",
+		"gocosma;0.1;COMPONENTS;c;pblas;pxgemm": found,
+		"gocosma;COMPONENTS;cosma":              "has no component cosma",
+		"gocosma;99":                            wrongVersion,
+		"gocosma;0.0.1...<0.1":                  wrongVersion,
+		"cosma":                                 "Could not find a package configuration file",
 	} {
 		cmd := testenv.Command(t, nil, cmake, "-S", "testdata/cmake/finder", "-B", t.TempDir(), "-DPREFIX="+prefix, "-DREQUEST="+request)
 		out, err := cmd.CombinedOutput()

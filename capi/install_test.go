@@ -142,6 +142,9 @@ func TestExamples(t *testing.T) {
 		c := s.compile(t, "../examples/c/multiply.c", testenv.PkgConfig(t, "cosma"))
 		assert.Contains(t, s.run(t, job{ranks: 3}, c), "0 wrong elements")
 
+		blockCyclic := s.compile(t, "../examples/c/block_cyclic.c", testenv.PkgConfig(t, "gocosma_c"))
+		assert.Contains(t, s.run(t, job{ranks: 3}, blockCyclic), " 0 wrong elements")
+
 		fortran := s.compile(t, "../examples/fortran/multiply.f90", testenv.PkgConfig(t, "cosma_pxgemm"), s.scalapack(t))
 		out := s.run(t, job{ranks: 4, env: "COSMA_DIM_THRESHOLD=0 COSMA_LOG=1"}, fortran)
 		assert.Contains(t, out, "0 wrong elements")

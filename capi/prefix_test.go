@@ -74,6 +74,7 @@ const (
 var (
 	filesOfOwnName = []string{
 		"lib/libgocosma.so", "lib/libgocosma_pblas.so", "lib/pkgconfig/gocosma_pblas.pc",
+		"lib/libgocosma_c.so", "lib/pkgconfig/gocosma_c.pc", "include/gocosma.h",
 		"lib/cmake/gocosma/gocosmaConfig.cmake", "lib/cmake/gocosma/gocosmaConfigVersion.cmake",
 	}
 	filesOfCInterface = []string{"lib/libcosma.so", "lib/pkgconfig/cosma.pc", "include/cosma.h"}
@@ -175,7 +176,7 @@ func TestInstallUpgradesOurOwnFiles(t *testing.T) {
 	assert.True(t, fresh["lib/libcosma.so"] == upgraded["lib/libcosma.so"], "our library beside a stranger's file")
 }
 
-func TestTheDropInWorksBesideAnotherProject(t *testing.T) {
+func TestOurOwnNamesWorkBesideAnotherProject(t *testing.T) {
 	s := openMPISite(t)
 	prefix := prefixWith(t, strangers("lib/libcosma.so", "lib/libcosma_pxgemm.so", "lib/pkgconfig/cosma.pc"))
 	installInto(t, prefix)
@@ -185,4 +186,8 @@ func TestTheDropInWorksBesideAnotherProject(t *testing.T) {
 	out := s.run(t, job{ranks: 2, env: "COSMA_DIM_THRESHOLD=0 COSMA_LOG=1"}, program)
 	assert.Contains(t, out, " 0 wrong elements")
 	requireEngine(t, out, 1)
+
+	flags = testenv.Output(t, testenv.Command(t, path, "pkg-config", "--cflags", "--libs", "gocosma_c"))
+	program = s.compile(t, "../examples/c/block_cyclic.c", strings.Fields(flags))
+	assert.Contains(t, s.run(t, job{ranks: 2}, program), " 0 wrong elements")
 }

@@ -62,15 +62,30 @@ func abort(name string, err error) {
 	mpi.Abort(1)
 }
 
-// adoptEnvironment shows Go the variables that the program has set since it started.
-var adoptEnvironment = sync.OnceFunc(func() {
+// adoptEnvironment is copyEnvironment for the first call alone.
+var adoptEnvironment = sync.OnceFunc(copyEnvironment)
+
+var copyingEnvironment sync.Mutex
+
+// copyEnvironment shows Go the variables that the program has set or unset since it started.
+func copyEnvironment() {
+	copyingEnvironment.Lock()
+	defer copyingEnvironment.Unlock()
+	isSet := map[string]bool{}
 	for _, entry := range cEnvironment() {
 		name, value, _ := strings.Cut(entry, "=")
+		isSet[name] = true
 		if os.Getenv(name) != value {
 			_ = os.Setenv(name, value) // fails only on a name that no setting has
 		}
 	}
-})
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if !isSet[name] {
+			_ = os.Unsetenv(name) // never fails on Linux
+		}
+	}
+}
 
 // cEnvironment copies C's environ, an array of NAME=value that ends with a null pointer.
 func cEnvironment() (entries []string) {

@@ -110,6 +110,14 @@ static void release(void) {
 	leave(&host);
 }
 
+static gocosma_status answer(api_request *request) {
+	host_state host;
+	enter(&host);
+	gocosma_status status = go_answer(request);
+	leave(&host);
+	return status;
+}
+
 const engine gocosma_engine = {
 	.obstacle = obstacle,
 	.join = join,
@@ -117,4 +125,5 @@ const engine gocosma_engine = {
 	.multiply = multiply,
 	.release = release,
 	.emulation = emulation_text,
+	.answer = answer,
 };

@@ -3,6 +3,7 @@
 #define COSMA_ENGINE_H
 
 #include "call.h"
+#include "request.h"
 
 #define COSMA_BUILDING
 typedef uintptr_t MPI_Comm; // arrives in the same register in both ABIs
@@ -37,6 +38,7 @@ typedef struct {
 	// Says how much of this process's calls of PBLAS was emulated, or returns NULL if no
 	// GPU has counted any. It does not enter Go, so it may be called at exit.
 	const char *(*emulation)(void);
+	gocosma_status (*answer)(api_request *request);
 } engine;
 
 // The engine, or else the reason why it cannot be used now.
@@ -45,14 +47,18 @@ typedef struct {
 	const char *obstacle;
 } engine_access;
 
-// Whether ScaLAPACK could compute the product instead.
-typedef enum { WITHOUT_ALTERNATIVE, WITH_ALTERNATIVE } alternative;
+// What the caller can do if it is refused the engine.
+typedef enum {
+	WITHOUT_ALTERNATIVE, // only end the job
+	WITH_STATUS,         // tell the program
+	WITH_ALTERNATIVE,    // have ScaLAPACK compute the product
+} recourse;
 
 #pragma GCC visibility push(hidden)
 
 // Returns the engine, which it loads if need be. With an alternative, the engine
 // is refused where it would crowd the program out of its address space.
-engine_access reach_engine(alternative has_alternative);
+engine_access reach_engine(recourse if_refused);
 // Returns the engine if one of the C libraries has loaded it, or else NULL.
 const engine *loaded_engine(void);
 

@@ -118,14 +118,15 @@ static void load_engine(void) {
 
 static engine_access refusal(const char *obstacle) { return (engine_access){.obstacle = obstacle}; }
 
-engine_access reach_engine(alternative has_alternative) {
+engine_access reach_engine(recourse if_refused) {
 	// The runtime can never be unloaded, so it takes at most a quarter of what is left.
 	enum { SHARE = 4 };
 	static pthread_once_t loading = PTHREAD_ONCE_INIT;
+	int has_alternative = if_refused == WITH_ALTERNATIVE;
 	if (!loaded_engine()) {
 		const char *lack = lack_of_room(to_start(), has_alternative ? SHARE : 1);
 		if (lack) return refusal(lack);
-		if (has_alternative && !may_start_threads()) return refusal("the engine cannot start its threads: raise ulimit -u, or the cgroup's pids.max");
+		if (if_refused != WITHOUT_ALTERNATIVE && !may_start_threads()) return refusal("the engine cannot start its threads: raise ulimit -u, or the cgroup's pids.max");
 		pthread_once(&loading, load_engine);
 		if (!known_engine) return refusal(load_failure);
 	}

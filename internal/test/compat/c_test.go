@@ -26,6 +26,7 @@ type cProgram struct {
 
 var cPrograms = []cProgram{
 	{name: "example", source: "examples/c/multiply.c", library: "cosma", want: " 0 wrong elements"},
+	{name: "block-cyclic", source: "examples/c/block_cyclic.c", library: "gocosma_c", want: " 0 wrong elements"},
 	{name: "layouts", source: "capi/testdata/grids.c", library: "cosma", want: "0 wrong"},
 	{name: "Fortran", source: "examples/fortran/multiply.f90", library: "cosma_pxgemm", scalapack: true, want: "path=engine"},
 	{
@@ -39,7 +40,7 @@ var cPrograms = []cProgram{
 }
 
 // cHeaders are what the programs include.
-var cHeaders = []string{"capi/cosma.h", "capi/testdata/checker.h"}
+var cHeaders = []string{"capi/cosma.h", "capi/gocosma.h", "capi/testdata/checker.h"}
 
 func recordCPrograms(t *testing.T, r release) {
 	files := slices.Clone(cHeaders)
@@ -49,6 +50,14 @@ func recordCPrograms(t *testing.T, r release) {
 	for _, file := range files {
 		write(t, r.path("c", filepath.Base(file)), read(t, filepath.Join(testenv.Root(t), file)))
 	}
+}
+
+// cPrograms returns those that the release has. The first one has none on gocosma.h.
+func (r release) cPrograms(t *testing.T) []cProgram {
+	files := r.glob(t, "c/*")
+	return slices.DeleteFunc(slices.Clone(cPrograms), func(p cProgram) bool {
+		return p.library == "gocosma_c" && !slices.Contains(files, r.path("c/gocosma.h"))
+	})
 }
 
 // build compiles the release's copy of the program with the release's header,
@@ -72,7 +81,7 @@ func checkCPrograms(t *testing.T, r release) {
 	env := []string{"COSMA_DIM_THRESHOLD=0", "COSMA_LOG=1", "OPENBLAS_NUM_THREADS=1"}
 	testenv.EachMPI(t, func(t *testing.T, launcher func(testing.TB) testenv.Launcher) {
 		l := launcher(t)
-		for _, p := range cPrograms {
+		for _, p := range r.cPrograms(t) {
 			t.Run(p.name, func(t *testing.T) {
 				argv := append([]string{p.build(t, r, l)}, p.arguments...)
 				assert.Contains(t, testenv.Output(t, l.Command(t, 4, env, argv...)), p.want)
@@ -86,12 +95,17 @@ func checkCPrograms(t *testing.T, r release) {
 }
 
 // compileOnHeader checks that the release's C programs, and its declarations of
-// functions, agree with the cosma.h of another directory.
+// functions, agree with the headers of another directory.
 func compileOnHeader(t *testing.T, r release, dir string) (string, error) {
-	declarations := cFunction.FindAllString(read(t, r.path("c/cosma.h")), -1)
-	require.NotEmpty(t, declarations)
+	var lines []string
+	for _, header := range r.glob(t, "c/*cosma.h") {
+		declarations := cFunction.FindAllString(read(t, header), -1)
+		require.NotEmpty(t, declarations, header)
+		lines = append(lines, "#include <"+filepath.Base(header)+">")
+		lines = append(lines, declarations...)
+	}
 	redeclared := filepath.Join(t.TempDir(), "redeclared.c")
-	write(t, redeclared, "#include <cosma.h>\n"+strings.Join(declarations, "\n"))
+	write(t, redeclared, strings.Join(lines, "\n"))
 
 	argv := []string{testenv.OpenMPI(t).Compiler(t, "mpicc"), "-fsyntax-only", "-Werror", "-I" + dir, redeclared}
 	out, err := testenv.Command(t, nil, append(argv, r.glob(t, "c/*.c")...)...).CombinedOutput()

@@ -11,7 +11,9 @@ endif()
 add_executable(prefixed ../../prefixed.f90)
 target_link_libraries(prefixed cosma::cosma_prefixed_pxgemm cosma::cosma ${SCALAPACK})
 
-find_package(gocosma 0.1 REQUIRED COMPONENTS pblas pxgemm cosma)
+find_package(gocosma 0.1 REQUIRED COMPONENTS c pblas pxgemm cosma)
+add_executable(c ${examples}/c/block_cyclic.c)
+target_link_libraries(c gocosma::c)
 add_executable(cosma ${examples}/c/multiply.c)
 target_link_libraries(cosma gocosma::cosma m)
 
