@@ -22,7 +22,7 @@ VERSION = 0.1.0
 
 PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 	libscalapack-openmpi-dev libscalapack-mpich-dev scalapack-mpi-test gfortran pkg-config cmake \
-	slurmctld slurmd slurm-client munge python3-numpy git libsimgrid-dev \
+	slurmctld slurmd slurm-client munge python3-numpy python3-mpi4py flake8 mypy git libsimgrid-dev \
 	libopenblas0-openmp libblas3 liblapack3 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 # These tests run ranks and streams as goroutines, which the race detector can watch.
@@ -121,6 +121,8 @@ lint:
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "gofmt would change:" $$files; exit 1; }
 	go vet -tags netgo,vendors ./...
 	"$$(go tool -C .ci/tools -n staticcheck)" -tags netgo,vendors ./...
+	flake8
+	mypy --cache-dir $(BUILD)/mypy
 
 LIBRARIES = $(BUILD)/libgocosma_c.so $(BUILD)/libcosma.so $(BUILD)/libcosma_pxgemm.so $(BUILD)/libgocosma_pblas.so $(BUILD)/libgocosma.so
 
