@@ -1,6 +1,15 @@
-// Package comm names the group of ranks that multiplies together, and runs
-// ranks as goroutines. Package [github.com/gocosma/gocosma/comm/mpi]
-// provides ranks over MPI.
+// Package comm names the group of ranks that multiplies together, has the
+// collectives that a program needs between its products, and runs ranks as
+// goroutines. Package [github.com/gocosma/gocosma/comm/mpi] provides ranks
+// over MPI.
+//
+// # Collectives
+//
+// All ranks of a communicator make the same collective calls, in the same order
+// and one at a time. A call returns an error on all ranks or on none, and ranks that
+// make different calls of this package get one that says so. Waits end at
+// COSMA_TIMEOUT, or when [WithContext] cancels them. After that every collective on
+// the communicator fails at once, with an error of the class cosma.ErrBroken.
 //
 // # Adding a transport
 //
@@ -8,15 +17,17 @@
 // It has to be in this module, since it implements two interfaces of internal/wire:
 //
 //   - wire.Link posts and tests single messages. For goroutines that is link.go.
-//   - wire.Group, and with it [Comm], is any type that has Rank and Size and embeds
-//     a wire.Opener, the function that makes a new link. For goroutines that is
-//     the type rank in run.go.
+//   - wire.Transport opens links. For goroutines that is the type group in run.go.
 //
 // Waiting, time-outs, agreed errors and collectives are built on the link, so no
 // file of the library changes. The package comment of internal/wire has the details.
 package comm
 
-import "github.com/gocosma/gocosma/internal/wire"
+import (
+	"context"
+
+	"github.com/gocosma/gocosma/internal/wire"
+)
 
 // Comm is one rank's handle on a group of ranks. Only this module implements it.
 type Comm interface {
@@ -24,5 +35,18 @@ type Comm interface {
 	Rank() int
 	// Size returns the number of ranks.
 	Size() int
+	// Free releases a communicator that [Split] or [WithContext] has made. The
+	// contexts of package cosma that were created on it stay usable.
+	Free() error
 	wire.Group
 }
+
+// WithContext returns a communicator of c's ranks that ctx cancels, over MPI as among
+// goroutines. Once ctx is done on any rank, the calls on that communicator, on those
+// split from it and on their cosma contexts fail on all ranks, at their next wait or at
+// their end. [errors.Is] finds ctx.Err() in the error, and cosma.ErrBroken.
+//
+// All ranks call it, each with a ctx of its own. C is not affected, and can still be
+// used after a cancellation. Over MPI, a rank that has yet to reach its first call on the
+// new communicator, or its cosma.New, is stopped only by its own ctx.
+func WithContext(ctx context.Context, c Comm) Comm { return wire.WithContext(ctx, c) }

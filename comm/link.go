@@ -1,7 +1,6 @@
 package comm
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -9,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -18,11 +18,12 @@ import (
 // Of a send and its receive, the one that is posted first waits in the receiver's
 // mail. The rank that posts the other finds it there, and copies the data.
 type link struct {
+	*group
 	world    *world
-	rank     *rank
-	channel  int
-	messages []*message     // by request
-	unused   []wire.Request // those whose message is complete, and can be used again
+	channel  digest.Hash
+	done     <-chan struct{} // closed on a cancellation
+	messages []*message      // by request
+	unused   []wire.Request  // those whose message is complete, and can be used again
 	timer    *time.Timer
 	wake     chan struct{} // signalled when Test or Probe may have a new answer
 	probed   int           // the tag of the last Probe, or noTag; guarded by world.mu
@@ -30,8 +31,11 @@ type link struct {
 
 const noTag = -1
 
-// envelope is what a send and its receive have in common.
-type envelope struct{ channel, from, to, tag int }
+// envelope is what a send and its receive have in common. Its ranks are the world's.
+type envelope struct {
+	channel       digest.Hash
+	from, to, tag int
+}
 
 type direction uint8
 
@@ -58,11 +62,12 @@ func (m *message) peer() int {
 	return m.from
 }
 
-func newLink(r *rank, channel int) *link {
+func newLink(g *group, channel digest.Hash, done <-chan struct{}) *link {
 	return &link{
-		world:   r.world,
-		rank:    r,
+		group:   g,
+		world:   g.rank.world,
 		channel: channel,
+		done:    done,
 		timer:   time.NewTimer(0),
 		wake:    make(chan struct{}, 1),
 		probed:  noTag,
@@ -77,16 +82,21 @@ func (l *link) rouse() {
 	}
 }
 
-func (l *link) Rank() int       { return l.rank.Rank() }
-func (l *link) Size() int       { return l.rank.Size() }
-func (l *link) Info() wire.Info { return wire.Info{Name: "goroutine ranks", InProcess: true} }
+func (l *link) Info() wire.Info {
+	info := wire.Info{Name: "goroutine ranks", InProcess: true}
+	if l.Size() < len(l.world.ranks) {
+		info.HostRank = l.rank.id
+		info.HostRanks = len(l.world.ranks)
+	}
+	return info
+}
 
 func (l *link) Send(peer, tag int, b wire.Buffer) (wire.Request, error) {
-	return l.post(sending, envelope{channel: l.channel, from: l.rank.id, to: peer, tag: tag}, b)
+	return l.post(sending, envelope{channel: l.channel, from: l.rank.id, to: l.members[peer], tag: tag}, b)
 }
 
 func (l *link) Recv(peer, tag int, b wire.Buffer) (wire.Request, error) {
-	return l.post(receiving, envelope{channel: l.channel, from: peer, to: l.rank.id, tag: tag}, b)
+	return l.post(receiving, envelope{channel: l.channel, from: l.members[peer], to: l.rank.id, tag: tag}, b)
 }
 
 func (l *link) post(d direction, e envelope, b wire.Buffer) (wire.Request, error) {
@@ -159,9 +169,6 @@ func (l *link) match(m *message) *message {
 
 func (l *link) Test(r wire.Request) (bool, error) {
 	w := l.world
-	if w.ctx.Err() != nil {
-		return false, context.Cause(w.ctx)
-	}
 	m := l.messages[r]
 	if m.done.Load() {
 		l.unused = append(l.unused, r)
@@ -174,6 +181,7 @@ func (l *link) Test(r wire.Request) (bool, error) {
 	if canComplete {
 		return false, nil
 	}
+	peer = slices.Index(l.members, peer)
 	if w.err != nil {
 		return false, fmt.Errorf("rank %d has returned, after: %w", peer, w.err)
 	}
@@ -182,15 +190,12 @@ func (l *link) Test(r wire.Request) (bool, error) {
 
 func (l *link) Probe(tag int) (int, error) {
 	w := l.world
-	if w.ctx.Err() != nil {
-		return -1, context.Cause(w.ctx)
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	l.probed = tag
 	for _, m := range l.rank.mail {
 		if m.direction == sending && m.channel == l.channel && m.tag == tag {
-			return m.from, nil
+			return slices.Index(l.members, m.from), nil
 		}
 	}
 	return -1, nil
@@ -201,7 +206,7 @@ func (l *link) Idle(_, longest time.Duration) {
 	l.timer.Reset(longest)
 	select {
 	case <-l.wake:
-	case <-l.world.ctx.Done():
+	case <-l.done:
 	case <-l.timer.C:
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
+	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -17,23 +19,25 @@ const maxRanks = 4096
 // returned gets an error. Up to 4096 ranks are supported.
 func Run(n int, f func(Comm) error) error { return RunContext(context.Background(), n, f) }
 
-// RunContext is like [Run]. Once ctx is done, the ranks' multiplies fail with
-// its error, at their next wait or at the end of the call.
+// RunContext is like [Run], with ranks that are cancelled by ctx, as in [WithContext].
 func RunContext(ctx context.Context, n int, f func(Comm) error) error {
 	if n < 1 || n > maxRanks {
 		return fmt.Errorf("cannot run %d goroutine ranks: want 1 to %d", n, maxRanks)
 	}
-	w := &world{ctx: ctx, ranks: make([]rank, n)}
+	w := &world{ranks: make([]rank, n)}
+	everyone := make([]int, n)
 	for i := range w.ranks {
-		r := &w.ranks[i]
-		*r = rank{Opener: r.openLink, world: w, id: i, links: map[int]*link{}}
+		w.ranks[i] = rank{world: w, id: i, links: map[digest.Hash]*link{}}
+		everyone[i] = i
 	}
 	var running sync.WaitGroup
 	for i := range w.ranks {
 		running.Go(func() {
 			var err error
 			defer func() { w.leave(i, err) }()
-			err = f(&w.ranks[i])
+			ranks := wire.NewGroup(ctx, &group{rank: &w.ranks[i], number: i, members: everyone})
+			err = f(ranks)
+			err = cmp.Or(err, ranks.Free())
 		})
 	}
 	running.Wait()
@@ -42,7 +46,6 @@ func RunContext(ctx context.Context, n int, f func(Comm) error) error {
 
 // world is the state that the ranks of one Run share.
 type world struct {
-	ctx   context.Context
 	ranks []rank
 
 	copying sync.RWMutex // read-locked while a message is matched and copied
@@ -66,26 +69,49 @@ func (w *world) leave(id int, err error) {
 	}
 }
 
-// rank is the Comm of one goroutine.
+// rank is one goroutine of a world.
 type rank struct {
-	wire.Opener // openLink
-
-	world  *world
-	id     int
-	links  map[int]*link // those that are open, by channel
-	opened int           // links so far: the n-th links of all ranks form channel n
-	mail   []*message    // unmatched sends to this rank and receives by it, oldest first
-	left   bool          // its function has returned
+	world *world
+	id    int
+	links map[digest.Hash]*link // those that are open, by channel
+	mail  []*message            // unmatched sends to this rank and receives by it, oldest first
+	left  bool                  // its function has returned
 }
 
-func (r *rank) Rank() int { return r.id }
-func (r *rank) Size() int { return len(r.world.ranks) }
+// group is a wire.Transport: one rank's way to all ranks of its world, or to some.
+type group struct {
+	rank    *rank
+	number  int   // this rank's, in the group
+	members []int // for each rank of the group, its id in the world
+	// key tells the group from all others that a member is in.
+	key digest.Hash
+	// opened counts the links and subsets so far. The n-th of all members belong together.
+	opened int
+}
 
-func (r *rank) openLink() (wire.Link, error) {
-	r.world.mu.Lock()
-	defer r.world.mu.Unlock()
-	r.opened++
-	channel := r.opened
-	r.links[channel] = newLink(r, channel)
-	return r.links[channel], nil
+func (g *group) Rank() int   { return g.number }
+func (g *group) Size() int   { return len(g.members) }
+func (g *group) Free() error { return nil }
+
+func (g *group) Open(watch wire.Watch) (wire.Link, error) {
+	g.rank.world.mu.Lock()
+	defer g.rank.world.mu.Unlock()
+	l := newLink(g, g.nextKey(), watch.Context.Done())
+	g.rank.links[l.channel] = l
+	return l, nil
+}
+
+func (g *group) Subset(ranks []int) (wire.Transport, error) {
+	g.rank.world.mu.Lock()
+	defer g.rank.world.mu.Unlock()
+	subset := &group{rank: g.rank, number: slices.Index(ranks, g.number), key: g.nextKey()}
+	for _, r := range ranks {
+		subset.members = append(subset.members, g.members[r])
+	}
+	return subset, nil
+}
+
+func (g *group) nextKey() digest.Hash {
+	g.opened++
+	return g.key.Int(g.opened)
 }

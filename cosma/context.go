@@ -48,15 +48,6 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 	if ranks == nil {
 		return nil, errors.New("the communicator is nil")
 	}
-	link, err := wire.Open(ranks)
-	if err != nil {
-		return nil, err
-	}
-	keepsThread := !link.Info().InProcess
-	if keepsThread {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-	}
 	environment, malformed := settings.FromEnv()
 	hostName, _ := os.Hostname() // without one, sharing memory is tried, and may fail
 	chosen := config{Settings: environment, hostName: hostName, driver: cuda.Driver{}, largestLeaf: math.MaxInt}
@@ -65,10 +56,15 @@ func New(ranks comm.Comm, options ...Option) (*Context, error) {
 			option(&chosen)
 		}
 	}
-	log := chosen.Logger(link.Rank())
-	conn, err := wire.NewConn(link, log, chosen.Timeout)
+	log := chosen.loggerOf(ranks.Rank())
+	conn, err := wire.Connect(ranks, log, chosen.Timeout)
 	if err != nil {
 		return nil, err
+	}
+	keepsThread := !conn.Info().InProcess
+	if keepsThread {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
 	}
 	rank, err := join(conn, log, chosen, cmp.Or(malformed, chosen.check()))
 	if err != nil {
@@ -115,8 +111,8 @@ func join(conn *wire.Conn, log *slog.Logger, chosen config, invalid error) (*res
 var (
 	// ErrMemory is a want of memory, on the host or on a GPU.
 	ErrMemory = mem.ErrExhausted
-	// ErrBroken is a time-out, a cancellation or a failure of the transport.
-	// After it the context can only be closed.
+	// ErrBroken is a time-out, a cancellation (see [comm.WithContext]) or a failure of
+	// the transport. After it the context can only be closed.
 	ErrBroken = wire.ErrBroken
 )
 

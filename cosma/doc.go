@@ -10,6 +10,9 @@
 // lie, in any layout. So do the other level-3 routines: [Symm], [Hemm], [Syrk],
 // [Herk], [Syr2k], [Her2k], [Trmm] and [Trsm].
 //
+// Between the products, the methods of a [Matrix] load and save it, take its trace and
+// norms, and scale it, on the host or on the GPUs and with no gathering.
+//
 // A call is checked, described, planned, compiled and run. To follow one, start
 // at docs/architecture.md.
 //
@@ -23,6 +26,12 @@
 // fails at once.
 //
 // A context, with its plans and matrices, is for one goroutine at a time.
+//
+// # Reductions
+//
+// [Dot], [Matrix.Trace], [Matrix.Norm] and [Matrix.ColNorms] return the same bits on all
+// ranks, so a loop can stop on them. They count a replicated element once. They sum in
+// double precision, scaled where need be, and overflow or underflow only if the result does.
 //
 // # Operands
 //

@@ -18,7 +18,8 @@ type Block[T layout.Scalar] struct {
 
 // Blocks yields this rank's part of the view, to be read or written in place. It
 // is local. The blocks of a conjugated view hold the values before conjugation.
-// A matrix on a GPU has none. Blocks must not be used once the matrix is closed.
+// A matrix on a GPU has [Matrix.DeviceBlocks] instead. Blocks must not be used once
+// the matrix is closed.
 func (m *Matrix[T]) Blocks() iter.Seq[Block[T]] {
 	return func(yield func(Block[T]) bool) {
 		v := m.untyped()
@@ -28,6 +29,37 @@ func (m *Matrix[T]) Blocks() iter.Seq[Block[T]] {
 		op := v.AsStored().Op
 		for at, part := range v.Rectangles() {
 			b := Block[T]{Array: layout.Array[T]{Stride: part.Stride, Data: dense.Slice[T](part), RowMajor: op.Transposes()}}
+			b.Row, b.Col = dense.Orient(op, at.Row, at.Col)
+			b.Rows, b.Cols = dense.Orient(op, part.Rows, part.Cols)
+			if !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+// DeviceBlock is a rectangle of a view that lies in one array on this rank's GPU.
+type DeviceBlock struct {
+	// Row and Col are the indices, in the view, of the block's first element.
+	Row, Col   int
+	Rows, Cols int
+	DeviceArray
+	// RowMajor is set in a transposed view, whose array has the block's rows for columns.
+	RowMajor bool
+}
+
+// DeviceBlocks is [Matrix.Blocks] for a matrix on a GPU, for the caller's own kernels.
+// Those must be complete before a call uses the matrix. In a block-cyclic layout, the
+// first block starts the rank's local array.
+func (m *Matrix[T]) DeviceBlocks() iter.Seq[DeviceBlock] {
+	return func(yield func(DeviceBlock) bool) {
+		v := m.untyped()
+		if v.Fault() != nil || !v.Operand.OnDevice {
+			return
+		}
+		op := v.AsStored().Op
+		for at, part := range v.Rectangles() {
+			b := DeviceBlock{DeviceArray: DeviceArray{Ptr: part.Ptr, Stride: part.Stride}, RowMajor: op.Transposes()}
 			b.Row, b.Col = dense.Orient(op, at.Row, at.Col)
 			b.Rows, b.Cols = dense.Orient(op, part.Rows, part.Cols)
 			if !yield(b) {
@@ -55,7 +87,7 @@ func (m *Matrix[T]) Fill(f func(i, j int) T) error {
 	if err := ctx.conn.Check("Fill", invalid); err != nil {
 		return err
 	}
-	return ctx.conn.Check("Fill", matrix.Fill(m.view, f))
+	return ctx.conn.Check("Fill", matrix.Apply(m.view, matrix.Write, func(i, j int, _ T) T { return f(i, j) }))
 }
 
 // Scatter sets the view to an array of the same size on one rank. The other

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -136,7 +137,8 @@ func TestGPUWrapsACallersPointer(t *testing.T) {
 			owner, err := cosma.NewDeviceMatrix[float64](ctx, l)
 			require.NoError(t, err)
 			require.NoError(t, owner.Scatter(0, layout.Array[float64]{Rows: 2, Cols: 2, Data: []float64{1, 2, 3, 4}, RowMajor: true}))
-			a, c := cosma.WrapDevice[float64](ctx, l, owner.OnGPU()...), make([]float64, 4)
+			only := slices.Collect(owner.DeviceBlocks())[0]
+			a, c := cosma.WrapDevice[float64](ctx, l, only.DeviceArray), make([]float64, 4)
 			require.NoError(t, cosma.Gemm(ctx, 1, a, a.T(), 0, cosma.Wrap(ctx, l, layout.Array[float64]{Data: c})))
 			assert.Equal(t, []float64{5, 11, 11, 25}, c)
 			transpose, err := a.T().Gather(0)

@@ -2,6 +2,7 @@ package cosma
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -26,6 +27,7 @@ type Option func(*config)
 // config is part of the API through Option, with the fields of Settings.
 type config struct {
 	settings.Settings
+	log         *slog.Logger
 	hostName    string
 	driver      device.Driver
 	largestLeaf int
@@ -42,6 +44,19 @@ func (c *config) check() error {
 	}
 	return settings.CheckRates(c.FlopRate, c.LinkRate)
 }
+
+// loggerOf returns the logger of a rank.
+func (c *config) loggerOf(rank int) *slog.Logger {
+	if c.log == nil {
+		return c.Logger(rank)
+	}
+	return c.log.With("rank", rank)
+}
+
+// WithLogger sends the context's warnings and debug records to log, each with its
+// rank, in place of standard error. Its handler sets the level, and not COSMA_LOG.
+// A nil log changes nothing.
+func WithLogger(log *slog.Logger) Option { return func(c *config) { c.log = log } }
 
 // WithBackend overrides COSMA_BACKEND.
 func WithBackend(b Backend) Option { return func(c *config) { c.Backend = string(b) } }

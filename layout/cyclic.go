@@ -27,6 +27,16 @@ type BlockCyclic struct {
 	Ranks []int
 }
 
+// Replicate gives each of the first ranks a copy of the whole matrix, in one array.
+func Replicate(rows, cols, ranks int) BlockCyclic {
+	return BlockCyclic{
+		Rows: rows, Cols: cols,
+		BlockRows: max(rows, 1), BlockCols: max(cols, 1),
+		GridRows: ranks, GridCols: 1,
+		SourceRow: Replicated, SourceCol: Replicated,
+	}
+}
+
 // LocalDims returns the size of a rank's array. It is 0×0 for a rank outside
 // the grid, and for a layout that is not valid.
 func (l BlockCyclic) LocalDims(rank int) (rows, cols int) {

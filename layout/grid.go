@@ -30,6 +30,30 @@ func ColSlabs(rows int, widths ...int) Grid {
 	return Grid{RowSplits: []int{0, rows}, ColSplits: splits, Owners: owners}
 }
 
+// EvenRowSlabs is [RowSlabs] with heights that differ by one at most.
+func EvenRowSlabs(rows, cols, ranks int) Grid { return RowSlabs(cols, evenly(rows, ranks)...) }
+
+// EvenColSlabs is [ColSlabs] with widths that differ by one at most.
+func EvenColSlabs(rows, cols, ranks int) Grid { return ColSlabs(rows, evenly(cols, ranks)...) }
+
+// evenly cuts a length into parts: 10 into 4 gives 3, 3, 2 and 2. For a number of
+// parts that no job has ranks for, it gives none, and so a layout that is not valid.
+func evenly(length, parts int) (sizes []int) {
+	const mostRanks = 1 << 24
+	if parts > mostRanks {
+		return nil
+	}
+	for left := parts; left > 0; left-- {
+		size := length / left
+		if length%left > 0 {
+			size++
+		}
+		sizes = append(sizes, size)
+		length -= size
+	}
+	return sizes
+}
+
 func slabs(sizes []int) (splits, owners []int) {
 	splits = []int{0}
 	for rank, size := range sizes {

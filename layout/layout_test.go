@@ -41,3 +41,18 @@ func TestGonumGoesInAndComesOut(t *testing.T) {
 	assert.Equal(t, s, layout.ToBlas32(layout.Array[float32]{Rows: 2, Cols: 3, Data: []float32{1, 4, 2, 5, 3, 6}}))
 	assert.Equal(t, float32(4), layout.FromBlas32(s).At(1, 0))
 }
+
+func TestEvenSlabsAndCopies(t *testing.T) {
+	assert.Equal(t, layout.RowSlabs(5, 3, 3, 2, 2), layout.EvenRowSlabs(10, 5, 4))
+	assert.Equal(t, layout.ColSlabs(5, 1, 1, 0), layout.EvenColSlabs(5, 2, 3))
+	assert.NoError(t, layout.Check(layout.Replicate(0, 0, 3), 3))
+	for rank := range 3 {
+		rows, cols := layout.Replicate(7, 2, 3).LocalDims(rank)
+		assert.Equal(t, []int{7, 2}, []int{rows, cols})
+	}
+	for _, ranks := range []int{-1, 0, 4, 1 << 40} {
+		assert.Error(t, layout.Check(layout.EvenRowSlabs(10, 5, ranks), 3))
+		assert.Error(t, layout.Check(layout.Replicate(10, 5, ranks), 3))
+	}
+	assert.Error(t, layout.Check(layout.EvenRowSlabs(-10, 5, 3), 3))
+}

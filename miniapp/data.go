@@ -2,7 +2,6 @@ package main
 
 import (
 	"github.com/gocosma/gocosma/cosma"
-	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/npy"
 	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/verify"
@@ -11,7 +10,7 @@ import (
 
 // load sets an operand from its source.
 func (p *product[T]) load(o operand[T]) error {
-	if !p.job.options.onDevice {
+	if !p.job.options.onDevice || !o.source.isRandom() {
 		return p.fill(o.matrix, o)
 	}
 	host, err := p.newSlabs(o.matrix.Dims())
@@ -27,48 +26,21 @@ func (p *product[T]) load(o operand[T]) error {
 	return host.Close()
 }
 
-// fill sets a host matrix from an operand's source.
+// fill sets a matrix from an operand's source. For a random one it must be on the host.
 func (p *product[T]) fill(m *cosma.Matrix[T], from operand[T]) error {
 	if from.source.isRandom() {
 		verify.FillWith(verify.Blocks(m), from.source.random)
 		return nil
 	}
-	err := eachBlock(m, from.readOp, from.source.file.Read)
-	return p.job.conn.Check("reading the input", err)
-}
-
-// blockTransfer reads or writes a block of a .npy file.
-type blockTransfer func(v dense.View, op dense.Op, row, col int) error
-
-// eachBlock reads or writes this rank's blocks of m, which is op of a file's matrix.
-func eachBlock[T dense.Scalar](m *cosma.Matrix[T], op dense.Op, transfer blockTransfer) error {
-	for b := range verify.Blocks(m) {
-		// A block that is stored transposed is a block of mᵀ, at the mirrored place.
-		storage := dense.NoTrans
-		if b.Transposed {
-			storage = dense.Trans
-		}
-		row, col := dense.Orient(storage, b.Row, b.Col)
-		both := op ^ storage // two transposes cancel
-		if err := transfer(b.View, both, row, col); err != nil {
-			return err
-		}
-	}
-	return nil
+	return viewOf(m, from.readOp).Load(from.source.file.Path) // an op undoes itself
 }
 
 // newSlabs returns a host matrix that is cut evenly along its longer side.
 func (p *product[T]) newSlabs(rows, cols int) (*cosma.Matrix[T], error) {
-	ranks := p.ctx.Size()
-	length := max(rows, cols)
-	sizes := make([]int, ranks)
-	for i := range sizes {
-		sizes[i] = (length + i) / ranks // 10 on 4 ranks gives 2, 2, 3 and 3
-	}
 	if rows > cols {
-		return cosma.NewMatrix[T](p.ctx, layout.RowSlabs(cols, sizes...))
+		return cosma.NewMatrix[T](p.ctx, layout.EvenRowSlabs(rows, cols, p.ctx.Size()))
 	}
-	return cosma.NewMatrix[T](p.ctx, layout.ColSlabs(rows, sizes...))
+	return cosma.NewMatrix[T](p.ctx, layout.EvenColSlabs(rows, cols, p.ctx.Size()))
 }
 
 // onHost returns m, or a copy of it if it is on the device.
@@ -133,11 +105,7 @@ func (p *product[T]) tryOutput() error {
 	if p.job.options.out == "" {
 		return nil
 	}
-	out, err := npy.Create(p.job.conn, p.job.options.out, p.kind, p.m, p.n)
-	if err == nil {
-		out.Discard()
-	}
-	return err
+	return npy.Try(p.job.world, p.job.options.out)
 }
 
 // save writes C to the file of --out, if there is one.
@@ -146,16 +114,8 @@ func (p *product[T]) save() error {
 		return nil
 	}
 	p.job.progress.show("writing " + quote.Path(p.job.options.out))
-	result, err := p.onHost(p.C.matrix)
+	err := p.job.exitOnSignalAfter(func() error { return p.C.matrix.Save(p.job.options.out) })
 	if err != nil {
-		return err
-	}
-	out, err := npy.Create(p.job.conn, p.job.options.out, p.kind, p.m, p.n)
-	if err != nil {
-		return err
-	}
-	writeErr := eachBlock(result, dense.NoTrans, out.Write)
-	if err := out.Commit(writeErr); err != nil {
 		return err
 	}
 	p.report.addOutput(p.job.options.out)

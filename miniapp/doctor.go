@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/cli/level3"
@@ -13,7 +14,6 @@ import (
 	"github.com/gocosma/gocosma/internal/device/cuda"
 	"github.com/gocosma/gocosma/internal/host"
 	"github.com/gocosma/gocosma/internal/libmpi"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // tryMPI starts MPI with no launcher, only to see it. To have none is no error.
@@ -68,7 +68,7 @@ func (j *job) diagnose() error {
 	d.Ranks = j.world.Size()
 	d.Settings = j.env.Effective()
 	d.Notes = append(d.Notes, j.unknownSettings()...)
-	d.found(j.conn.Check("the search for an MPI", doubtAboutMPI()))
+	d.found(comm.Agree(j.world, doubtAboutMPI()))
 	d.found(ctxErr)
 	if ctxErr == nil {
 		j.examine(ctx, d)
@@ -81,12 +81,7 @@ func (j *job) diagnose() error {
 // gatherNotes adds the other ranks' notes, since only the rank that opened a GPU
 // has the notes on it.
 func (j *job) gatherNotes(d *diagnosis) error {
-	const step = "the doctor's notes"
-	err := j.conn.Check(step, nil)
-	if err != nil {
-		return err
-	}
-	all, err := wire.Gather(j.conn, step, d.Notes)
+	all, err := comm.AllGather(j.world, d.Notes)
 	d.note(slices.Concat(all...))
 	return err
 }
@@ -115,7 +110,7 @@ func (j *job) examine(ctx *cosma.Context, d *diagnosis) {
 	if backend != "gonum" {
 		d.BLASPath, blasErr = j.findBLAS()
 	}
-	d.found(j.conn.Check("the search for a BLAS", blasErr))
+	d.found(comm.Agree(j.world, blasErr))
 	d.note(info.Notes)
 	hasGPUs := len(info.GPUs) > 0
 	if !hasGPUs && backend == "auto" {

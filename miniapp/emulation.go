@@ -1,10 +1,10 @@
 package main
 
 import (
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/verify"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // emulates reports whether emulation is on, by its flag or else by its variable.
@@ -21,7 +21,7 @@ func (p *product[T]) tallyEmulation() error {
 		return nil
 	}
 	own := backend.Tally(p.ctx.Last().Emulation)
-	all, err := wire.Gather(p.job.conn, "the tally of emulation", own)
+	all, err := comm.AllGather(p.job.world, own)
 	if err != nil {
 		return err
 	}

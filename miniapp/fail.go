@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/comm/mpi"
 	"github.com/gocosma/gocosma/internal/libmpi"
 )
@@ -50,8 +52,9 @@ func (j *job) fail(err error) int {
 	if j.root() {
 		complain(err)
 	}
-	j.conn.Timeout = grace
-	allAnswer := j.conn.Check("stopping after an error", nil) == nil
+	briefly, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	allAnswer := comm.Barrier(comm.WithContext(briefly, j.world)) == nil
 	if allAnswer {
 		time.AfterFunc(grace, func() { os.Exit(status(err)) }) // MPI may wait for abandoned messages
 		_ = mpi.Finalize()                                     // the first error says more
@@ -60,7 +63,7 @@ func (j *job) fail(err error) int {
 	// Each rank gives the lower ones time to speak and to end the job: rank 0 waits
 	// for no turn, rank 1 for one, ranks 2 and 3 for two, ranks 4 to 7 for three.
 	const turn = grace / 2
-	turns := bits.Len(uint(j.conn.Rank()))
+	turns := bits.Len(uint(j.world.Rank()))
 	time.Sleep(time.Duration(turns) * turn)
 	if !j.root() {
 		complain(err)

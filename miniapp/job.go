@@ -2,41 +2,41 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/quote"
 	"github.com/gocosma/gocosma/internal/settings"
 	"github.com/gocosma/gocosma/internal/verify"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // job is one rank's part in a run. Every error that it returns is on all ranks,
 // unless a rank is stuck. After an error it releases nothing, since releasing is
 // collective and the process is about to end.
 type job struct {
-	options  *options
-	world    comm.Comm
-	conn     *wire.Conn
+	options *options
+	world   comm.Comm
+	// cancellable has the same ranks, for the contexts that cancel stops.
+	cancellable comm.Comm
+	cancel      context.CancelFunc
+
 	env      settings.Settings
 	envErr   error
 	mpiErr   error // why the doctor could not start MPI without a launcher
 	progress *progress
 }
 
-func newJob(world comm.Comm, o *options) (*job, error) {
-	link, err := wire.Open(world)
-	if err != nil {
-		return nil, err
-	}
-	j := &job{options: o, world: world}
+func newJob(world comm.Comm, o *options) *job {
+	ctx, cancel := context.WithCancel(context.Background())
+	j := &job{options: o, world: world, cancellable: comm.WithContext(ctx, world), cancel: cancel}
 	j.env, j.envErr = settings.FromEnv()
-	j.conn, err = wire.NewConn(link, j.env.Logger(world.Rank()), j.env.Timeout)
-	return j, err
+	return j
 }
 
 func (j *job) root() bool { return j.world.Rank() == 0 }
@@ -46,31 +46,39 @@ func (j *job) run(flagErr error) error {
 	if err := j.agree("the command line", flagErr, j.options.arguments); err != nil {
 		return err
 	}
-	var err error
 	switch {
 	case j.options.help:
-		err = j.onRoot(printUsage)
+		return j.onRoot(printUsage)
 	case j.options.doctor:
-		err = j.diagnose()
-	default:
-		err = j.solve()
+		return j.diagnose()
 	}
+	return j.solve()
+}
+
+// agree fails on all ranks if one has an error, or if their facts about a subject differ.
+func (j *job) agree(subject string, failure error, facts []string) error {
+	if err := comm.Agree(j.world, failure); err != nil {
+		return err
+	}
+	rootFacts, err := comm.Broadcast(j.world, 0, facts)
 	if err != nil {
 		return err
 	}
-	return j.conn.Close()
+	var difference string
+	if !slices.Equal(facts, rootFacts) {
+		difference = fmt.Sprintf("rank %d has %s, but rank 0 has %s", j.world.Rank(), without(facts, rootFacts), without(rootFacts, facts))
+	}
+	first, err := comm.AllReduce(j.world, difference, func(a, b string) string { return cmp.Or(a, b) })
+	if first != "" {
+		return fmt.Errorf("ranks disagree in %s: %s", subject, quote.Path(first))
+	}
+	return err
 }
 
-// agree fails on all ranks if one has an error, or if their facts differ.
-func (j *job) agree(activity string, err error, facts []string) error {
-	describe := func() (shown []string) {
-		for _, fact := range facts {
-			shown = append(shown, quote.Path(fact))
-		}
-		return shown
-	}
-	args := digest.Hash(0).Text(strings.Join(facts, "\n"))
-	return j.conn.Agree(wire.Ballot{Activity: activity, Err: err, Args: args, Describe: describe})
+// without joins the entries of list that others lacks.
+func without(list, others []string) string {
+	inOthers := func(s string) bool { return slices.Contains(others, s) }
+	return strings.Join(slices.DeleteFunc(slices.Clone(list), inOthers), ", ")
 }
 
 // solve computes the product that the command line describes, and prints its report.
@@ -135,7 +143,7 @@ func (j *job) newContext(overrides ...cosma.Option) (*cosma.Context, error) {
 	if j.options.given("emulation") {
 		options = append(options, cosma.WithEmulation(j.options.emulation))
 	}
-	return cosma.New(j.world, append(options, overrides...)...)
+	return cosma.New(j.cancellable, append(options, overrides...)...)
 }
 
 func (j *job) unknownSettings() (notes []string) {

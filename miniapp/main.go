@@ -68,12 +68,9 @@ func onGoroutines(o *options, flagErr error) int {
 		return status(err)
 	}
 	err := comm.Run(ranks, func(world comm.Comm) error {
-		j, err := newJob(world, o)
-		if err != nil {
-			return err
-		}
+		j := newJob(world, o)
 		j.mpiErr = mpiErr
-		err = j.run(nil)
+		err := j.run(nil)
 		if err != nil {
 			// If another rank is stuck, comm.Run never returns.
 			time.AfterFunc(grace, func() { os.Exit(finish(err)) })
@@ -94,10 +91,7 @@ func onMPI(o *options, flagErr error) int {
 	if flagErr == nil && otherRanks && !o.planOnly {
 		flagErr = usagef("--ranks %d contradicts the launcher's %d ranks: drop one of the two", o.ranks, world.Size())
 	}
-	j, err := newJob(world, o)
-	if err != nil {
-		mpi.Abort(complain(err))
-	}
+	j := newJob(world, o)
 	if err := j.run(flagErr); err != nil {
 		return j.fail(err)
 	}

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/verify"
-	"github.com/gocosma/gocosma/internal/wire"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -32,14 +32,17 @@ type operand[T dense.Scalar] struct {
 }
 
 // view returns the operand as it is multiplied.
-func (o operand[T]) view() *cosma.Matrix[T] {
-	switch o.viewOp {
+func (o operand[T]) view() *cosma.Matrix[T] { return viewOf(o.matrix, o.viewOp) }
+
+// viewOf returns op(m).
+func viewOf[T dense.Scalar](m *cosma.Matrix[T], op dense.Op) *cosma.Matrix[T] {
+	switch op {
 	case dense.Trans:
-		return o.matrix.T()
+		return m.T()
 	case dense.ConjTrans:
-		return o.matrix.H()
+		return m.H()
 	}
-	return o.matrix
+	return m
 }
 
 // multiply plans, runs, checks and saves a product, as far as it is asked to.
@@ -243,16 +246,14 @@ func describeRun(run, runs int, last time.Duration) string {
 
 // timeOne returns the slowest rank's time for one run.
 func (p *product[T]) timeOne(run func() error) (time.Duration, error) {
-	if err := p.job.conn.Check("starting the clock", nil); err != nil {
+	if err := comm.Barrier(p.job.world); err != nil {
 		return 0, err
 	}
 	start := time.Now()
 	if err := run(); err != nil {
 		return 0, err
 	}
-	slowest := int64(time.Since(start))
-	err := p.job.conn.Agree(wire.Ballot{Activity: "stopping the clock"}, wire.Max(&slowest))
-	return time.Duration(slowest), err
+	return comm.AllReduce(p.job.world, time.Since(start), comm.Max)
 }
 
 func (p *product[T]) checkProduct() error {
@@ -262,7 +263,7 @@ func (p *product[T]) checkProduct() error {
 			return err
 		}
 		claim.Arithmetic = p.report.arithmetic()
-		return verify.Check(p.job.conn, claim)
+		return verify.Check(p.job.world, claim)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
 	"github.com/gocosma/gocosma/internal/machine"
@@ -24,7 +25,7 @@ func (j *job) planOnPaper(p *problem, r *report) error {
 	if j.root() {
 		err = j.reportOnPaper(j.paperJob(p, r), r)
 	}
-	agreed := j.conn.Check("planning", err)
+	agreed := comm.Agree(j.world, err)
 	if agreed != nil {
 		return cmp.Or(err, agreed) // rank 0 prints its own, which does not name a rank
 	}

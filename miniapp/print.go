@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/gocosma/gocosma/comm"
 )
 
 // printPlan shows the plan at once, since the product may take long.
@@ -24,7 +26,7 @@ func (j *job) onRoot(output func() error) (err error) {
 	if j.root() {
 		err = output()
 	}
-	return j.conn.Check("the report", err)
+	return comm.Agree(j.world, err)
 }
 
 // emit prints an object as JSON if the options ask for that, or else its text.

@@ -187,7 +187,7 @@ func complexKind(kind dense.Kind) dense.Kind {
 // facts lists what ranks that read different copies of a file might differ in.
 func (p *problem) facts() (facts []string) {
 	for _, f := range p.files() {
-		facts = append(facts, fmt.Sprintf("%s=%d×%d of %v", f.Name(), f.Rows, f.Cols, f.Type))
+		facts = append(facts, f.Fact())
 	}
 	return facts
 }

@@ -90,5 +90,5 @@ func (r routineRun[T]) verdict() error {
 		}
 		held[role] = verify.Blocks(m)
 	}
-	return verify.CheckRoutine(r.job.conn, r.call, held, r.report.arithmetic())
+	return verify.CheckRoutine(r.job.world, r.call, held, r.report.arithmetic())
 }

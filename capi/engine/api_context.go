@@ -4,11 +4,13 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/comm/mpi"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/libmpi"
@@ -16,10 +18,12 @@ import (
 
 // apiContext is a gocosma_context.
 type apiContext struct {
-	mu        sync.Mutex // held for a whole call, so that threads that share the context wait
-	ctx       *cosma.Context
-	lacksBLAS bool // some rank's CPU would compute with gonum
-	hasGPUs   bool
+	mu          sync.Mutex // held for a whole call, so that threads that share the context wait
+	ranks       comm.Comm
+	ctx         *cosma.Context
+	lacksBLAS   bool // some rank's CPU would compute with gonum
+	hasGPUs     bool
+	isDestroyed bool
 }
 
 func createContext(r *request) error {
@@ -49,11 +53,12 @@ func createContext(r *request) error {
 	}
 	info := ctx.Info()
 	allowThreads(info.Threads)
-	_, lacksBLAS, err := firstRankWhere(voters, strings.Contains(info.BLAS, "gonum"))
+	// This first collective gives the ranks a duplicate, which outlasts the program's communicator.
+	lacksBLAS, err := comm.AllReduce(ranks, strings.Contains(info.BLAS, "gonum"), func(a, b bool) bool { return a || b })
 	if err != nil {
-		return errors.Join(err, ctx.Close())
+		return errors.Join(err, ctx.Close(), ranks.Free())
 	}
-	*r.created = apiContexts.add(&apiContext{ctx: ctx, lacksBLAS: lacksBLAS, hasGPUs: len(info.GPUs) > 0})
+	*r.created = apiContexts.add(&apiContext{ranks: ranks, ctx: ctx, lacksBLAS: lacksBLAS, hasGPUs: len(info.GPUs) > 0})
 	return nil
 }
 
@@ -97,7 +102,14 @@ func destroyContext(r *request) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.isDestroyed = true
 	err = c.ctx.Close()
+	if !errors.Is(err, cosma.ErrBroken) {
+		// Ranks that were in another call have failed, and now wait for objections.
+		_, failure := c.exchange(complaint{Text: fmt.Sprintf("rank %d closed its context", c.ctx.Rank()), IsFatal: true})
+		err = cmp.Or(err, failure)
+	}
+	err = errors.Join(err, c.ranks.Free())
 	_, unusable := libmpi.Join()
 	if unusable != nil {
 		return unavailable(unusable)

@@ -9,11 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/comm/mpi"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/libmpi"
 	"github.com/gocosma/gocosma/internal/settings"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // cachedContext is the context of a set of processes. All communicators and BLACS
@@ -148,12 +149,11 @@ func (c *cachedContext) consistsOf(members []int) bool {
 // is full. It is collective. Its error means that the ranks cannot reach each
 // other; why they could not make a context is in the result's failure.
 func newCachedContext(mpiComm libmpi.Comm, members []int, full bool) (*cachedContext, error) {
-	link, err := mpiComm.Open()
+	handle, err := mpiComm.Fortran()
 	if err != nil {
 		return nil, err
 	}
-	environment, _ := settings.FromEnv() // cosma.New reports what is malformed
-	conn, err := wire.NewConn(link, environment.Logger(mpiComm.Rank), environment.Timeout)
+	ranks, err := mpi.FromFortran(int(handle))
 	if err != nil {
 		return nil, err
 	}
@@ -162,16 +162,20 @@ func newCachedContext(mpiComm libmpi.Comm, members []int, full bool) (*cachedCon
 		c.members[rank] = member{inWorld: int32(inWorld), inContext: int32(rank)}
 	}
 	slices.SortFunc(c.members, func(a, b member) int { return int(a.inWorld - b.inWorld) })
-	c.ctx, c.failure = cosma.New(wire.NewGroup(mpiComm.Rank, mpiComm.Size, mpiComm.Open))
+	c.ctx, c.failure = cosma.New(ranks)
 	if c.failure == nil {
 		info := c.ctx.Info()
 		allowThreads(info.Threads)
 		c.hasGPUs = len(info.GPUs) > 0
 		c.lacksBLAS = strings.Contains(info.BLAS, "gonum")
 	}
-	err = conn.Agree(wire.Ballot{Activity: "setting up a context"}, wire.Any(&full), wire.Any(&c.lacksBLAS))
-	c.kept = !full
-	return c, errors.Join(err, conn.Close())
+	type lacks struct{ Room, BLAS bool }
+	some, err := comm.AllReduce(ranks, lacks{Room: full, BLAS: c.lacksBLAS}, func(a, b lacks) lacks {
+		return lacks{Room: a.Room || b.Room, BLAS: a.BLAS || b.BLAS}
+	})
+	c.kept = !some.Room
+	c.lacksBLAS = some.BLAS
+	return c, errors.Join(err, ranks.Free())
 }
 
 var gonumWarning sync.Once

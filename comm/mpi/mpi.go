@@ -7,6 +7,7 @@
 package mpi
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -18,21 +19,17 @@ import (
 
 // Comm is a group of MPI ranks. A context works on a private duplicate of it,
 // so the program's own messages and error handlers are not disturbed.
-type Comm struct {
-	opener
-	rank, size int
-	free       func() error // nil for a communicator that is not ours
-}
+type Comm struct{ *group }
 
-// opener keeps the embedded field unexported.
-type opener = wire.Opener
+// group keeps the embedded field unexported.
+type group = wire.Handle
 
 var _ comm.Comm = (*Comm)(nil)
 
+func newComm(t wire.Transport) *Comm { return &Comm{group: wire.NewGroup(context.Background(), t)} }
+
 // borrow wraps a communicator that is not ours to free.
-func borrow(c libmpi.Comm) *Comm {
-	return &Comm{opener: c.Open, rank: c.Rank, size: c.Size}
-}
+func borrow(c libmpi.Comm) *Comm { return newComm(transport{comm: c}) }
 
 // Init starts MPI, or joins it if the program already has, and returns the
 // world. It fails if MPI does not see all the ranks that the launcher started.
@@ -59,8 +56,7 @@ func alone() *Comm {
 		world <- c
 		select {}
 	})
-	rank := <-world
-	return &Comm{size: 1, opener: func() (wire.Link, error) { return wire.Open(rank) }}
+	return newComm(wire.Borrow(<-world))
 }
 
 // Finalize ends MPI if [Init] started it, and otherwise does nothing. All ranks
@@ -76,7 +72,8 @@ func Abort(status int) { libmpi.Abort(status) }
 
 // FromFortran returns a communicator of the program's own MPI, given its
 // Fortran handle, which C code gets from MPI_Comm_c2f. The communicator stays
-// the program's, which may free it once its contexts are created.
+// the program's, which may free it once its contexts are created. The collectives
+// of package comm work on a duplicate, which [Comm.Free] releases.
 func FromFortran(handle int) (*Comm, error) {
 	lib, err := libmpi.Join()
 	if err != nil {
@@ -123,38 +120,32 @@ func FromEmpi(c interface {
 	if err != nil {
 		return nil, err
 	}
-	return &Comm{opener: subset.Open, rank: subset.Rank, size: subset.Size, free: subset.Free}, nil
+	return newComm(transport{comm: subset, isOurs: true}), nil
 }
+
+func (c *Comm) isSetUp() bool { return c != nil && c.group != nil }
 
 // Rank returns this rank's number, from 0.
 func (c *Comm) Rank() int {
-	if c == nil {
+	if !c.isSetUp() {
 		return 0
 	}
-	return c.rank
+	return c.group.Rank()
 }
 
 // Size returns the number of ranks.
 func (c *Comm) Size() int {
-	if c == nil {
+	if !c.isSetUp() {
 		return 0
 	}
-	return c.size
+	return c.group.Size()
 }
 
 // Free releases c. Contexts that were created on it stay usable, and a
 // communicator that belongs to the program is left alone.
 func (c *Comm) Free() error {
-	if c == nil {
+	if !c.isSetUp() {
 		return nil
 	}
-	free := c.free
-	c.free = nil
-	c.opener = func() (wire.Link, error) {
-		return nil, errors.New("the communicator is used after Free")
-	}
-	if free == nil {
-		return nil
-	}
-	return free()
+	return c.group.Free()
 }

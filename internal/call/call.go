@@ -4,6 +4,7 @@
 package call
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -29,6 +30,12 @@ type Call struct {
 	Request  plan.Request
 	// OnlyPlans is set for a product that is not to be computed.
 	OnlyPlans bool
+
+	// A routine that needs no plan gives its name as Operation. It lists its other Arguments
+	// as name=value, with this rank's Objection to them.
+	Operation string
+	Arguments []string
+	Objection error
 }
 
 func (c *Call) signature() *signature { return &signatures[c.Routine] }
@@ -38,7 +45,7 @@ func (c *Call) Name() string {
 	if c.OnlyPlans {
 		return "PlanFor"
 	}
-	return c.signature().name
+	return cmp.Or(c.Operation, c.signature().name)
 }
 
 // An operand is a view, with the name that the user knows it by.
@@ -50,20 +57,31 @@ type operand struct {
 // maxOperands is the number of operands of a product.
 const maxOperands = 3
 
-// appendOperands appends the inputs, and then the result.
+// appendOperands appends the inputs, and then any result.
 func (c *Call) appendOperands(list []operand) []operand {
-	list = append(list, operand{name: "A", view: &c.A})
-	if c.signature().hasB {
+	s := c.signature()
+	if s.result != "A" {
+		list = append(list, operand{name: "A", view: &c.A})
+	}
+	if s.hasB {
 		list = append(list, operand{name: "B", view: &c.B})
 	}
-	return append(list, operand{name: c.signature().result, view: &c.Result})
+	if c.hasResult() {
+		list = append(list, operand{name: s.result, view: &c.Result})
+	}
+	return list
 }
+
+func (c *Call) hasResult() bool { return c.signature().result != "" }
 
 // digest hashes what must be the same on all ranks.
 func (c *Call) digest(operands []operand) digest.Hash {
 	bits := func(x float64) int { return int(math.Float64bits(x + 0)) } // both zeros alike
 	hash := c.Request.Key.Ints(int(c.Kind), bits(real(c.Alpha)), bits(imag(c.Alpha)), bits(real(c.Beta)), bits(imag(c.Beta)))
 	hash = hash.Ints(int(c.Side), int(c.Uplo), int(c.Trans), int(c.Diag))
+	for _, argument := range c.Arguments {
+		hash = hash.Text(argument)
+	}
 	for _, o := range operands {
 		hash = hash.Int(int(o.view.Operand.Key()))
 	}
@@ -72,7 +90,11 @@ func (c *Call) digest(operands []operand) digest.Hash {
 
 // arguments lists the same for people, as name=value.
 func (c *Call) arguments(operands []operand) []string {
-	args := []string{"type=" + c.Kind.String(), fmt.Sprint("alpha=", c.Alpha), fmt.Sprint("beta=", c.Beta)}
+	args := []string{"type=" + c.Kind.String()}
+	if c.Operation == "" {
+		args = append(args, fmt.Sprint("alpha=", c.Alpha), fmt.Sprint("beta=", c.Beta))
+	}
+	args = append(args, c.Arguments...)
 	args = append(args, c.Flags.arguments()...)
 	if c.HasPlan {
 		args = append(args, fmt.Sprintf("plan=%08x", uint32(c.Request.Key)))

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/gocosma/gocosma/internal/machine/resource"
@@ -19,7 +20,7 @@ type Checker struct {
 
 	// The call that is being checked.
 	call      Call
-	operands  []operand // its inputs, and then its result
+	operands  []operand // its inputs, and then any result
 	arguments func() []string
 }
 
@@ -67,6 +68,7 @@ func (c *Checker) Check(call Call) (Checked, error) {
 	return Checked{Call: call, SameInputs: !found.inputsDiffer}, nil
 }
 
+// These two are for a call that has a result.
 func (c *Checker) inputs() []operand { return c.operands[:len(c.operands)-1] }
 func (c *Checker) result() operand   { return c.operands[len(c.operands)-1] }
 
@@ -80,10 +82,8 @@ func (c *Checker) objection() error {
 			return fmt.Errorf("%s belongs to another context", o.name)
 		}
 	}
-	if err := c.call.checkFlags(); err != nil {
-		return err
-	}
-	if err := c.call.signature().checkSizes(&c.call); err != nil {
+	err := cmp.Or(c.call.Objection, c.call.checkFlags(), c.call.signature().checkSizes(&c.call))
+	if err != nil || !c.call.hasResult() {
 		return err
 	}
 	result := c.result()

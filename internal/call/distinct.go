@@ -34,6 +34,9 @@ func checkOwnCells(result matrix.View) (err error) {
 // checkCellsOfAll compares the cells of goroutine ranks, which alone can share an
 // array. It is collective, unless all ranks have settled it.
 func (c *Checker) checkCellsOfAll(unanimous bool) (err error) {
+	if !c.call.hasResult() {
+		return nil
+	}
 	s := c.call.Result.Storage
 	isSettled := unanimous && (s.DistinctOnAll || !s.ID.IsWrapped)
 	if isSettled || c.conn.Size() == 1 || !c.conn.Info().InProcess {

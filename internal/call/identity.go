@@ -45,7 +45,7 @@ func (c *Checker) proposeIDs() (ids [maxOperands]matrix.ID) {
 // digestIDs digests what this rank knows of the call's matrices. The ranks are
 // unanimous if all have the same.
 func (c *Checker) digestIDs() int64 {
-	hash := digest.Hash(0).Bool(c.call.Result.Storage.DistinctOnAll)
+	hash := digest.Hash(0).Bool(c.call.hasResult() && c.call.Result.Storage.DistinctOnAll)
 	for _, id := range c.proposeIDs() {
 		hash = hash.Int(int(id.Number)).Bool(id.IsWrapped)
 	}

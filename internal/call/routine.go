@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,12 +28,18 @@ const (
 	Her2k
 	Trmm
 	Trsm
+
+	// These need no plan. Each of the first two stands for several methods of a matrix.
+	Inspect // reads A
+	Update  // writes Result, which its user knows as A
+	Dot
 )
 
 // A signature is what a routine takes, and how its sizes must match.
 type signature struct {
 	name string
-	// result is the name of the matrix that is written. The inputs are A and, if hasB, B.
+	// result is the name of the matrix that is written, if any. The inputs are A, unless
+	// that is the result, and B if hasB.
 	result string
 	hasB   bool
 
@@ -61,6 +68,10 @@ var signatures = [...]signature{
 	Her2k: {name: "Her2k", result: "C", hasB: true, hasUplo: true, transposes: conjugateOnly, checkSizes: checkRank2K},
 	Trmm:  {name: "Trmm", result: "B", hasSide: true, hasUplo: true, hasDiag: true, transposes: anyTranspose, checkSizes: checkTriangular},
 	Trsm:  {name: "Trsm", result: "B", hasSide: true, hasUplo: true, hasDiag: true, transposes: anyTranspose, checkSizes: checkTriangular},
+
+	Inspect: {checkSizes: anySize},
+	Update:  {result: "A", checkSizes: anySize},
+	Dot:     {hasB: true, checkSizes: checkEqualInputSizes},
 }
 
 // IsComposed reports whether the routine takes more than one [Equation].
@@ -205,10 +216,14 @@ func checkRankK(c *Call) error {
 	return nil
 }
 
-func checkRank2K(c *Call) error {
+func checkRank2K(c *Call) error { return cmp.Or(checkEqualInputSizes(c), checkRankK(c)) }
+
+func checkEqualInputSizes(c *Call) error {
 	a, b, _ := c.sizes()
 	if a != b {
 		return fmt.Errorf("sizes do not match: A is %v and B is %v", a, b)
 	}
-	return checkRankK(c)
+	return nil
 }
+
+func anySize(*Call) error { return nil }

@@ -96,6 +96,8 @@ type Device interface {
 	// Triangular takes a result of [dense.Triangular.ForBLAS].
 	Triangular(s Stream, t dense.Triangular) error
 
+	ColumnKernels
+
 	// The kernels of each arithmetic that needs more than Gemm.
 	PlaneKernels
 	ResidueKernels

@@ -12,6 +12,7 @@ type Axis struct {
 	// Copies is how many ranks along this axis hold each coordinate.
 	Copies int
 	rule   rule
+	given  Cycle // what a cyclic rule was made from
 }
 
 // Contiguous returns the axis that gives coordinate c the indices from splits[c]
@@ -26,6 +27,7 @@ const Replicated = -1
 
 // Cyclic returns a block-cyclic axis. A First of 0 means a full block.
 func Cyclic(c Cycle) Axis {
+	given := c
 	// Longer blocks mean the same, and could overflow.
 	c.First = min(cmp.Or(c.First, c.Block), c.Len+1)
 	c.Block = min(c.Block, c.Len+1)
@@ -35,7 +37,7 @@ func Cyclic(c Cycle) Axis {
 		c.Coords = 1
 		c.Source = 0
 	}
-	return Axis{Len: c.Len, Coords: c.Coords, Copies: copies, rule: c}
+	return Axis{Len: c.Len, Coords: c.Coords, Copies: copies, rule: c, given: given}
 }
 
 // Cycle returns the rule of an axis that deals blocks round several coordinates.
@@ -70,6 +72,37 @@ func (r Range) Alone() (axis Axis, isCyclic bool) {
 	c.First = min(start.Local.Len, c.Block)
 	c.Source = start.Coord
 	return Cyclic(c), true
+}
+
+// AsCycle returns what makes [Cyclic] deal these indices alone to the same ranks, if the
+// axis is cyclic.
+func (r Range) AsCycle() (c Cycle, isCyclic bool) {
+	_, isCyclic = r.Axis.rule.(Cycle)
+	c = r.Axis.given
+	c.Len = r.Len
+	if !isCyclic || r.From == 0 {
+		return c, isCyclic
+	}
+	first := cmp.Or(c.First, c.Block)
+	if r.From < first {
+		c.First = first - r.From
+		return c, true
+	}
+	blocksBefore := 1 + (r.From-first)/c.Block
+	c.First = c.Block - (r.From-first)%c.Block
+	if c.Source != Replicated {
+		c.Source = (c.Source + blocksBefore) % c.Coords
+	}
+	return c, true
+}
+
+// AsSplits is the same for [Contiguous], and a contiguous axis.
+func (r Range) AsSplits() []int {
+	splits := []int{0}
+	for coord := range r.Axis.Coords {
+		splits = append(splits, splits[coord]+r.Local(coord).Len)
+	}
+	return splits
 }
 
 // Locate finds the i-th index of r. Its block may reach past the end of r.

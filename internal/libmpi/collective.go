@@ -1,11 +1,14 @@
 package libmpi
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"sync"
 	"time"
 	"unsafe"
+
+	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // Max returns the largest of the numbers that c's ranks pass, which are below
@@ -23,7 +26,7 @@ func (c Comm) Max(own int) (int, error) {
 		return query[handle]("MPI_Iallreduce", from, to, 1, c.lib.abi.double, c.lib.abi.max, comm)
 	})
 	if err == nil {
-		err = c.await(request, "all ranks of the communicator to make the call")
+		err = c.await(request, "all ranks of the communicator to make the call", sync.OnceValue(c.usualWatch))
 	}
 	if err != nil {
 		abandoned.Store(pinner, true)
@@ -45,12 +48,19 @@ var abandoned sync.Map
 // patience is the wait after which a collective says that it is waiting.
 var patience = 30 * time.Second
 
-// await completes a collective request.
-func (c Comm) await(request handle, whom string) error {
+// usualWatch is the one that the COSMA_* variables ask for.
+func (c Comm) usualWatch() wire.Watch {
+	settings := environment()
+	return wire.Watch{Context: context.Background(), Timeout: settings.Timeout, Log: settings.Logger(c.Rank)}
+}
+
+// await completes a collective request. It asks for the watch only if the wait is long.
+func (c Comm) await(request handle, whom string, watch func() wire.Watch) error {
 	const spinFor = 2 * time.Millisecond // which is enough if no rank is late
+	// A rank can tell the others that it was cancelled only once they have a link.
+	const awaitsLinkFor = time.Second
 	start := time.Now()
 	warnAt := patience
-	settings := sync.OnceValue(environment)
 	for {
 		mu.Lock()
 		done, code := c.lib.test(request)
@@ -61,11 +71,13 @@ func (c Comm) await(request handle, whom string) error {
 		}
 		waited := time.Since(start)
 		switch {
-		case waited < spinFor: // too soon to read the settings
-		case settings().Timeout > 0 && waited > settings().Timeout:
-			return fmt.Errorf("rank %d: timed out after %v waiting for %s (COSMA_TIMEOUT)", c.Rank, settings().Timeout, whom)
+		case waited < spinFor:
+		case waited > awaitsLinkFor && watch().Context.Err() != nil:
+			return fmt.Errorf("rank %d: %w", c.Rank, wire.Cancellation(watch().Context))
+		case watch().Timeout > 0 && waited > watch().Timeout:
+			return fmt.Errorf("rank %d: timed out after %v waiting for %s (COSMA_TIMEOUT)", c.Rank, watch().Timeout, whom)
 		case waited > warnAt:
-			settings().Logger(c.Rank).Warn("still waiting for "+whom, "waited", waited.Round(time.Second))
+			watch().Log.Warn("still waiting for "+whom, "waited", waited.Round(time.Second))
 			warnAt *= 2
 		}
 		nap := min((waited-spinFor)/128, 250*time.Microsecond) // negative at first, which only yields

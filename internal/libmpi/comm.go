@@ -66,6 +66,11 @@ func whileRunning[V any](f func() (V, error)) (none V, _ error) {
 	return f()
 }
 
+// Fortran returns c's Fortran handle.
+func (c Comm) Fortran() (int32, error) {
+	return withComm(c, func(comm handle) (int32, error) { return c.lib.toFortran(comm), nil })
+}
+
 // MPICH's two kinds of handle are equal, and its conversions may be mere macros.
 func (l *Library) toFortran(comm handle) int32 {
 	if l.abi.family == mpich {

@@ -99,7 +99,7 @@ func testComplexTypes(t *testing.T, world Comm, null handle) {
 
 // swap sends data to the other rank, and expects the same back and no more.
 func swap[T dense.Scalar](t *testing.T, world Comm, data []T) {
-	link, err := world.Open()
+	link, err := world.Open(world.usualWatch())
 	require.NoError(t, err)
 	region, err := mem.Private(4096)
 	require.NoError(t, err)
@@ -148,7 +148,7 @@ func testCommunicators(t *testing.T, world Comm) {
 func testInfo(t *testing.T, world Comm) {
 	self, err := world.Subset([]int{world.Rank})
 	require.NoError(t, err)
-	link, err := self.Open()
+	link, err := self.Open(self.usualWatch())
 	require.NoError(t, err)
 	var info wire.Info
 	assert.Zero(t, testing.AllocsPerRun(10, func() { info = link.Info() }))
@@ -167,7 +167,7 @@ func testLateRank(t *testing.T, world Comm) {
 	require.NoError(t, err)
 	stderr := os.Stderr
 	os.Stderr = write
-	link, err := world.Open()
+	link, err := world.Open(world.usualWatch())
 	os.Stderr = stderr
 	require.NoError(t, err)
 	require.NoError(t, link.Close())

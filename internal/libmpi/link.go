@@ -18,7 +18,7 @@ type link struct {
 }
 
 // Open returns a link on a duplicate of c whose errors return. It is collective.
-func (c Comm) Open() (wire.Link, error) {
+func (c Comm) Open(watch wire.Watch) (wire.Link, error) {
 	// MPI may write the duplicate's handle at any time until the request completes.
 	// So out is pinned, and for good if the wait fails. Memory that could be refused
 	// would not do: the other ranks would wait for this one, and nothing could tell them.
@@ -29,7 +29,7 @@ func (c Comm) Open() (wire.Link, error) {
 		return query[handle]("MPI_Comm_idup", comm, uintptr(unsafe.Pointer(out)))
 	})
 	if err == nil {
-		err = c.await(request, "all ranks of the communicator to create their context")
+		err = c.await(request, "all ranks of the communicator to create their context", func() wire.Watch { return watch })
 	}
 	if err != nil {
 		abandoned.Store(pinner, true)

@@ -90,6 +90,7 @@ func (r *Registry) allocate(kind dense.Kind, whole dist.Operand, served []int) (
 	s := r.newStorage(kind, whole)
 	s.ID = ID{Number: r.LastID}
 	s.Memory = memory
+	s.served = served
 	s.place(cells, memory.Ptr)
 	r.allocated[s] = true
 	if whole.OnDevice {

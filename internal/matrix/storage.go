@@ -29,6 +29,7 @@ type Storage struct {
 	stored    *dist.Distribution
 	own       []dist.Cell // as stored; other matrices may have the same slice
 	byAddress []dist.Cell // those of own that have elements
+	served    []int       // the ranks whose shared pages lie near this one
 	isClosed  bool
 }
 

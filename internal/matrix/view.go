@@ -5,7 +5,6 @@ package matrix
 import (
 	"errors"
 	"fmt"
-	"iter"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/dist"
@@ -71,56 +70,4 @@ func (v View) AsStored() dist.Operand {
 		o.Op ^= dense.Trans
 	}
 	return o
-}
-
-// Position is the place of an element in a view, as stored.
-type Position struct{ Row, Col int }
-
-// Rectangles yields this rank's part of the view, as stored.
-func (v View) Rectangles() iter.Seq2[Position, dense.View] {
-	return func(yield func(Position, dense.View) bool) {
-		stored := v.AsStored()
-		if stored.IsEmpty() {
-			return // the other side may have any number of blocks
-		}
-		rows, cols := stored.Stored()
-		for _, cell := range v.Storage.own {
-			array := v.Storage.array(cell)
-			for rowBlocks := range inBatches(rows.Blocks(cell.Row)) {
-				for j, along := range cols.Blocks(cell.Col) {
-					for _, down := range rowBlocks {
-						part := array.Sub(down.local.Start, along.Start, down.local.Len, along.Len)
-						if !yield(Position{Row: down.inView, Col: j}, part) {
-							return
-						}
-					}
-				}
-			}
-		}
-	}
-}
-
-// A rowBlock is consecutive rows of a view, and their numbers in their cell.
-type rowBlock struct {
-	inView int
-	local  dist.Span
-}
-
-// inBatches yields blocks a few thousand at a time, since a list of them all could
-// be larger than a thin matrix itself.
-func inBatches(blocks iter.Seq2[int, dist.Span]) iter.Seq[[]rowBlock] {
-	const longest = 4096
-	return func(yield func([]rowBlock) bool) {
-		var batch []rowBlock
-		for i, local := range blocks {
-			if len(batch) == longest {
-				if !yield(batch) {
-					return
-				}
-				batch = batch[:0]
-			}
-			batch = append(batch, rowBlock{inView: i, local: local})
-		}
-		yield(batch)
-	}
 }

@@ -1,6 +1,7 @@
 package npy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,14 +11,16 @@ import (
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/destination"
 	"github.com/gocosma/gocosma/internal/quote"
+	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // File is an open .npy file with a matrix. One goroutine at a time uses it.
 type File struct {
 	Header
+	Path string
 
-	path string
-	file *os.File
+	file    *os.File
+	context context.Context // which cancels reading and writing
 
 	// The buffers for a piece. They are complex128 only for its size and alignment.
 	raw    []complex128 // in the file's type, if that needs converting
@@ -26,22 +29,54 @@ type File struct {
 
 // Open reads a file's header, and checks that the file holds what it claims.
 func Open(path string) (*File, error) {
-	f := &File{path: path}
+	f := &File{Path: path, context: context.Background()}
 	if err := f.open(); err != nil {
 		return nil, f.fail("read", err)
 	}
 	return f, nil
 }
 
+// OpenOnAll is [Open] on all ranks, which must find the same matrix. It is collective.
+func OpenOnAll(conn *wire.Conn, path string) (*File, error) {
+	var facts []string
+	f, failure := Open(path)
+	if failure == nil {
+		f.context = conn.Context
+		facts = append(facts, f.Fact())
+	}
+	err := conn.AgreeOn("opening a file", failure, facts...)
+	if err == nil {
+		return f, nil
+	}
+	if failure == nil {
+		_ = f.Close() // it was only read
+	}
+	return nil, err
+}
+
+// Fact says, as name=value, what ranks that read different copies of a file might differ in.
+func (f *File) Fact() string { return fmt.Sprintf("%s=%d×%d of %v", f.Name(), f.Rows, f.Cols, f.Type) }
+
+// Fits returns an error unless the file can be read into a matrix of a kind and size.
+func (f *File) Fits(kind dense.Kind, rows, cols int) error {
+	switch {
+	case f.Rows != rows || f.Cols != cols:
+		return fmt.Errorf("sizes do not match: %s is %d×%d, but the matrix is %d×%d", f.Name(), f.Rows, f.Cols, rows, cols)
+	case f.Type.IsComplex() && !kind.IsComplex():
+		return fmt.Errorf("%s holds %v, whose imaginary parts a real matrix would drop", f.Name(), f.Type)
+	}
+	return nil
+}
+
 func (f *File) open() error {
-	info, err := os.Stat(f.path) // before opening, which blocks on a pipe
+	info, err := os.Stat(f.Path) // before opening, which blocks on a pipe
 	if err != nil {
 		return err
 	}
 	if !info.Mode().IsRegular() {
 		return destination.ErrIrregular
 	}
-	f.file, err = os.Open(f.path)
+	f.file, err = os.Open(f.Path)
 	if err != nil {
 		return err
 	}
@@ -56,7 +91,7 @@ func (f *File) open() error {
 }
 
 // Name returns the path as a message shows it.
-func (f *File) Name() string { return quote.Path(f.path) }
+func (f *File) Name() string { return quote.Path(f.Path) }
 
 // fail returns an error that names the file as the user did. It drops the paths
 // that package os has put in err, which may be those of a draft.

@@ -2,6 +2,7 @@ package npy
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -149,10 +151,13 @@ func TestBadFiles(t *testing.T) {
 // save writes a column-major matrix from one rank per column slab. Just before
 // the commit, each rank asks fail for its error.
 func save(path string, data []float64, rows, cols int, mode draftMode, fail func(rank int) error) error {
+	return saveUntil(context.Background(), path, data, rows, cols, mode, fail)
+}
+
+func saveUntil(ctx context.Context, path string, data []float64, rows, cols int, mode draftMode, fail func(rank int) error) error {
 	const ranks = 3
-	return comm.Run(ranks, func(world comm.Comm) error {
-		link, _ := wire.Open(world)
-		conn, err := wire.NewConn(link, slog.Default(), 0)
+	return comm.RunContext(ctx, ranks, func(world comm.Comm) error {
+		conn, err := wire.Connect(world, slog.Default(), 0)
 		if err != nil {
 			return err
 		}
@@ -235,37 +240,51 @@ func TestBadDestinations(t *testing.T) {
 	assert.ErrorContains(t, save(dir+"/absent/", nil, 0, 0, unnamedIfPossible, succeed), "no such file")
 }
 
-// The test runs itself as a writer that stops just before its commit.
-func TestASignalLeavesOnlyTheOldFile(t *testing.T) {
-	if path := os.Getenv("WRITE_TO"); path != "" {
-		mode := hiddenOnly
-		if os.Getenv("UNNAMED") == "true" {
-			mode = unnamedIfPossible
+// The ranks are cancelled before their commit, and stay busy until the draft has gone.
+func TestACancellationRemovesTheDraftAtOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "c.npy")
+	require.NoError(t, os.WriteFile(path, []byte("old"), 0o600))
+	ctx, cancel := context.WithCancel(t.Context())
+	hasNoDraft := func() bool {
+		drafts, _ := filepath.Glob(filepath.Dir(path) + "/.gocosma-*")
+		return len(drafts) == 0
+	}
+	err := saveUntil(ctx, path, make([]float64, 6), 2, 3, hiddenOnly, func(rank int) error {
+		if rank == 0 {
+			assert.False(t, hasNoDraft())
+			cancel()
 		}
+		assert.Eventually(t, hasNoDraft, time.Minute, time.Millisecond)
+		return nil
+	})
+	assert.ErrorIs(t, err, context.Canceled)
+	requireOnly(t, path, []byte("old"))
+}
+
+// The test runs itself as a writer that stops just before its commit.
+func TestAKillLeavesOnlyTheOldFile(t *testing.T) {
+	if path := os.Getenv("WRITE_TO"); path != "" {
 		stop := func(int) error {
 			fmt.Println("written")
 			_, err := os.Stdin.Read(make([]byte, 1))
 			return err
 		}
-		t.Fatal(save(path, make([]float64, 6), 2, 3, mode, stop))
+		t.Fatal(save(path, make([]float64, 6), 2, 3, unnamedIfPossible, stop))
 	}
-	for signal, unnamed := range map[syscall.Signal]bool{syscall.SIGKILL: true, syscall.SIGTERM: false} {
-		path := filepath.Join(t.TempDir(), "c.npy")
-		f, _ := createUnnamed(filepath.Dir(path))
-		if f == nil && unnamed {
-			t.Log("not trying SIGKILL: this file system has no unnamed files")
-			continue
-		}
-		require.NoError(t, os.WriteFile(path, []byte("old"), 0o600))
-		env := []string{"WRITE_TO=" + path, fmt.Sprint("UNNAMED=", unnamed)}
-		cmd := testenv.Command(t, env, os.Args[0], "-test.run", t.Name())
-		_, errIn := cmd.StdinPipe()
-		stdout, errOut := cmd.StdoutPipe()
-		require.NoError(t, errors.Join(errIn, errOut, cmd.Start()))
-		line, _ := bufio.NewReader(stdout).ReadString('\n')
-		require.Equal(t, "written\n", line)
-		require.NoError(t, cmd.Process.Signal(signal))
-		require.Error(t, cmd.Wait())
-		requireOnly(t, path, []byte("old"))
+	path := filepath.Join(t.TempDir(), "c.npy")
+	f, _ := createUnnamed(filepath.Dir(path))
+	if f == nil {
+		t.Log("not trying SIGKILL: this file system has no unnamed files")
+		return
 	}
+	require.NoError(t, os.WriteFile(path, []byte("old"), 0o600))
+	cmd := testenv.Command(t, []string{"WRITE_TO=" + path}, os.Args[0], "-test.run", t.Name())
+	_, errIn := cmd.StdinPipe()
+	stdout, errOut := cmd.StdoutPipe()
+	require.NoError(t, errors.Join(errIn, errOut, cmd.Start()))
+	line, _ := bufio.NewReader(stdout).ReadString('\n')
+	require.Equal(t, "written\n", line)
+	require.NoError(t, cmd.Process.Kill())
+	require.Error(t, cmd.Wait())
+	requireOnly(t, path, []byte("old"))
 }

@@ -1,14 +1,13 @@
 package npy
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/destination"
@@ -17,21 +16,21 @@ import (
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
-const activity = "writing the result"
+const activity = "writing a file"
 
 // Output is a file that all ranks write, and that appears whole or not at all.
 //
 // While it is written it has no name, if all ranks are on one node and the file
 // system allows that. Then nothing is left however the job ends. Otherwise it
 // is a hidden file beside its destination, which every rank removes on an
-// error, SIGTERM, SIGINT or SIGHUP.
+// error or a cancellation.
 type Output struct {
 	f       File
 	conn    *wire.Conn
-	target  string // the file to replace, known only to rank 0
-	hidden  string // the name that the new file has meanwhile, if it needs one
-	unnamed bool   // all ranks have reached a file without a name
-	unwatch func() // ends removeOnSignal
+	target  string      // the file to replace, known only to rank 0
+	hidden  string      // the name that the new file has meanwhile, if it needs one
+	unnamed bool        // all ranks have reached a file without a name
+	unwatch func() bool // ends removeOnCancel, if not nil
 }
 
 // draftMode says what kind of file is written. Tests ask for hiddenOnly.
@@ -56,7 +55,7 @@ func Create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int) (*Out
 
 func create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int, mode draftMode) (*Output, error) {
 	header, encoded := newHeader(kind, rows, cols)
-	o := &Output{f: File{Header: header, path: path}, conn: conn, unwatch: func() {}}
+	o := &Output{f: File{Header: header, Path: path, context: conn.Context}, conn: conn}
 	if err := o.start(mode, encoded); err != nil {
 		o.Discard()
 		return nil, err
@@ -123,7 +122,7 @@ func (o *Output) share(mode draftMode) error {
 
 // startDraft finds the file to replace, and chooses a draft beside it.
 func (o *Output) startDraft(mode draftMode) (d draft, err error) {
-	o.target, err = destination.Resolve(o.f.path)
+	o.target, err = destination.Resolve(o.f.Path)
 	if err != nil {
 		return draft{}, err
 	}
@@ -138,7 +137,7 @@ func (o *Output) startDraft(mode draftMode) (d draft, err error) {
 // openHidden has rank 0 create the hidden file, and then the others open it.
 func (o *Output) openHidden() error {
 	o.closeDraft() // an unnamed file that only some ranks could reach
-	o.unwatch = removeOnSignal(o.hidden)
+	o.removeOnCancel()
 	err := o.onRoot(func() (err error) {
 		o.f.file, err = os.OpenFile(o.hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
@@ -155,25 +154,24 @@ func (o *Output) openHidden() error {
 	return o.check(err)
 }
 
-// removeOnSignal removes a file before a signal ends the process, until the
-// returned function is called.
-func removeOnSignal(path string) (stop func()) {
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
+// removeOnCancel has the hidden file removed as soon as the ranks are cancelled, since a
+// job that is told to end may be killed before a long write returns.
+func (o *Output) removeOnCancel() {
+	o.unwatch = context.AfterFunc(o.conn.Context, func() {
+		_ = os.Remove(o.hidden) // another rank may have been first
+	})
+}
+
+// Try finds out whether a matrix could be written to a path, and leaves nothing behind.
+// It is collective.
+func Try(ranks wire.Group, path string) error {
+	return wire.Use(ranks, func(conn *wire.Conn) error {
+		out, err := Create(conn, path, dense.Float64, 0, 0)
+		if err == nil {
+			out.Discard()
 		}
-	}
-	go func() {
-		if s, ok := <-signals; ok {
-			_ = os.Remove(path) // another rank may have been first
-			os.Exit(128 + int(s.(syscall.Signal)))
-		}
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
+		return err
+	})
 }
 
 // Write stores v as the block of op(matrix) that starts at (row, col). It is
@@ -207,7 +205,6 @@ func (o *Output) publish() error {
 			return err
 		}
 		// Only a rename can replace a file, and that needs a name for an instant.
-		o.unwatch = removeOnSignal(o.hidden)
 		err = linkUnnamed(o.f.file, o.hidden)
 		if err != nil {
 			return err
@@ -222,8 +219,9 @@ func (o *Output) Discard() {
 	if o.hidden != "" {
 		_ = os.Remove(o.hidden) // it is gone if it was published, or by another rank
 	}
-	o.unwatch()
-	o.unwatch = func() {}
+	if o.unwatch != nil {
+		o.unwatch()
+	}
 }
 
 // closeDraft has no error to report: the data are either synced or unwanted.

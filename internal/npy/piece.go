@@ -51,6 +51,9 @@ func (f *File) pieces(v dense.View, op dense.Op, row, col int, do func(piece) er
 		run := min(longestRun, length-i)
 		mostRuns := pieceSize / run
 		for j := 0; j < lines; j += mostRuns {
+			if err := f.context.Err(); err != nil {
+				return err
+			}
 			runs := min(mostRuns, lines-j)
 			elementsBefore := (firstLine+j)*f.lineLength() + firstElement + i
 			err := do(piece{

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"log/slog"
 	"math"
 	"math/cmplx"
 	"testing"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // checkOffBy checks a product whose every element is off by a multiple of emulation's bound.
@@ -33,12 +31,7 @@ func checkOffBy[T dense.Scalar](multiple, unit float64, arithmetic Arithmetic) e
 		}
 	}
 	return comm.Run(1, func(world comm.Comm) error {
-		link, _ := wire.Open(world)
-		conn, err := wire.NewConn(link, slog.Default(), 0)
-		if err != nil {
-			return err
-		}
-		return Check(conn, Product{
+		return Check(world, Product{
 			M: m, N: n, K: k,
 			Kind:       dense.KindOf[T](),
 			Alpha:      1,

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/wire"
 )
@@ -17,7 +18,11 @@ type Held [level3.Roles]iter.Seq[Block]
 // CheckRoutine is [Check] for one call of a routine whose matrices held their [Input].
 // A solve is held to its residual. Whatever the call must not write, which includes
 // the other triangle, must be as it was.
-func CheckRoutine(conn *wire.Conn, c level3.Call, held Held, arithmetic Arithmetic) error {
+func CheckRoutine(ranks comm.Comm, c level3.Call, held Held, arithmetic Arithmetic) error {
+	return wire.Use(ranks, func(conn *wire.Conn) error { return checkRoutine(conn, c, held, arithmetic) })
+}
+
+func checkRoutine(conn *wire.Conn, c level3.Call, held Held, arithmetic Arithmetic) error {
 	if c.Size.M == 0 || c.Size.N == 0 {
 		return nil
 	}
@@ -28,7 +33,7 @@ func CheckRoutine(conn *wire.Conn, c level3.Call, held Held, arithmetic Arithmet
 	}
 	product := claim(c, Stored(held[level3.Result]))
 	product.Arithmetic = arithmetic
-	err := Check(conn, product)
+	err := check(conn, product)
 	var wrong *Mismatch
 	if errors.As(err, &wrong) {
 		wrong.Matrix = c.Name(level3.Result)

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"cmp"
-	"log/slog"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -15,7 +14,6 @@ import (
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/wire"
 	"github.com/gocosma/gocosma/layout"
 )
 
@@ -84,17 +82,12 @@ func newRoutineTrial[T dense.Scalar](tb testing.TB, random *rand.Rand, claimed, 
 func (t *routineTrial[T]) check(tb testing.TB) error {
 	answers := make([]error, t.ranks)
 	require.NoError(tb, comm.Run(t.ranks, func(world comm.Comm) error {
-		link, _ := wire.Open(world)
-		conn, err := wire.NewConn(link, slog.Default(), 0)
-		if err != nil {
-			return err
-		}
 		var held Held
 		for _, role := range t.call.Roles() {
 			held[role] = t.matrices[role].blocks(world.Rank(), t.ranks)
 		}
-		answers[world.Rank()] = CheckRoutine(conn, t.call, held, Native)
-		return conn.Close()
+		answers[world.Rank()] = CheckRoutine(world, t.call, held, Native)
+		return nil
 	}))
 	for _, answer := range answers {
 		require.Equal(tb, answers[0], answer)

@@ -14,7 +14,7 @@
 //	verify.Fill(verify.Blocks(b), 2)
 //	err := plan.Multiply(1, a, b.H(), 0, c)
 //	…
-//	err = verify.Check(conn, verify.Product{
+//	err = verify.Check(world, verify.Product{
 //		M: m, N: n, K: k, Kind: kind, Alpha: 1,
 //		A: verify.Random(1), B: verify.Random(2).With(dense.ConjTrans), C: verify.Stored(verify.Blocks(c)),
 //	})
@@ -26,6 +26,7 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/wire"
@@ -105,7 +106,11 @@ func (m *Mismatch) Error() string {
 // If A and B are both [Random], their rounding errors mostly cancel, and the
 // bound is tight enough to show a product made in a lower precision. Other
 // inputs get the worst-case bound of a classical product, which grows with K.
-func Check(conn *wire.Conn, p Product) (err error) {
+func Check(ranks comm.Comm, p Product) error {
+	return wire.Use(ranks, func(conn *wire.Conn) error { return check(conn, p) })
+}
+
+func check(conn *wire.Conn, p Product) (err error) {
 	if p.M == 0 || p.N == 0 {
 		return nil
 	}

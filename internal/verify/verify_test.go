@@ -3,7 +3,6 @@ package verify
 import (
 	"fmt"
 	"iter"
-	"log/slog"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // matrix is a whole matrix, whose blocks the ranks pretend to own.
@@ -124,11 +122,6 @@ func (t *trial[T]) multiply() {
 func (t *trial[T]) check(tb testing.TB) error {
 	answers := make([]error, t.ranks)
 	require.NoError(tb, comm.Run(t.ranks, func(world comm.Comm) error {
-		link, _ := wire.Open(world)
-		conn, err := wire.NewConn(link, slog.Default(), 0)
-		if err != nil {
-			return err
-		}
 		input := func(m matrix[T], seed uint64) Operand {
 			if t.stored {
 				return Stored(m.blocks(world.Rank(), t.ranks))
@@ -140,8 +133,8 @@ func (t *trial[T]) check(tb testing.TB) error {
 		p.B = input(t.b, 2).With(t.opB)
 		p.Old = input(t.old, 3)
 		p.C = Stored(t.c.blocks(world.Rank(), t.ranks))
-		answers[world.Rank()] = Check(conn, p)
-		return conn.Close()
+		answers[world.Rank()] = Check(world, p)
+		return nil
 	}))
 	for _, answer := range answers {
 		require.Equal(tb, fmt.Sprint(answers[0]), fmt.Sprint(answer))

@@ -56,6 +56,7 @@ func (c *Conn) Flush() {
 
 // Poll advances all messages, and reports whether nothing in b is left to wait for.
 func (c *Conn) Poll(b *Batch) bool {
+	c.breakOn(Cancellation(c.Context))
 	if c.Device != nil && c.broken == nil {
 		c.breakOn(c.Device.Progress())
 	}

@@ -2,16 +2,37 @@ package wire
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
 
-// A rank that gives up sends every other rank a notice: the text of its error,
-// cut off or padded with zeros to noticeSize bytes. A rank that is kept waiting
-// looks for one.
+// A rank that gives up sends every other rank a notice, of noticeSize bytes. A rank
+// that is kept waiting looks for one.
 const noticeSize = 512
+
+// noticeClasses are the classes of error that errors.Is finds on the other ranks too.
+var noticeClasses = []error{context.Canceled, context.DeadlineExceeded}
+
+// writeNotice stores an error: a byte for its class, counted from 1, and then its
+// text, cut off or padded with zeros.
+func writeNotice(notice []byte, reason error) {
+	class := slices.IndexFunc(noticeClasses, func(class error) bool { return errors.Is(reason, class) })
+	notice[0] = byte(class + 1)
+	copy(notice[1:], reason.Error())
+}
+
+func readNotice(notice []byte) error {
+	class, text := notice[0], notice[1:]
+	reason := errors.New(string(bytes.TrimRight(text, "\x00")))
+	if class > 0 {
+		return ofClass(reason, noticeClasses[class-1])
+	}
+	return reason
+}
 
 // noticeWait is how long a rank waits for a notice that it knows to be on its way.
 const noticeWait = 5 * time.Second
@@ -47,7 +68,7 @@ func (c *Conn) breakOn(err error) bool {
 // itself, since a rank that is late would pass nothing on. The link may be failing,
 // so it neither waits for the notices nor reports their errors.
 func sendNotices(link Link, notice []byte, reason error) {
-	copy(notice, reason.Error())
+	writeNotice(notice, reason)
 	for peer := range link.Size() {
 		if peer == link.Rank() {
 			continue
@@ -97,8 +118,7 @@ func (c *Conn) hearFailure() {
 		var arrived bool
 		arrived, err = c.Test(request)
 		if arrived && err == nil {
-			reason := string(bytes.TrimRight(notice, "\x00"))
-			c.broken = ofClass(errors.New(reason), ErrBroken)
+			c.broken = ofClass(readNotice(notice), ErrBroken)
 			return
 		}
 		c.Idle(longestNap, longestNap)

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -30,12 +31,14 @@ func (s Activity) String() string {
 	return fmt.Sprintf("%s (round %d)", s.Name, s.Round)
 }
 
-// Conn is a Link on which no rank waits in silence. The first transport error
-// or time-out breaks it for good, on all ranks.
+// Conn is a Link on which no rank waits in silence. The first transport error,
+// time-out or cancellation breaks it for good, on all ranks.
 type Conn struct {
 	Link
 	// Device carries the buffers that are on a device.
 	Device DevicePoster
+	// Context cancels all waits, once it is done.
+	Context context.Context
 	// Timeout, if not zero, is the longest wait for one message.
 	Timeout time.Duration
 	// Patience is the wait after which a warning is logged. It doubles each time.
@@ -70,6 +73,7 @@ func newConn(link Link, log *slog.Logger, timeout time.Duration, allocate func(s
 	}
 	return &Conn{
 		Link:     link,
+		Context:  context.Background(),
 		Timeout:  timeout,
 		Patience: 30 * time.Second,
 		log:      log,

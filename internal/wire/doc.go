@@ -10,10 +10,8 @@
 //     message, Test says whether it is complete, Probe looks for a message that
 //     nobody has asked for yet, and Idle passes the time between two tests. Rank,
 //     Size, Info and Close complete it. It needs no collectives or time-outs.
-//   - One is a [Group], which programs hold. It has Rank and Size, and embeds an
-//     [Opener] that returns a new Link on each call. All ranks call that together,
-//     and messages on one link must never match those on another. [NewGroup] makes
-//     a Group from just the function.
+//   - One is a [Transport], which opens links and makes subsets of its ranks.
+//     [NewGroup] turns it into a [Group], which programs hold.
 //
 // Both go in a new package beside comm/mpi. No file changes here, in the engine
 // or in cosma, which know a transport only by its [Info]. The commands choose their

@@ -6,8 +6,9 @@ import "slices"
 // exported. Ranks must be known to be in the same call, by an Agree before it.
 // Goroutine ranks share the values, so none may change one that it has received.
 
-// Combine merges the values of all ranks, in no set order, and returns what rank 0's
-// finish makes of the outcome. Merge may change its first argument.
+// Combine merges the values of all ranks, and returns what rank 0's finish makes of
+// the outcome. Merge may change its first argument. The order is that of the ranks or,
+// after [Conn.FollowNodes], another that is the same at every call.
 func Combine[V, D any](c *Conn, activity string, own V, merge func(V, V) V, finish func(V) D) (D, error) {
 	return combine(c, &c.tree, activity, own, merge, finish)
 }
@@ -67,8 +68,14 @@ func Broadcast[V any](c *Conn, activity string, from int, value V) (V, error) {
 	return Combine(c, activity, own, joinRecords, func(only []record[V]) V { return only[0].Value })
 }
 
+// CombineAmong is [Combine] for some ranks, which are in order. Only they take part.
+func CombineAmong[V, D any](c *Conn, activity string, ranks []int, own V, merge func(V, V) V, finish func(V) D) (D, error) {
+	t := treeAmong(ranks, c.Rank(), nodeFanIn)
+	return combine(c, &t, activity, own, merge, finish)
+}
+
 // Gather returns every rank's value, in rank order. That costs each rank memory in
-// proportion to all of them, so it is for the commands and not for the library.
+// proportion to all of them, so it is not for a context's calls.
 func Gather[V any](c *Conn, activity string, own V) ([]V, error) {
 	all, err := Combine(c, activity, []record[V]{{Rank: c.Rank(), Value: own}}, joinRecords, inRankOrder)
 	return valuesOf(all), err
@@ -77,9 +84,8 @@ func Gather[V any](c *Conn, activity string, own V) ([]V, error) {
 // Summarize gathers the values of some ranks on the first of them, and returns what
 // that one makes of them. The ranks are in order, and only they take part.
 func Summarize[V, D any](c *Conn, activity string, ranks []int, own V, summarize func([]V) D) (D, error) {
-	t := treeAmong(ranks, c.Rank(), nodeFanIn)
 	finish := func(all []record[V]) D { return summarize(valuesOf(inRankOrder(all))) }
-	return combine(c, &t, activity, []record[V]{{Rank: c.Rank(), Value: own}}, joinRecords, finish)
+	return CombineAmong(c, activity, ranks, []record[V]{{Rank: c.Rank(), Value: own}}, joinRecords, finish)
 }
 
 // Once returns the value of a function that gives the same on all ranks. Among

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
+	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,6 +24,31 @@ var (
 // parcel lets gob carry a value that is nil.
 type parcel[V any] struct{ Value V }
 
+// Encode returns a value as it travels between processes.
+func Encode[V any](value V) ([]byte, error) {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(parcel[V]{Value: value}); err != nil {
+		return nil, fmt.Errorf("cannot send a %v: %w", reflect.TypeFor[V](), err)
+	}
+	return encoded.Bytes(), nil
+}
+
+// Decode is the inverse of [Encode].
+func Decode[V any](encoded []byte) (V, error) {
+	var got parcel[V]
+	err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&got)
+	return got.Value, err
+}
+
+// Copy returns a value as another process would get it.
+func Copy[V any](value V) (V, error) {
+	encoded, err := Encode(value)
+	if err != nil {
+		return value, err
+	}
+	return Decode[V](encoded)
+}
+
 // numberSize is the bytes of a message that holds one number.
 const numberSize = 8
 
@@ -34,15 +61,14 @@ func send[V any](c *Conn, activity string, slack float64, peers []int, tag int, 
 		offer(c, activity, slack, peers, tag, value)
 		return
 	}
-	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(parcel[V]{Value: value})
+	encoded, err := Encode(value)
 	if c.breakOn(err) {
 		return
 	}
-	c.withRegion(activity, slack, numberSize+encoded.Len(), func(b []byte) {
+	c.withRegion(activity, slack, numberSize+len(encoded), func(b []byte) {
 		length, body := b[:numberSize], b[numberSize:]
-		binary.LittleEndian.PutUint64(length, uint64(encoded.Len()))
-		copy(body, encoded.Bytes())
+		binary.LittleEndian.PutUint64(length, uint64(len(encoded)))
+		copy(body, encoded)
 		for _, peer := range peers {
 			c.PostSend(&c.batch, peer, tag, bytesOf(length))
 			c.PostSend(&c.batch, peer, tag, bytesOf(body))
@@ -89,10 +115,12 @@ func receive[V any](c *Conn, activity string, slack float64, peer, tag int) V {
 		return got.Value
 	}
 	encoded := c.withRegion(activity, slack, int(number), post)
-	if c.broken == nil {
-		c.breakOn(gob.NewDecoder(bytes.NewReader(encoded)).Decode(&got))
+	if c.broken != nil {
+		return got.Value
 	}
-	return got.Value
+	value, err := Decode[V](encoded)
+	c.breakOn(err)
+	return value
 }
 
 // withRegion lends post a buffer for its messages, awaits them, and returns a

@@ -5,6 +5,8 @@ import (
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/bench/internal/scalapack"
+	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/comm/mpi"
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/backend/cpu"
 	"github.com/gocosma/gocosma/internal/dense"
@@ -38,7 +40,7 @@ func (t *trial) addShare(name string, share job.Shape) {
 	c := t.enter(job.Entry{Name: job.Floor, Variant: name})
 	library, blasErr := t.blas()
 	product, memoryErr := t.newLocalProduct(share)
-	err := t.conn.Check("floor", errors.Join(blasErr, memoryErr))
+	err := comm.Agree(t.world, errors.Join(blasErr, memoryErr))
 	if !c.ok(err) {
 		return
 	}
@@ -76,12 +78,12 @@ func addScaLAPACK[T dense.Scalar](t *trial, e job.Entry, o *operands[T]) {
 	if o == nil {
 		err = errors.New("it needs block-cyclic operands in host memory")
 	}
-	if err := t.conn.Check("ScaLAPACK", err); err != nil {
+	if err := comm.Agree(t.world, err); err != nil {
 		c.retire(job.Absent, err)
 		return
 	}
 	grid, err := library.NewGrid(t.Case.Grid())
-	err = t.conn.Check("BLACS", err)
+	err = comm.Agree(t.world, err)
 	if !c.ok(err) {
 		return
 	}
@@ -105,7 +107,8 @@ func addScaLAPACK[T dense.Scalar](t *trial, e job.Entry, o *operands[T]) {
 func (w *worker) chargePeer(before int64) { w.foreign += host.PSS() - before }
 
 func (t *trial) openScaLAPACK() (*scalapack.Library, error) {
-	if t.conn.Info().InProcess {
+	_, isMPI := t.world.(*mpi.Comm)
+	if !isMPI {
 		return nil, errors.New("it needs an MPI launcher")
 	}
 	library, err := t.blas()

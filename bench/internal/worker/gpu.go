@@ -9,6 +9,7 @@ import (
 
 	"github.com/gocosma/gocosma/bench/internal/cuda"
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/verify"
 )
@@ -22,7 +23,7 @@ var xtBlocks = []int{8192, 4096, 2048}
 func addGPUEntries[T dense.Scalar](t *trial, lent *operands[T]) {
 	var host dense.Gemm
 	var resident cuda.Operands
-	err := t.alone(func() (err error) {
+	err := comm.OnRoot(t.world, func() (err error) {
 		if err := t.openDevice(); err != nil {
 			return err
 		}

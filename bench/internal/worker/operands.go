@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/dense"
@@ -235,11 +236,11 @@ func allocate[T dense.Scalar](ctx *cosma.Context, layouts [3]layout.BlockCyclic,
 
 // wrapSlices makes matrices of Go slices, and returns this rank's slices as well.
 func wrapSlices[T dense.Scalar](t *trial, ctx *cosma.Context, layouts [3]layout.BlockCyclic) (all matrices[T], local [3]dense.View, err error) {
-	if err := t.conn.Check("slices", t.roomForSlices(ctx)); err != nil {
+	if err := comm.Agree(t.world, t.roomForSlices(ctx)); err != nil {
 		return all, local, err
 	}
 	for i, l := range layouts {
-		rows, cols := l.LocalDims(t.conn.Rank())
+		rows, cols := l.LocalDims(t.world.Rank())
 		array := layout.Array[T]{Rows: rows, Cols: cols, Stride: max(1, rows), Data: make([]T, rows*cols)}
 		all[i] = cosma.Wrap(ctx, l, array)
 		local[i] = dense.ViewOf(array.Data, rows, cols, array.Stride)

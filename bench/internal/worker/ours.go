@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/backend"
 	"github.com/gocosma/gocosma/internal/cli"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/host"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // usage is one rank's account of an entry of ours.
@@ -88,10 +88,10 @@ func (t *trial) newContext(v job.Variant) (*cosma.Context, error) {
 		const name = "COSMA_GPU_MAX_MEMORY"
 		previous := os.Getenv(name)
 		defer os.Setenv(name, previous)
-		err := t.conn.Check("read "+name, nil)
+		err := comm.Barrier(t.world)
 		limit := fmt.Sprintf("%dB", job.WholeBytes(v.DeviceCap*t.Case.Bytes()))
 		err = errors.Join(err, os.Setenv(name, limit))
-		if err := t.conn.Check("set "+name, err); err != nil {
+		if err := comm.Agree(t.world, err); err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +128,7 @@ func (t *trial) account(c *contender, ctx *cosma.Context, report cosma.Report, p
 	own := usage{PSS: pss}
 	c.warm = func() { own.add(ctx.Last()) }
 	c.conclude = func() error {
-		all, err := wire.Gather(t.conn, "usage", own)
+		all, err := comm.AllGather(t.world, own)
 		if err != nil {
 			return err
 		}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/host"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // seat is one rank's place on its node.
@@ -28,7 +28,7 @@ func (w *worker) survey() error {
 		Cores:      host.Cores(host.CPUs()),
 		QuotaCores: host.QuotaCores(),
 	}
-	seats, err := wire.Gather(w.conn, "survey", own)
+	seats, err := comm.AllGather(w.world, own)
 	w.platform = platformOf(seats)
 	return err
 }

@@ -2,9 +2,9 @@ package worker
 
 import (
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/internal/cli/level3"
 	"github.com/gocosma/gocosma/internal/verify"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // seeds gives the elements of A, B and C before the product.
@@ -42,7 +42,7 @@ func gemmInput(data job.Data, role level3.Role) verify.Operand {
 
 // result is the C of a case. Its methods are collective.
 type result struct {
-	conn    *wire.Conn
+	world   comm.Comm
 	product job.Product
 	held    verify.Held // this rank's blocks, in host memory; gemm needs only those of C
 
@@ -53,7 +53,7 @@ type result struct {
 // newResult returns the result of a product that is made in the blocks themselves.
 func (t *trial) newResult(held verify.Held) *result {
 	noCopy := func() error { return nil }
-	return &result{conn: t.conn, product: t.Case.Product, held: held, upload: noCopy, download: noCopy}
+	return &result{world: t.world, product: t.Case.Product, held: held, upload: noCopy, download: noCopy}
 }
 
 // reset gives C its value before the product, which also wipes any right answer
@@ -70,9 +70,9 @@ func (r *result) check(arithmetic verify.Arithmetic) error {
 	}
 	p := r.product
 	if p.IsRoutine() {
-		return verify.CheckRoutine(r.conn, p.Call(), r.held, arithmetic)
+		return verify.CheckRoutine(r.world, p.Call(), r.held, arithmetic)
 	}
-	return verify.Check(r.conn, verify.Product{
+	return verify.Check(r.world, verify.Product{
 		M: p.M, N: p.N, K: p.K,
 		Kind:  p.Kind(),
 		Alpha: 1,

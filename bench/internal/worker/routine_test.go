@@ -39,7 +39,7 @@ func TestEverySolveStartsFromTheSameB(t *testing.T) {
 		o := addOurs[float64](trial, ours)
 		trial.contenders[0].run = func() error {
 			assert.NoError(t, o.run())
-			return verify.CheckRoutine(trial.conn, c.Call(), o.result.held, verify.Native)
+			return verify.CheckRoutine(trial.world, c.Call(), o.result.held, verify.Native)
 		}
 	})
 	assert.Equal(t, job.Correct, series[0].Status, series[0].Note)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
+	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/dense"
 	"github.com/gocosma/gocosma/internal/host"
@@ -155,7 +156,7 @@ func (t *trial) call(c *contender) bool {
 	}
 	ms, err := t.time(c.run, c.solo)
 	if err == nil && c.settle != nil {
-		err = t.alone(c.settle)
+		err = comm.OnRoot(t.world, c.settle)
 	}
 	if !c.ok(err) {
 		return false

@@ -7,20 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"time"
 
 	"github.com/gocosma/gocosma/bench/internal/cuda"
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/comm"
-	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // worker is one rank's state between cases.
 type worker struct {
 	world  comm.Comm
-	conn   *wire.Conn
 	device *cuda.Device // opened by rank 0 at the first case on a GPU
 	// platform has the nodes and CPUs, once they have been surveyed.
 	platform job.Platform
@@ -30,18 +26,8 @@ type worker struct {
 
 // Serve answers the requests that rank 0 reads, until they end. It is collective.
 func Serve(world comm.Comm, requests io.Reader, replies io.Writer) error {
-	link, err := wire.Open(world)
-	if err != nil {
-		return err
-	}
-	const noTimeout = 0
-	conn, err := wire.NewConn(link, slog.Default(), noTimeout)
-	if err != nil {
-		return err
-	}
-	w := &worker{world: world, conn: conn}
-	err = w.serve(json.NewDecoder(requests), replies)
-	return errors.Join(err, conn.Close())
+	w := &worker{world: world}
+	return w.serve(json.NewDecoder(requests), replies)
 }
 
 func (w *worker) serve(requests *json.Decoder, replies io.Writer) error {
@@ -62,11 +48,11 @@ func (w *worker) serve(requests *json.Decoder, replies io.Writer) error {
 		default:
 			return errors.New("no case was started")
 		}
-		if w.conn.Rank() == 0 && err == nil {
+		if w.world.Rank() == 0 && err == nil {
 			fmt.Fprint(replies, job.ReplyMark)
 			err = json.NewEncoder(replies).Encode(w.replyOn(current))
 		}
-		if err := w.conn.Check("reply", err); err != nil {
+		if err := comm.Agree(w.world, err); err != nil {
 			return err
 		}
 	}
@@ -83,7 +69,7 @@ func (w *worker) replyOn(current *trial) job.Reply {
 // next returns the next request, or nil after the last.
 func (w *worker) next(requests *json.Decoder) (*job.Request, error) {
 	var request *job.Request
-	err := w.alone(func() error {
+	err := comm.OnRoot(w.world, func() error {
 		err := requests.Decode(&request)
 		if err == io.EOF {
 			return nil
@@ -93,40 +79,14 @@ func (w *worker) next(requests *json.Decoder) (*job.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := wire.Gather(w.conn, "request", request)
-	if err != nil {
-		return nil, err
-	}
-	return all[0], nil // rank 0's
-}
-
-// alone runs f on rank 0 and returns its error on all ranks. The others sleep
-// meanwhile, for longer than the library would, to leave the machine quiet.
-func (w *worker) alone(f func() error) (err error) {
-	const shortestNap, longestNap = 200 * time.Microsecond, 20 * time.Millisecond
-	var wake wire.Batch
-	empty := wire.Buffer{Kind: dense.Byte}
-	if w.conn.Rank() == 0 {
-		err = f()
-		for peer := 1; peer < w.conn.Size(); peer++ {
-			w.conn.PostSend(&wake, peer, wire.FirstTag, empty)
-		}
-	} else {
-		w.conn.PostRecv(&wake, 0, wire.FirstTag, empty)
-	}
-	start := time.Now()
-	for !w.conn.Poll(&wake) {
-		nap := shortestNap + time.Since(start)/4
-		time.Sleep(min(nap, longestNap))
-	}
-	return w.conn.Check("wake", err)
+	return comm.Broadcast(w.world, 0, request)
 }
 
 // time runs f, on all ranks at once or on rank 0 alone, and returns the ms of
 // the slowest.
 func (w *worker) time(f func() error, solo bool) (float64, error) {
 	// The first barrier wakes ranks that nap, so that all leave the second together.
-	err := errors.Join(w.conn.Check("ready", nil), w.conn.Check("go", nil))
+	err := errors.Join(comm.Barrier(w.world), comm.Barrier(w.world))
 	var elapsed time.Duration
 	timed := func() error {
 		start := time.Now()
@@ -136,14 +96,16 @@ func (w *worker) time(f func() error, solo bool) (float64, error) {
 	}
 	if err == nil {
 		if solo {
-			err = w.alone(timed)
+			err = comm.OnRoot(w.world, timed) // which leaves the machine quiet
 		} else {
 			err = timed()
 		}
 	}
-	slowest := int64(elapsed)
-	err = w.conn.Agree(wire.Ballot{Activity: "time", Err: err}, wire.Max(&slowest))
-	return milliseconds(time.Duration(slowest)), err
+	if err := comm.Agree(w.world, err); err != nil {
+		return 0, err
+	}
+	slowest, err := comm.AllReduce(w.world, elapsed, comm.Max)
+	return milliseconds(slowest), err
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"errors"
-	"log/slog"
 	"path/filepath"
 	"testing"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/gocosma/gocosma/internal/dl"
 	"github.com/gocosma/gocosma/internal/test/testenv"
 	"github.com/gocosma/gocosma/internal/verify"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 var (
@@ -32,18 +30,13 @@ func smallCase(kind, transpose string, beta float64, ranks int, entries ...job.E
 // measure runs a case that the test sets up itself, and returns its series.
 func measure(t *testing.T, c job.Case, setUp func(*trial)) (series []job.Series) {
 	require.NoError(t, comm.Run(c.Ranks, func(world comm.Comm) error {
-		link, _ := wire.Open(world)
-		conn, err := wire.NewConn(link, slog.Default(), 0)
-		if err != nil {
-			return err
-		}
-		trial := &trial{worker: &worker{world: world, conn: conn}, Case: c}
+		trial := &trial{worker: &worker{world: world}, Case: c}
 		setUp(trial)
-		err = trial.finish()
+		err := trial.finish()
 		if world.Rank() == 0 {
 			series = trial.reply().Series
 		}
-		return errors.Join(err, conn.Close())
+		return err
 	}))
 	return series
 }
@@ -60,7 +53,7 @@ func TestAFailedEntryLeavesTheOthers(t *testing.T) {
 	series := measure(t, smallCase("double", "NN", 0, 3), func(trial *trial) {
 		addOurs[float64](trial, ours)
 		addOurs[float64](trial, ours)
-		if trial.conn.Rank() == 2 {
+		if trial.world.Rank() == 2 {
 			run := trial.contenders[0].run
 			trial.contenders[0].run = func() error { return errors.Join(run(), errors.New("out of luck")) }
 		}

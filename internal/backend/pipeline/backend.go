@@ -69,6 +69,7 @@ type Backend struct {
 	loans        []loan
 	smallestLoan int // bytes
 
+	notepad         notepad
 	copiesAreMarked bool // whether an event follows all of the engine's copies
 
 	box      box // in progress, kept here so that a call allocates nothing
@@ -129,7 +130,7 @@ func (b *Backend) Alloc(bytes int) (unsafe.Pointer, error) {
 
 // Trim releases the memory that the back end keeps between tiles.
 func (b *Backend) Trim() error {
-	return errors.Join(b.freeArena(), b.uploader.release(), b.drainer.bounce.release())
+	return errors.Join(b.freeArena(), b.freeNotepad(), b.uploader.release(), b.drainer.bounce.release())
 }
 
 // Close releases everything, and closes the device.

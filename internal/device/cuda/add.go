@@ -21,21 +21,8 @@ func (d *gpuDevice) Add(s device.Stream, sum device.Sum) error {
 	if sum.Mask.Triangle == dense.Full && sum.Op != dense.Conj && fitsCublas(sum.Src) && fitsCublas(sum.Dst) {
 		return d.geam(s, sum)
 	}
-
-	// A block is several columns wide, so that it reads whole sectors of a transposed source.
-	const (
-		height      = 32
-		width       = 8
-		mostBlocksY = 65535 // CUDA's limit
-	)
-	g := C.grid{
-		blocks_x:  C.uint(dense.Ceil(sum.Dst.Rows, height)),
-		blocks_y:  C.uint(min(dense.Ceil(sum.Dst.Cols, width), mostBlocksY)),
-		threads_x: height,
-		threads_y: width,
-	}
 	arguments := addArguments(sum)
-	return d.launch(s, kernel{file: "add", name: "add", kind: sum.Dst.Kind}, g, unsafe.Pointer(&arguments))
+	return d.launch(s, kernel{file: "add", name: "add", kind: sum.Dst.Kind}, gridOver(sum.Dst), unsafe.Pointer(&arguments))
 }
 
 func addArguments(sum device.Sum) C.add_arguments {

@@ -24,6 +24,29 @@ typedef struct {
     scalar alpha, beta;
 } add_arguments;
 
+// As dense.Columns: element (i, j) is the (i*down + j*across)-th of the array.
+typedef struct {
+    uint64_t array; // an address
+    int64_t rows, cols, down, across, conjugates;
+} columns;
+
+// As dense.Quantity.
+enum { quantity_largest, quantity_magnitudes, quantity_squares, quantity_products };
+
+enum { totals_threads = 256 }; // of a block
+
+typedef struct {
+    columns a, b;
+    uint64_t totals; // an address
+    int64_t quantity, is_transposed;
+} totals_arguments;
+
+// Element (i, j) of the array is multiplied by the (i*factors_down + j*factors_across)-th factor.
+typedef struct {
+    uint64_t array, factors; // addresses
+    int64_t rows, cols, stride, factors_down, factors_across;
+} scale_arguments;
+
 // The rest is for emulated products. internal/ozaki defines the words.
 enum {
     most_moduli = 19,

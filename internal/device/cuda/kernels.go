@@ -55,6 +55,23 @@ func (d *gpuDevice) getWithText(name, text string, args ...word) (got word, err 
 	return got, err
 }
 
+// gridOver returns the threads of a kernel in which each takes one row of every few
+// columns. A block is several columns wide, so that it reads whole sectors of a
+// transposed source.
+func gridOver(v dense.View) C.grid {
+	const (
+		height      = 32
+		width       = 8
+		mostBlocksY = 65535 // CUDA's limit
+	)
+	return C.grid{
+		blocks_x:  C.uint(dense.Ceil(v.Rows, height)),
+		blocks_y:  C.uint(min(dense.Ceil(v.Cols, width), mostBlocksY)),
+		threads_x: height,
+		threads_y: width,
+	}
+}
+
 // launch queues a kernel. The arguments are its struct from arguments.h.
 func (d *gpuDevice) launch(s device.Stream, k kernel, g C.grid, arguments unsafe.Pointer) error {
 	stream, err := d.stream(s)

@@ -23,6 +23,9 @@ type Case struct {
 	Move        bool
 	// Routine, if it has a name, is called in their place.
 	Routine Routine
+	// Toolkit, if not empty, asks instead for all that a matrix can do without a plan, on A
+	// and with C as a second operand. It is a path for a file.
+	Toolkit string
 
 	// Nodes, if not nil, holds each rank's node.
 	Nodes                []int

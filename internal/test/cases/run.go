@@ -98,6 +98,9 @@ func run[T layout.Scalar](c Case, ctx *cosma.Context) (err error) {
 	if c.Routine.Name != "" {
 		return runRoutine[T](c, ctx)
 	}
+	if c.Toolkit != "" {
+		return runToolkit[T](c, ctx)
+	}
 	alpha, beta := dense.Narrow[T](c.Alpha), dense.Narrow[T](c.Beta)
 	x := operands[T]{
 		a: &matrix[T]{Operand: c.A, name: "A", rows: c.M, cols: c.K, entries: c.input(1)},

@@ -72,6 +72,20 @@ func TestImportsPointDownTheTable(t *testing.T) {
 	}
 }
 
+func TestCommandsUseThePublicCollectivesAndExamplesOnlyThePublicAPI(t *testing.T) {
+	packages := list(t, "Imports")
+	require.Contains(t, packages["miniapp"], "comm")
+	for name, imports := range packages {
+		top, _, _ := strings.Cut(name, "/")
+		switch top {
+		case "miniapp", "bench", "capi":
+			assert.NotContains(t, imports, "internal/wire", name)
+		case "examples":
+			assert.NotContains(t, strings.Join(imports, " "), "internal/", name)
+		}
+	}
+}
+
 func TestWhatNeedsNoCommunicator(t *testing.T) {
 	dependencies := list(t, "Deps")
 	require.Contains(t, dependencies["internal/engine/run"], "internal/wire")

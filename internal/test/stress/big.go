@@ -19,7 +19,7 @@ const bigRows, bigDepth = 1<<22 + 100, 64
 
 // big multiplies an A that lies on rank 0 by two columns, one on each of two
 // ranks. All of A must then reach rank 1, and is made to go as one message.
-func big(out io.Writer, world comm.Comm, conn *wire.Conn, rows int) error {
+func big(out io.Writer, world comm.Comm, rows int) error {
 	if world.Size() != 2 {
 		return errors.New("big needs 2 ranks")
 	}
@@ -45,7 +45,7 @@ func big(out io.Writer, world comm.Comm, conn *wire.Conn, rows int) error {
 	if err != nil {
 		return err
 	}
-	err = verify.Check(conn, verify.Product{
+	err = verify.Check(world, verify.Product{
 		M: rows, N: 2, K: bigDepth, Kind: dense.Float64, Alpha: 1,
 		A: verify.Random(1), B: verify.Random(2), C: verify.Stored(verify.Blocks(c)),
 	})

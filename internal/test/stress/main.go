@@ -39,7 +39,7 @@ func main() {
 		})
 	case "big":
 		err = onMPI(func(world comm.Comm, conn *wire.Conn) error {
-			return big(os.Stdout, world, conn, bigRows)
+			return big(os.Stdout, world, bigRows)
 		})
 	default:
 		err = errors.New("name a campaign: products, soak or big")

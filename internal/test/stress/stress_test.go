@@ -150,7 +150,7 @@ func TestALeakIsNoticed(t *testing.T) {
 func TestBigInSmall(t *testing.T) {
 	assert.NoError(t, comm.Run(2, func(world comm.Comm) error {
 		return withConn(world, func(world comm.Comm, conn *wire.Conn) error {
-			return big(io.Discard, world, conn, 1000)
+			return big(io.Discard, world, 1000)
 		})
 	}))
 }

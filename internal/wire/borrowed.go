@@ -1,0 +1,49 @@
+package wire
+
+import "cmp"
+
+// borrowed is the transport of another group, which stays that group's to free.
+type borrowed struct {
+	from    Group
+	wrap    func(Link) Link // if not nil, every link passes through it
+	mistake error
+}
+
+// Borrow returns the transport of g.
+func Borrow(g Group) Transport { return borrowed{from: g} }
+
+func (b borrowed) Rank() int {
+	if b.from == nil {
+		return 0
+	}
+	return b.from.Rank()
+}
+
+func (b borrowed) Size() int {
+	if b.from == nil {
+		return 0
+	}
+	return b.from.Size()
+}
+
+func (b borrowed) Open(w Watch) (Link, error) {
+	h, err := usable(b.from)
+	if err := cmp.Or(b.mistake, err); err != nil {
+		return nil, err
+	}
+	link, err := h.transport.Open(w)
+	if err != nil || b.wrap == nil {
+		return link, err
+	}
+	return b.wrap(link), nil
+}
+
+func (b borrowed) Subset(ranks []int) (Transport, error) {
+	h, err := usable(b.from)
+	if err != nil {
+		return nil, err
+	}
+	return h.transport.Subset(ranks)
+}
+
+func (borrowed) Free() error { return nil }
