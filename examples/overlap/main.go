@@ -35,18 +35,15 @@ func scattered(point, band int) complex128 {
 
 // slabs tabulates this rank's rows of f, and wraps them without a copy.
 func slabs(ctx *cosma.Context, f func(point, band int) complex128) *cosma.Matrix[complex128] {
-	first := func(rank int) int { return rank * points / ctx.Size() }
-	heights := make([]int, ctx.Size())
-	for rank := range heights {
-		heights[rank] = first(rank+1) - first(rank)
-	}
+	l := layout.EvenRowSlabs(points, bands, ctx.Size())
+	first, end := l.RowSplits[ctx.Rank()], l.RowSplits[ctx.Rank()+1]
 	var own []complex128
 	for band := range bands {
-		for point := first(ctx.Rank()); point < first(ctx.Rank()+1); point++ {
+		for point := first; point < end; point++ {
 			own = append(own, f(point, band))
 		}
 	}
-	return cosma.Wrap(ctx, layout.RowSlabs(bands, heights...), layout.Array[complex128]{Data: own})
+	return cosma.Wrap(ctx, l, layout.Array[complex128]{Data: own})
 }
 
 func run(c comm.Comm) error {
@@ -70,21 +67,12 @@ func run(c comm.Comm) error {
 	return nil
 }
 
-// onRanks uses the ranks of a launcher, or else four goroutines.
-func onRanks(f func(comm.Comm) error) error {
-	if !mpi.Launched() {
-		return comm.Run(4, f)
-	}
-	world, err := mpi.Init()
-	if err != nil {
-		return err
-	}
-	err = f(world)
-	return errors.Join(err, mpi.Finalize())
-}
-
 func main() {
-	if err := onRanks(run); err != nil {
+	world, err := mpi.Init() // without a launcher, one rank
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := errors.Join(run(world), mpi.Finalize()); err != nil {
 		log.Fatal(err)
 	}
 }

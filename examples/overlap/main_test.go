@@ -29,9 +29,9 @@ func check(t *testing.T, cmd *exec.Cmd) {
 	}
 }
 
-func TestOnGoroutines(t *testing.T) {
+func TestWithoutALauncher(t *testing.T) {
 	program := testenv.Build(t, ".")
-	check(t, testenv.Command(t, nil, program))
+	check(t, testenv.Command(t, testenv.LocalMPI(), program))
 }
 
 func TestOnMPI(t *testing.T) {

@@ -1,16 +1,18 @@
 // Purify finds the density matrix of a ring of atoms without diagonalising its
 // Hamiltonian. McWeeny's iteration, P ← 3P² − 2P³, drives every eigenvalue of P
-// to 0 or 1. One plan serves all of its products, and each result is an operand
-// of the next.
+// to 0 or 1. It stops when P² = P, as measured, and no rank ever holds a whole matrix.
 //
 //	go run ./examples/purify
 //	go build ./examples/purify && mpirun -n 6 ./purify
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log"
+
+	"gonum.org/v1/gonum/lapack"
 
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/comm/mpi"
@@ -19,9 +21,10 @@ import (
 )
 
 const (
-	atoms  = 400
-	gap    = 0.5     // no energy is nearer to 0 than this
-	radius = gap + 2 // and none is further
+	atoms     = 400
+	gap       = 0.5 // no energy is nearer to 0 than this
+	tolerance = 1e-12
+	mostSteps = 100
 )
 
 // hamiltonian has two kinds of atom in turn, each coupled to its neighbours.
@@ -38,91 +41,86 @@ func hamiltonian(i, j int) float64 {
 	return 0
 }
 
-// firstGuess maps the occupied, negative energies above ½ and the others below.
-func firstGuess(i, j int) float64 {
-	if i == j {
-		return 0.5 - hamiltonian(i, j)/(2*radius)
-	}
-	return -hamiltonian(i, j) / (2 * radius)
-}
-
-// purify returns the density matrix on rank 0.
-func purify(ctx *cosma.Context) (density layout.Array[float64], err error) {
-	columns := layout.BlockCyclic{
-		Rows: atoms, Cols: atoms,
-		BlockRows: atoms, BlockCols: 32,
-		GridRows: 1, GridCols: ctx.Size(),
-	}
-	p, err1 := cosma.NewMatrix[float64](ctx, columns)
-	square, err2 := cosma.NewMatrix[float64](ctx, columns)
-	next, err3 := cosma.NewMatrix[float64](ctx, columns)
-	if err := errors.Join(err1, err2, err3); err != nil {
-		return density, err
-	}
-	plan, err := cosma.PlanFor(ctx, p, p, square)
+// purify returns the density matrix of a Hamiltonian.
+func purify(ctx *cosma.Context, h *cosma.Matrix[float64]) (*cosma.Matrix[float64], error) {
+	radius, err := h.Norm(lapack.MaxRowSum) // no energy is further from 0
 	if err != nil {
-		return density, err
+		return nil, err
 	}
-	if err := p.Fill(firstGuess); err != nil {
-		return density, err
+	p, err1 := h.Clone()
+	defect, err2 := h.NewLike()
+	next, err3 := h.NewLike()
+	if err := cmp.Or(err1, err2, err3); err != nil {
+		return nil, err
 	}
-	// The eigenvalue at the edge of the gap is the last to converge. The same
-	// iteration on that one number tells when to stop.
-	edge := 0.5 - gap/(2*radius)
-	for edge > 1e-15 {
-		err := errors.Join(
-			plan.Multiply(1, p, p, 0, square),           // square = P²
-			cosma.Redistribute(ctx, 1, square, 0, next), // next = P²
-			plan.Multiply(-2, square, p, 3, next),       // next = 3P² − 2P³
+	defer defect.Close()
+
+	// P = (I − H/radius)/2 maps the occupied, negative energies above ½ and the others below.
+	if err := cmp.Or(p.Scale(-0.5/radius), p.AddDiag(0.5)); err != nil {
+		return nil, err
+	}
+	for range mostSteps {
+		err := cmp.Or(
+			cosma.Redistribute(ctx, 1, p, 0, defect),
+			cosma.Gemm(ctx, -1, p, p, 1, defect), // defect = P − P²
 		)
 		if err != nil {
-			return density, err
+			return nil, err
+		}
+		size, err := defect.Norm(lapack.Frobenius) // the same on all ranks
+		if err != nil {
+			return nil, err
+		}
+		if size < tolerance {
+			return p, next.Close()
+		}
+		err = cmp.Or(
+			cosma.Redistribute(ctx, 1, p, 0, next),
+			cosma.Redistribute(ctx, -1, defect, 1, next), // next = P²
+			cosma.Gemm(ctx, 2, p, defect, 1, next),       // next = P² + 2P·(P − P²) = 3P² − 2P³
+		)
+		if err != nil {
+			return nil, err
 		}
 		p, next = next, p
-		edge *= edge * (3 - 2*edge)
 	}
-	return p.Gather(0)
+	return nil, fmt.Errorf("‖P − P²‖ is not below %g after %d steps: some energy is too near to 0", tolerance, mostSteps)
 }
 
-func run(c comm.Comm) error {
-	ctx, err := cosma.New(c)
+func run(world comm.Comm) error {
+	ctx, err := cosma.New(world)
 	if err != nil {
 		return err
 	}
 	defer ctx.Close()
-	density, err := purify(ctx)
+	h, err := cosma.NewMatrix[float64](ctx, layout.EvenColSlabs(atoms, atoms, ctx.Size()))
 	if err != nil {
 		return err
 	}
-	if ctx.Rank() != 0 {
-		return nil
+	if err := h.Fill(hamiltonian); err != nil {
+		return err
 	}
-	var electrons, energy float64
-	for i := range atoms {
-		electrons += density.At(i, i)
-		for j := range atoms {
-			energy += density.At(i, j) * hamiltonian(j, i)
-		}
+	p, err := purify(ctx, h)
+	if err != nil {
+		return err
 	}
-	fmt.Printf("electrons %.9f, energy %.9f\n", electrons, energy)
+	electrons, err1 := p.Trace()
+	energy, err2 := cosma.Dot(ctx, p, h) // the trace of P·H
+	if err := cmp.Or(err1, err2); err != nil {
+		return err
+	}
+	if ctx.Rank() == 0 {
+		fmt.Printf("electrons %.9f, energy %.9f\n", electrons, energy)
+	}
 	return nil
 }
 
-// onRanks uses the ranks of a launcher, or else four goroutines.
-func onRanks(f func(comm.Comm) error) error {
-	if !mpi.Launched() {
-		return comm.Run(4, f)
-	}
-	world, err := mpi.Init()
-	if err != nil {
-		return err
-	}
-	err = f(world)
-	return errors.Join(err, mpi.Finalize())
-}
-
 func main() {
-	if err := onRanks(run); err != nil {
+	world, err := mpi.Init() // without a launcher, one rank
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := errors.Join(run(world), mpi.Finalize()); err != nil {
 		log.Fatal(err)
 	}
 }
