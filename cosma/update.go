@@ -3,10 +3,10 @@ package cosma
 import (
 	"errors"
 	"fmt"
-	"math"
+	"hash/crc32"
+	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
-	"github.com/gocosma/gocosma/internal/digest"
 	"github.com/gocosma/gocosma/internal/matrix"
 	"github.com/gocosma/gocosma/layout"
 )
@@ -42,7 +42,7 @@ func (m *Matrix[T]) scaleColumns(name, lines string, factors []T) error {
 	if len(factors) != cols {
 		o.objection = fmt.Errorf("sizes do not match: there are %d factors for %d %s", len(factors), cols, lines)
 	}
-	return m.update(o, func() error { return matrix.ScaleColumns(m.view, func(j int) T { return factors[j] }) })
+	return m.update(o, func() error { return matrix.ScaleColumns(m.view, factors) })
 }
 
 // Apply sets every element x of the view, at (i, j), to f(i, j, x). Each rank calls f for
@@ -56,15 +56,10 @@ func (m *Matrix[T]) Apply(f func(i, j int, x T) T) error {
 	return m.update(o, func() error { return matrix.Apply(m.view, matrix.Read|matrix.Write, f) })
 }
 
-// Ranks compare scalars with both zeros alike, which adding 0 sees to.
-
+// scalarArgument has both zeros alike, which adding 0 sees to.
 func scalarArgument[T layout.Scalar](alpha T) string { return fmt.Sprint("alpha=", alpha+0) }
 
 func factorsArgument[T layout.Scalar](factors []T) string {
-	var hash digest.Hash
-	for _, factor := range factors {
-		z := dense.Widen(factor + 0)
-		hash = hash.Int(int(math.Float64bits(real(z)))).Int(int(math.Float64bits(imag(z))))
-	}
-	return fmt.Sprintf("factors=%016x", uint64(hash))
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(factors))), len(factors)*dense.KindOf[T]().Size())
+	return fmt.Sprintf("factors=%08x", crc32.ChecksumIEEE(bytes))
 }

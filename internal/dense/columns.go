@@ -74,19 +74,16 @@ func (t Totalling) AddTo(totals []Total) {
 type realColumns[R float32 | float64] struct {
 	numbers      []R
 	down, across int     // from the real part of one element to that of the next
-	sign         float64 // of the imaginary parts; 0 if there are none
+	sign         float64 // of the imaginary parts
 }
 
 func realsOf[R float32 | float64](c Columns) realColumns[R] {
 	parts := c.Array.Kind.Size() / c.Array.Kind.Real().Size()
 	down, across := c.Steps()
 	r := realColumns[R]{numbers: unsafe.Slice((*R)(c.Array.Ptr), c.Array.Span()*parts), down: down * parts, across: across * parts}
-	switch {
-	case !c.Array.Kind.IsComplex():
-	case c.Op.Conjugates():
+	r.sign = 1
+	if c.Op.Conjugates() {
 		r.sign = -1
-	default:
-		r.sign = 1
 	}
 	return r
 }
@@ -96,44 +93,60 @@ func (r *realColumns[R]) im(i, j int) float64 {
 	return r.sign * float64(r.numbers[i*r.down+j*r.across+1])
 }
 
-func (r *realColumns[R]) abs(i, j int) float64 {
-	if r.sign == 0 {
-		return math.Abs(r.re(i, j))
-	}
-	return Hypot(r.re(i, j), r.im(i, j))
-}
-
 func addBand[R float32 | float64](t Totalling, totals []Total) {
 	a, b := realsOf[R](t.A), realsOf[R](t.B)
 	rows, cols := t.A.Dims()
 	for j := range cols {
-		var re, im WideSum
-		var largest float64
-		switch {
-		case t.Quantity == Largest:
-			for i := range rows {
-				largest = max(largest, a.abs(i, j))
-			}
-		case t.Quantity == Magnitudes:
-			for i := range rows {
-				re = re.plus(a.abs(i, j), 1)
-			}
-		case !t.A.Array.Kind.IsComplex():
-			for i := range rows {
-				re = re.plus(a.re(i, j), b.re(i, j))
-			}
-		default:
-			for i := range rows {
-				re = re.plus(a.re(i, j), b.re(i, j))
-				re = re.plus(a.im(i, j), b.im(i, j))
-				if t.Quantity == Products {
-					im = im.plus(a.re(i, j), b.im(i, j))
-					im = im.plus(-a.im(i, j), b.re(i, j))
-				}
-			}
+		var total Total
+		if t.A.Array.Kind.IsComplex() {
+			total = complexTotal(t.Quantity, &a, &b, rows, j)
+		} else {
+			total = realTotal(t.Quantity, &a, &b, rows, j)
 		}
-		totals[j] = totals[j].Merged(Total{Real: re, Imag: im, Largest: largest})
+		totals[j].Merge(&total)
 	}
+}
+
+// realTotal returns a quantity of column j.
+func realTotal[R float32 | float64](q Quantity, a, b *realColumns[R], rows, j int) Total {
+	var sum WideSum
+	var largest float64
+	switch q {
+	case Largest:
+		for i := range rows {
+			largest = max(largest, math.Abs(a.re(i, j)))
+		}
+	case Magnitudes:
+		for i := range rows {
+			sum.Medium += math.Abs(a.re(i, j)) // which overflows only if the result does
+		}
+	default:
+		for i := range rows {
+			sum = sum.plus(a.re(i, j), b.re(i, j))
+		}
+	}
+	return Total{Real: sum, Largest: largest}
+}
+
+func complexTotal[R float32 | float64](q Quantity, a, b *realColumns[R], rows, j int) Total {
+	var re, im WideSum
+	var largest float64
+	for i := range rows {
+		switch q {
+		case Largest:
+			largest = max(largest, Hypot(a.re(i, j), a.im(i, j)))
+		case Magnitudes:
+			re.Medium += Hypot(a.re(i, j), a.im(i, j))
+		case Products:
+			im = im.plus(a.re(i, j), b.im(i, j))
+			im = im.plus(-a.im(i, j), b.re(i, j))
+			fallthrough
+		case Squares:
+			re = re.plus(a.re(i, j), b.re(i, j))
+			re = re.plus(a.im(i, j), b.im(i, j))
+		}
+	}
+	return Total{Real: re, Imag: im, Largest: largest}
 }
 
 // ScaleBy multiplies each column by its element of factors, a host vector with no gaps.

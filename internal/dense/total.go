@@ -36,8 +36,10 @@ func (s WideSum) plus(x, y float64) WideSum {
 	return s
 }
 
-func (s WideSum) merged(t WideSum) WideSum {
-	return WideSum{Small: s.Small + t.Small, Medium: s.Medium + t.Medium, Large: s.Large + t.Large}
+func (s *WideSum) merge(other *WideSum) {
+	s.Small += other.Small
+	s.Medium += other.Medium
+	s.Large += other.Large
 }
 
 // Value returns the sum.
@@ -69,9 +71,11 @@ func ViewOfTotals(totals []Total) View {
 	return View{Ptr: unsafe.Pointer(unsafe.SliceData(totals)), Rows: doubles, Cols: 1, Stride: doubles, Kind: Float64}
 }
 
-// Merged returns the total of the elements of both.
-func (t Total) Merged(u Total) Total {
-	return Total{Real: t.Real.merged(u.Real), Imag: t.Imag.merged(u.Imag), Largest: max(t.Largest, u.Largest)}
+// Merge adds the elements of another total.
+func (t *Total) Merge(other *Total) {
+	t.Real.merge(&other.Real)
+	t.Imag.merge(&other.Imag)
+	t.Largest = max(t.Largest, other.Largest)
 }
 
 // Plus returns the sum with one more term.

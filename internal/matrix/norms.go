@@ -79,6 +79,7 @@ func (v View) ColumnNorms(activity string) ([]float64, error) {
 func (v View) visitColumnNorms(activity string, n vectorNorm, visit func(first int, norms []float64)) (failure error) {
 	r := v.Storage.registry
 	rows, cols := v.Operand.Ranges()
+	var totals []dense.Total    // of a batch
 	partsAt := map[int][]part{} // by column coordinate
 	for _, p := range v.parts(FirstCopy) {
 		partsAt[p.cell.Col] = append(partsAt[p.cell.Col], p)
@@ -93,7 +94,8 @@ func (v View) visitColumnNorms(activity string, n vectorNorm, visit func(first i
 		holders = slices.Compact(holders)
 
 		for b := range batches(cols, coord, longestBatch) {
-			own, err := r.normsOfPieces(n, partsAt[coord], b.Span)
+			totals = append(totals[:0], make([]dense.Total, b.Len)...)
+			own, err := r.normsOfPieces(n, partsAt[coord], b.Span, totals)
 			failure = cmp.Or(failure, err) // the others still need this rank
 			norms, err := wire.CombineAmong(r.rank.Conn, activity, holders, own, n.joinAll, unchanged)
 			if err != nil {
@@ -111,15 +113,16 @@ func (v View) visitColumnNorms(activity string, n vectorNorm, visit func(first i
 }
 
 // normsOfPieces returns the norms of some columns of parts that lie above each other.
-func (r *Registry) normsOfPieces(n vectorNorm, parts []part, cols dist.Span) (norms []float64, err error) {
-	totals := make([]dense.Total, cols.Len)
+// It works in totals, which has a zero for each.
+func (r *Registry) normsOfPieces(n vectorNorm, parts []part, cols dist.Span, totals []dense.Total) (norms []float64, err error) {
 	for _, p := range parts {
 		height, _ := p.Dims()
 		columns := p.Sub(0, cols.Start, height, cols.Len)
 		err = cmp.Or(err, r.addTotals(dense.Totalling{Quantity: n.quantity, A: columns, B: columns}, totals))
 	}
-	for _, total := range totals {
-		norms = append(norms, n.of(total.Real))
+	norms = make([]float64, cols.Len)
+	for j := range norms {
+		norms[j] = n.of(totals[j].Real)
 	}
 	return norms, err
 }

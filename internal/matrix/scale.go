@@ -1,34 +1,17 @@
 package matrix
 
 import (
+	"slices"
+
 	"github.com/gocosma/gocosma/internal/dense"
 )
 
 // longestBatch is how many columns are scaled or totalled at once.
 const longestBatch = 1 << 16
 
-// ScaleColumns multiplies this rank's elements in column j of a view by factor(j).
-func ScaleColumns[T dense.Scalar](v View, factor func(j int) T) error {
-	_, cols := v.Operand.Ranges()
-	var factors []T
-	for _, p := range v.parts(AllCopies) {
-		height, _ := p.Dims()
-		for b := range batches(cols, p.cell.Col, longestBatch) {
-			factors = factors[:0]
-			for _, run := range b.runs {
-				for j := range run.Len {
-					factors = append(factors, conjugateBy(p.Op, factor(run.Src+j)))
-				}
-			}
-			columns := p.Sub(0, b.Start, height, b.Len)
-			columns.Op &= dense.Trans
-			err := v.Storage.registry.scaleColumns(columns, dense.ViewOf(factors, b.Len, 1, b.Len))
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+// ScaleColumns multiplies this rank's elements in column j of a view by factors[j].
+func ScaleColumns[T dense.Scalar](v View, factors []T) error {
+	return scaleBy(v, func(list []T, run dense.Run) []T { return append(list, factors[run.Src:][:run.Len]...) })
 }
 
 // Scale multiplies this rank's elements of a view by alpha.
@@ -36,7 +19,32 @@ func Scale[T dense.Scalar](v View, alpha T) error {
 	if v.AsStored().Op.Transposes() {
 		v = v.Apply(dense.Trans) // whose columns are those in memory
 	}
-	return ScaleColumns(v, func(int) T { return alpha })
+	return scaleBy(v, func(list []T, run dense.Run) []T { return append(list, slices.Repeat([]T{alpha}, run.Len)...) })
+}
+
+// scaleBy scales the columns of a view, given a function that appends the factors of a run of them.
+func scaleBy[T dense.Scalar](v View, appendFactors func([]T, dense.Run) []T) error {
+	_, cols := v.Operand.Ranges()
+	var list []T
+	for _, p := range v.parts(AllCopies) {
+		height, _ := p.Dims()
+		for b := range batches(cols, p.cell.Col, longestBatch) {
+			list = list[:0]
+			for _, run := range b.runs {
+				list = appendFactors(list, run)
+			}
+			factors := dense.ViewOf(list, b.Len, 1, b.Len)
+			columns := p.Sub(0, b.Start, height, b.Len)
+			if columns.Op.Conjugates() {
+				factors.Conjugate()
+				columns.Op ^= dense.Conj
+			}
+			if err := v.Storage.registry.scaleColumns(columns, factors); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (r *Registry) scaleColumns(c dense.Columns, factors dense.View) error {

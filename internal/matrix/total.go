@@ -32,8 +32,8 @@ func totalOf(activity string, q dense.Quantity, a, b View) (dense.Total, error) 
 		_, cols := t.A.Dims()
 		totals := make([]dense.Total, cols)
 		failure = cmp.Or(failure, r.addTotals(t, totals))
-		for _, total := range totals {
-			own = own.Merged(total)
+		for j := range totals {
+			own.Merge(&totals[j])
 		}
 	}
 	return r.overRanks(activity, own, failure)
@@ -64,7 +64,11 @@ func (r *Registry) overRanks(activity string, own dense.Total, failure error) (d
 	if err := r.rank.Conn.Check(activity, failure); err != nil {
 		return dense.Total{}, err
 	}
-	return wire.Combine(r.rank.Conn, activity, own, dense.Total.Merged, unchanged)
+	merge := func(a, b dense.Total) dense.Total {
+		a.Merge(&b)
+		return a
+	}
+	return wire.Combine(r.rank.Conn, activity, own, merge, unchanged)
 }
 
 func unchanged[V any](value V) V { return value }

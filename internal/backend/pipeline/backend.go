@@ -69,6 +69,7 @@ type Backend struct {
 	loans        []loan
 	smallestLoan int // bytes
 
+	ofShares        []dense.Total // what comes back from the notepad
 	notepad         notepad
 	copiesAreMarked bool // whether an event follows all of the engine's copies
 

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"slices"
 	"unsafe"
 
 	"github.com/gocosma/gocosma/internal/dense"
@@ -63,7 +64,8 @@ func (b *Backend) addFewTotals(t dense.Totalling, totals []dense.Total) error {
 	rows, cols := t.A.Dims()
 	shares := min(mostColumns/cols, dense.Ceil(rows, shortestShare))
 
-	ofShares := make([]dense.Total, cols*shares)
+	b.ofShares = slices.Grow(b.ofShares[:0], cols*shares)
+	ofShares := b.ofShares[:cols*shares]
 	onHost := dense.ViewOfTotals(ofShares)
 	onDevice, err := b.notepadFor(onHost)
 	if err != nil {
@@ -74,8 +76,10 @@ func (b *Backend) addFewTotals(t dense.Totalling, totals []dense.Total) error {
 		return err
 	}
 	err = cmp.Or(b.device.Copy(device.Copies, onHost, onDevice), b.Sync())
-	for i, total := range ofShares {
-		totals[i/shares] = totals[i/shares].Merged(total)
+	for j := range cols {
+		for share := range shares {
+			totals[j].Merge(&ofShares[j*shares+share])
+		}
 	}
 	return err
 }

@@ -69,7 +69,7 @@ template <typename T> __device__ Total total_of(const totals_arguments &t, int64
         if (t.quantity == quantity_largest) {
             total.largest = larger(total.largest, magnitude(a));
         } else if (t.quantity == quantity_magnitudes) {
-            total.re.add(magnitude(a), 1);
+            total.re.medium += magnitude(a);
         } else if (t.quantity == quantity_squares) {
             add_real(total.re, a, a);
         } else {
