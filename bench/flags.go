@@ -86,8 +86,9 @@ func parse(arguments []string, out, log io.Writer) (*options, error) {
 	}
 	if o.from != nil {
 		o.from = append(o.from, flags.Args()...) // as from --from jobs/*.json
+		o.warnOfUnusedFlags(flags)
 	} else if flags.NArg() > 0 {
-		return nil, fmt.Errorf("unexpected argument %s: separate the values of a list by commas", quote.Value(flags.Arg(0)))
+		return nil, fmt.Errorf("unexpected argument %s: separate the values of a list by commas, and put --from before saved files", quote.Value(flags.Arg(0)))
 	}
 	var settingsErr error
 	o.env, settingsErr = settings.FromEnv()

@@ -3,7 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+
+	"github.com/spf13/pflag"
 
 	"github.com/gocosma/gocosma/bench/internal/job"
 	"github.com/gocosma/gocosma/bench/internal/report"
@@ -34,8 +37,35 @@ func (o *options) warnOfFixedShapes() {
 	}
 }
 
+// warnOfUnusedFlags names the flags that do nothing beside --from.
+func (o *options) warnOfUnusedFlags(flags *pflag.FlagSet) {
+	used := []string{"from", "scaling", "json", "csv", "plot"}
+	flags.Visit(func(given *pflag.Flag) {
+		if !slices.Contains(used, given.Name) {
+			o.warn(fmt.Sprintf("--%s is ignored, since --from shows all that its files hold", given.Name))
+		}
+	})
+}
+
+// checkSavedSurvive refuses to replace a file of --from by one that cannot be read again.
+func (o *options) checkSavedSurvive() error {
+	for _, path := range o.from {
+		saved, _ := os.Stat(path) // reading it gives the error
+		for _, out := range []output{o.csv, o.plot} {
+			replaced, _ := os.Stat(out.path)
+			if os.SameFile(saved, replaced) {
+				return out.fail(errors.New("it holds results that --from reads"))
+			}
+		}
+	}
+	return nil
+}
+
 // readSaved merges the files of --from.
 func (o *options) readSaved() (*report.Results, error) {
+	if err := o.checkSavedSurvive(); err != nil {
+		return nil, err
+	}
 	results, err := report.Read(o.from...)
 	if err != nil {
 		return nil, err

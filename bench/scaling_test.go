@@ -60,6 +60,33 @@ func TestTwoJobsOfOneSizeAreNotWeakScaling(t *testing.T) {
 	assert.NotContains(t, out.String(), "weak")
 }
 
+func TestMergingLosesNothingInSilence(t *testing.T) {
+	var files []string
+	for _, ranks := range []string{"1", "2", "3"} {
+		cmd, path := command(t, tiny+"--scaling strong --shapes 32 --ranks "+ranks)
+		testenv.Output(t, cmd)
+		files = append(files, path)
+	}
+	edit := func(path string, change func(string) string) {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.NotEqual(t, string(text), change(string(text)))
+		require.NoError(t, os.WriteFile(path, []byte(change(string(text))), 0o600))
+	}
+	edit(files[0], func(s string) string { return "\uFEFF" + s })
+	edit(files[1], func(s string) string { return strings.ReplaceAll(s, version.Module(), version.Module()+"+dirty") })
+	edit(files[2], func(s string) string { return strings.ReplaceAll(s, `"correct"`, `"failed"`) })
+	from := "--from " + strings.Join(files, " ")
+	_, err := inProcess(t, from+" --csv "+files[1])
+	assert.ErrorContains(t, err, "holds results that --from reads")
+
+	var log strings.Builder
+	require.NoError(t, run(t.Context(), strings.Fields(from+" --ranks 1,2"), io.Discard, &log))
+	assert.Contains(t, log.String(), "--ranks is ignored")
+	assert.Regexp(t, "ranks=3.* is left out, since its status is failed", log.String())
+	assert.NotContains(t, log.String(), "kept apart")
+}
+
 func TestTheRecordIsThatOfTheRanks(t *testing.T) {
 	// Like srun on a login node, this launcher makes a job, whose ranks have one core.
 	bind := fmt.Sprintf("%s -c %d", testenv.Program(t, "taskset"), host.CPUs()[0])

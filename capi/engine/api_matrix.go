@@ -36,10 +36,10 @@ func (matrixOf[T]) typeName() string { return dense.KindOf[T]().String() }
 func (m matrixOf[T]) introduce(ctx *cosma.Context) (started bool, err error) {
 	nothing := m.Sub(0, 0, 0, 0)
 	err = cosma.Redistribute(ctx, 1, nothing, 0, nothing)
-	if err != nil {
-		return false, fmt.Errorf("in a trial copy of no elements: %w", err)
+	if err == nil || errors.Is(err, cosma.ErrBroken) || errors.Is(err, cosma.ErrMemory) {
+		return false, err
 	}
-	return false, nil
+	return false, fmt.Errorf("the ranks do not all create a matrix of one type, layout, order and memory, as a trial copy shows: %w", err)
 }
 
 func createBlockCyclic(r *request) error {

@@ -106,6 +106,8 @@ def check_bad_arrays(context: gocosma.Context) -> None:
             context.wrap(by_rows((6, 4)), bad if rank == 1 else good)
     for cause, layout in [
         ("does not fit in 64 bits", by_rows((6 + 2**64, 4))),
+        ("the layout is a ndarray", good),
+        ("owners has another shape", gocosma.Grid(row_splits=[0, 2, 4, 6], col_splits=[0, 4], owners=[0, 1, 2])),
         ("TypeError", by_rows((6.5, 4))),
         ("owners has another shape", gocosma.Grid(row_splits=[0, 2, 4, 6], col_splits=[0, 4], owners=[[0], [1]])),
     ]:
@@ -134,10 +136,12 @@ def check_bad_calls(context: gocosma.Context) -> None:
         context.redistribute(c, a)
     with refused("rank 1: the op is 'X'"):
         context.gemm(a, a, c, op_a="X" if rank == 1 else "N")
-    with refused("rank 1: AttributeError"):
+    with refused("rank 1: an operand is a ndarray: make a Matrix"):
         context.gemm(frozen if rank == 1 else a, a, c)
     with refused("the matrices are real"):
         context.gemm(a, a, c, alpha=1j)
+    with refused("rank 1 is in wrap, but rank 0 is in gemm"):
+        context.wrap(by_rows((6, 6)), own_c) if rank == 1 else context.gemm(a, a, c)
     assert not own_c.any()
     context.gemm(a, a, c)  # an input may be read-only
     np.testing.assert_array_equal(own_c, own_rows(whole @ whole))
@@ -150,6 +154,11 @@ with gocosma.Context(comm) as world:
     check_redistribution(world)
 with refused("the context was closed"):
     check_products(world)
+
+with refused("rank 1 is in close, but rank 0 is in wrap"), gocosma.Context(comm) as left_early:
+    if rank != 1:
+        check_products(left_early)
+np.testing.assert_raises_regex(ValueError, "rank", by_rows((6, 6)).local_shape, -1)
 
 late = gocosma.Context(comm)
 MPI.Finalize()

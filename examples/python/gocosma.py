@@ -148,10 +148,13 @@ class BlockCyclic:
     grid: tuple[int, int]
 
     def local_shape(self, rank: int) -> tuple[int, int]:
-        """Returns the shape of a rank's array, in which its blocks lie side by side."""
+        """Returns the shape of a rank's array, in which its blocks lie side by side. It may raise ValueError."""
         rows = c_int64()
         cols = c_int64()
-        _check(_library().gocosma_local_size(self._for_c(), _int64(rank), rows, cols))
+        try:
+            _check(_library().gocosma_local_size(self._for_c(), _int64(rank), rows, cols))
+        except Error as error:  # which would tell a with statement that all ranks have it
+            raise ValueError(str(error)) from None
         return rows.value, cols.value
 
     def _for_c(self) -> _BlockCyclic:
@@ -173,7 +176,7 @@ class Grid:
     def _for_c(self) -> _Grid:
         row_blocks = len(self.row_splits) - 1
         col_blocks = len(self.col_splits) - 1
-        if [len(row) for row in self.owners] != [col_blocks] * row_blocks:
+        if [np.shape(row) for row in self.owners] != [(col_blocks,)] * row_blocks:
             raise Error(f"the splits make {row_blocks}×{col_blocks} blocks, but owners has another shape")
         return _Grid(
             row_blocks=row_blocks, col_blocks=col_blocks,
@@ -241,10 +244,18 @@ class Matrix:
         self._arrays = arrays
         weakref.finalize(self, _library().gocosma_matrix_destroy, handle)
 
-    def _handle_for_writing(self) -> c_void_p:
-        if not all(array.flags.writeable for array in self._arrays):
-            raise Error("an array of the result is read-only")
-        return self._handle
+
+def _input(matrix: Matrix) -> c_void_p:
+    if not isinstance(matrix, Matrix):
+        raise Error(f"an operand is a {type(matrix).__name__}: make a Matrix of it with Context.wrap")
+    return matrix._handle
+
+
+def _result(matrix: Matrix) -> c_void_p:
+    handle = _input(matrix)
+    if not all(array.flags.writeable for array in matrix._arrays):
+        raise Error("an array of the result is read-only")
+    return handle
 
 
 class Context:
@@ -256,7 +267,7 @@ class Context:
         self._comm = comm.Dup()
         self._handle = c_void_p()
         try:
-            with self._on_all_ranks():
+            with self._on_all_ranks("Context"):
                 lib = _library()
             _check(lib.gocosma_context_create(self._comm.py2f(), self._handle))
         except Error:
@@ -269,7 +280,9 @@ class Context:
         A rank gives one array for a BlockCyclic, and for a Grid one for each of its
         blocks, row by row. All are in C order, or all in Fortran order, or slices of such.
         """
-        with self._on_all_ranks():
+        with self._on_all_ranks("wrap"):
+            if not isinstance(layout, (BlockCyclic, Grid)):
+                raise Error(f"the layout is a {type(layout).__name__}, and not a BlockCyclic or a Grid")
             c_layout = layout._for_c()
             if isinstance(layout, BlockCyclic) and len(arrays) != 1:
                 raise Error(f"a block-cyclic matrix has one array on each rank, and not {len(arrays)}")
@@ -297,20 +310,25 @@ class Context:
     def gemm(self, a: Matrix, b: Matrix, c: Matrix, *,
              alpha: complex = 1, beta: complex = 0, op_a: Op = "N", op_b: Op = "N") -> None:
         """Computes C = alpha·op_a(A)·op_b(B) + beta·C."""
-        with self._on_all_ranks():
-            arguments = (_op(op_a), _op(op_b), _scalar(alpha), a._handle, b._handle, _scalar(beta), c._handle_for_writing())
+        with self._on_all_ranks("gemm"):
+            arguments = (_op(op_a), _op(op_b), _scalar(alpha), _input(a), _input(b), _scalar(beta), _result(c))
         _check(_library().gocosma_gemm(self._handle, *arguments))
 
     def redistribute(self, a: Matrix, b: Matrix, *, alpha: complex = 1, beta: complex = 0, op: Op = "N") -> None:
         """Computes B = alpha·op(A) + beta·B."""
-        with self._on_all_ranks():
-            arguments = (_op(op), _scalar(alpha), a._handle, _scalar(beta), b._handle_for_writing())
+        with self._on_all_ranks("redistribute"):
+            arguments = (_op(op), _scalar(alpha), _input(a), _scalar(beta), _result(b))
         _check(_library().gocosma_redistribute(self._handle, *arguments))
 
     def close(self) -> None:
         """Frees the context's plans and buffers. A second call does nothing."""
         if not self._handle:
             return
+        if not MPI.Is_finalized():
+            self._agree("close", None)
+        self._release()
+
+    def _release(self) -> None:
         handle = self._handle
         self._handle = c_void_p()
         if not MPI.Is_finalized():
@@ -326,7 +344,7 @@ class Context:
             self.close()
 
     @contextlib.contextmanager
-    def _on_all_ranks(self) -> Iterator[None]:
+    def _on_all_ranks(self, method: str) -> Iterator[None]:
         """Raises Error on all ranks if the body raises anything on one, so that none is left waiting."""
         if MPI.Is_finalized():
             raise Error("MPI is already finalised", Status.UNAVAILABLE)
@@ -339,7 +357,17 @@ class Context:
             own = (str(error), error.status)
         except Exception as error:
             own = (repr(error), Status.BAD_ARGUMENT)
-        for rank, failure in enumerate(self._comm.allgather(own)):
+        self._agree(method, own)
+
+    def _agree(self, method: str, own: tuple[str, int] | None) -> None:
+        """Starts every method. It raises Error if the ranks are in different ones, or one has a message and a status."""
+        methods, failures = zip(*self._comm.allgather((method, own)))
+        for rank, other in enumerate(methods):
+            if other != methods[0]:
+                if "close" in methods:  # that rank will not be back
+                    self._release()
+                raise Error(f"ranks disagree: rank {rank} is in {other}, but rank 0 is in {methods[0]}")
+        for rank, failure in enumerate(failures):
             if failure is not None:
                 message, status = failure
                 raise Error(f"rank {rank}: {message}", status)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,9 @@ import (
 
 	"github.com/gocosma/gocosma/internal/quote"
 )
+
+// byteOrderMark is what some editors put before UTF-8.
+var byteOrderMark = []byte("\uFEFF")
 
 // Read loads and joins the results in some JSON files. [Results.ChooseScaling] then relates them to each other.
 func Read(paths ...string) (*Results, error) {
@@ -18,7 +22,7 @@ func Read(paths ...string) (*Results, error) {
 			return nil, fmt.Errorf("cannot read %s: %w", quote.Path(path), errors.Unwrap(err))
 		}
 		var r Results
-		if err := json.Unmarshal(data, &r); err != nil {
+		if err := json.Unmarshal(bytes.TrimPrefix(data, byteOrderMark), &r); err != nil {
 			return nil, fmt.Errorf("%s is not the JSON of bench: %w", quote.Path(path), err)
 		}
 		if r.Format != Format {

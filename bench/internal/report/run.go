@@ -42,7 +42,9 @@ func (r Run) describe() string {
 type setup struct{ cpuModel, gpuModel, transport, blas, version string }
 
 func (r Row) setup() setup {
-	s := setup{cpuModel: r.CPUModel, gpuModel: r.GPUModel, transport: r.Transport, version: r.Version}
+	s := setup{cpuModel: r.CPUModel, gpuModel: r.GPUModel, transport: r.Transport}
+	// Go calls a checkout dirty for any new file, such as the results of a study's first job.
+	s.version = strings.TrimSuffix(r.Version, "+dirty")
 	// On the other back ends the library chooses the threads, by the rank count.
 	if r.Backend == "cpu" {
 		s.blas = r.BLAS

@@ -21,11 +21,14 @@ func (r *Results) Warnings() (warnings []string) {
 		if row.IsOversubscribed() && !slices.Contains(warnings, warning) {
 			warnings = append(warnings, warning)
 		}
+		if row.Status == job.Failed || row.Status == job.Wrong {
+			warnings = append(warnings, fmt.Sprintf("%v: %v is left out, since its status is %s", row.Product, row.Entry, row.Status))
+		}
 	}
 	for _, alike := range groupBy(measuredTimings(r.Rows), func(t timing) string { return t.product.Backend }) {
 		setups := setupsOf(alike)
 		if len(setups) > 1 {
-			warning := "results of different machines, libraries or versions are kept apart:"
+			warning := "results of different machines, libraries or versions are kept apart, so run all jobs of a study with one build:"
 			for _, s := range setups {
 				warning += "\n  " + s.String()
 			}
