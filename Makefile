@@ -26,7 +26,7 @@ PACKAGES = openmpi-bin libopenmpi-dev mpich libmpich-dev libopenblas-dev \
 	libopenblas0-openmp libblas3 liblapack3 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 # These tests run ranks and streams as goroutines, which the race detector can watch.
-RACE = $(shell go list ./cosma ./blas ./gpu ./internal/wire ./internal/backend/pipeline ./internal/parallel)
+RACE = $(shell go list ./cosma ./comm ./blas ./gpu ./internal/wire ./internal/backend/pipeline ./internal/parallel)
 # These run many small MPI jobs, whose waiting ranks starve beside other work.
 ALONE = $(shell go list ./capi)
 # These take longest and often wait, so the others run beside them.

@@ -2,7 +2,6 @@ package comm
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -39,7 +38,8 @@ func OnRoot(c Comm, f func() error) error {
 }
 
 // Broadcast returns a copy of the root's value on all ranks. The other ranks' values are
-// ignored. V is any type that [encoding/gob] carries, so only exported fields arrive.
+// ignored. V is any type that [encoding/gob] carries, so only exported fields arrive,
+// and a field that is −0 or points to a zero arrives as the zero of its type.
 func Broadcast[V any](c Comm, root int, value V) (result V, err error) {
 	err = wire.Use(c, func(conn *wire.Conn) error {
 		var encoded []byte
@@ -93,14 +93,7 @@ func AllReduce[V any](c Comm, value V, combine func(a, b V) V) (result V, err er
 
 // AllGather returns the values of all ranks, in their order. V is as in [Broadcast].
 func AllGather[V any](c Comm, value V) ([]V, error) {
-	// Gob takes a nil pointer as a field, but not as an element.
-	type entry struct{ Value V }
-	entries, err := AllReduce(c, []entry{{Value: value}}, func(a, b []entry) []entry { return append(a, b...) })
-	var values []V
-	for _, e := range entries {
-		values = append(values, e.Value)
-	}
-	return values, err
+	return AllReduce(c, []V{value}, func(a, b []V) []V { return append(a, b...) })
 }
 
 // Sum returns a + b.
@@ -121,10 +114,6 @@ func Split(c Comm, color, key int) (Comm, error) {
 		if err := conn.Check("Split", nil); err != nil {
 			return err
 		}
-		// MPI makes a subset with a call that blocks, so no rank may drop out before that.
-		cancellable := conn.Context
-		conn.Context = context.Background()
-		defer func() { conn.Context = cancellable }()
 		members, err := wire.Gather(conn, "Split", member{Rank: conn.Rank(), Color: color, Key: key})
 		if err != nil {
 			return err
@@ -135,12 +124,9 @@ func Split(c Comm, color, key int) (Comm, error) {
 		for _, m := range members {
 			ranks = append(ranks, m.Rank)
 		}
-		part, err = wire.Subset(c, ranks)
-		return conn.Check("Split", err)
+		part, err = wire.Subset(c, conn, ranks)
+		return err
 	})
-	if err != nil && part != nil {
-		return nil, errors.Join(err, part.Free())
-	}
 	return part, err
 }
 

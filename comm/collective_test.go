@@ -128,7 +128,8 @@ func checkMistakes(t *testing.T, world comm.Comm) {
 func checkCancellation(t *testing.T, world comm.Comm) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	cancellable := comm.WithContext(ctx, world)
+	cancellable, err := comm.WithContext(ctx, world)
+	require.NoError(t, err)
 	part, err := comm.Split(cancellable, 0, 0)
 	require.NoError(t, err)
 	require.NoError(t, comm.Barrier(part))
@@ -151,11 +152,54 @@ func checkCancellation(t *testing.T, world comm.Comm) {
 	assert.NoError(t, errors.Join(part.Free(), cancellable.Free()))
 }
 
+// checkCancellationReachesAll has rank 0 notice its cancellation in a group of its own, while
+// the others wait on a communicator that has another context too.
+func checkCancellationReachesAll(t *testing.T, world comm.Comm) {
+	ctx, cancel := context.WithCancelCause(t.Context())
+	defer cancel(nil)
+	outer, err := comm.WithContext(ctx, world)
+	require.NoError(t, err)
+	inner, err := comm.WithContext(t.Context(), outer)
+	require.NoError(t, err)
+	alone, err := comm.Split(outer, world.Rank(), 0)
+	require.NoError(t, err)
+	require.NoError(t, comm.Barrier(world))
+	if world.Rank() == 0 {
+		cancel(errors.New("enough"))
+		err = comm.Barrier(alone)
+	} else {
+		err = comm.Barrier(inner)
+	}
+	assert.EqualError(t, err, "rank 0: enough")
+	assert.ErrorIs(t, err, context.Canceled)
+	require.NoError(t, comm.Barrier(world))
+	assert.NoError(t, errors.Join(outer.Free(), inner.Free(), alone.Free()))
+}
+
+func checkZeros(t *testing.T, world comm.Comm) {
+	zeros, err := comm.AllGather(world, math.Copysign(0, -1))
+	require.NoError(t, err)
+	zero, err := comm.Broadcast(world, 1, zeros[0])
+	require.NoError(t, err)
+	assert.True(t, math.Signbit(zero))
+	rank := world.Rank()
+	first, err := comm.AllReduce(world, &rank, func(a, _ *int) *int { return a })
+	require.NoError(t, err)
+	assert.Equal(t, new(int), first)
+	none, err := comm.AllReduce(world, (*int)(nil), func(a, _ *int) *int { return a })
+	require.NoError(t, err)
+	assert.Nil(t, none)
+}
+
 func checkAll(t *testing.T, world comm.Comm) {
 	checkValues(t, world)
 	checkSplit(t, world)
 	checkMistakes(t, world)
-	checkCancellation(t, world)
+	checkZeros(t, world)
+	for range 3 { // so that a notice that was left over would be heard
+		checkCancellation(t, world)
+		checkCancellationReachesAll(t, world)
+	}
 }
 
 func TestCollectivesOnGoroutines(t *testing.T) {
@@ -192,12 +236,29 @@ func TestARankThatHasReturnedIsNamed(t *testing.T) {
 	assert.EqualError(t, err, "rank 0: rank 1 has returned without joining this call")
 }
 
+func TestADeferredCancelFailsNoLastCall(t *testing.T) {
+	for range 50 {
+		require.NoError(t, comm.Run(20, func(world comm.Comm) error {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			cancellable, err := comm.WithContext(ctx, world)
+			if err != nil {
+				return err
+			}
+			return comm.Barrier(cancellable)
+		}))
+	}
+}
+
 func TestNoCommunicator(t *testing.T) {
 	assert.ErrorContains(t, comm.Barrier(nil), "nil")
-	for _, c := range []comm.Comm{(*mpi.Comm)(nil), new(mpi.Comm), comm.WithContext(t.Context(), nil)} {
+	for _, c := range []comm.Comm{(*mpi.Comm)(nil), new(mpi.Comm)} {
 		assert.ErrorContains(t, comm.Barrier(c), "not set up")
 		assert.NoError(t, c.Free())
 	}
 	var none context.Context
-	assert.ErrorContains(t, comm.Run(1, func(world comm.Comm) error { return comm.Barrier(comm.WithContext(none, world)) }), "nil")
+	assert.ErrorContains(t, comm.Run(1, func(world comm.Comm) error {
+		_, err := comm.WithContext(none, world)
+		return err
+	}), "nil")
 }

@@ -42,11 +42,14 @@ type Comm interface {
 }
 
 // WithContext returns a communicator of c's ranks that ctx cancels, over MPI as among
-// goroutines. Once ctx is done on any rank, the calls on that communicator, on those
-// split from it and on their cosma contexts fail on all ranks, at their next wait or at
-// their end. [errors.Is] finds ctx.Err() in the error, and cosma.ErrBroken.
+// goroutines. It is collective, and each rank gives a ctx of its own.
 //
-// All ranks call it, each with a ctx of its own. C is not affected, and can still be
-// used after a cancellation. Over MPI, a rank that has yet to reach its first call on the
-// new communicator, or its cosma.New, is stopped only by its own ctx.
-func WithContext(ctx context.Context, c Comm) Comm { return wire.WithContext(ctx, c) }
+// Once ctx is done on any rank, the calls on that communicator, on those made from it and
+// on their cosma contexts fail on all ranks, at their next wait or at their end. The
+// others learn of it when that rank is next in such a call, or closes or frees one of
+// these. [errors.Is] finds ctx.Err() in the error, and cosma.ErrBroken.
+// Whatever cancels c cancels the result too, but c itself stays usable.
+//
+// It is for ending a job or a phase of one. MPI cannot take messages back, so a cancelled
+// context's buffers and MPI communicators are never freed.
+func WithContext(ctx context.Context, c Comm) (Comm, error) { return wire.WithContext(ctx, c) }

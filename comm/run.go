@@ -35,7 +35,7 @@ func RunContext(ctx context.Context, n int, f func(Comm) error) error {
 		running.Go(func() {
 			var err error
 			defer func() { w.leave(i, err) }()
-			ranks := wire.NewGroup(ctx, &group{rank: &w.ranks[i], number: i, members: everyone})
+			ranks := wire.NewCancellableGroup(ctx, &group{rank: &w.ranks[i], number: i, members: everyone})
 			err = f(ranks)
 			err = cmp.Or(err, ranks.Free())
 		})
@@ -96,7 +96,7 @@ func (g *group) Free() error { return nil }
 func (g *group) Open(watch wire.Watch) (wire.Link, error) {
 	g.rank.world.mu.Lock()
 	defer g.rank.world.mu.Unlock()
-	l := newLink(g, g.nextKey(), watch.Context.Done())
+	l := newLink(g, g.nextKey(), watch.Cancelled)
 	g.rank.links[l.channel] = l
 	return l, nil
 }

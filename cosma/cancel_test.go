@@ -20,7 +20,8 @@ import (
 func multiplyUntilCancelled(t *testing.T, world comm.Comm) {
 	cancellable, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	ranks := comm.WithContext(cancellable, world)
+	ranks, err := comm.WithContext(cancellable, world)
+	require.NoError(t, err)
 	ctx, err := cosma.New(ranks, cpuWith(cosma.WithSharedMemory(false))...)
 	require.NoError(t, err)
 	plan, a, b, c := native[float64](t, ctx, 200, 200, 200, cosma.WithSteps("pk3"))
@@ -30,6 +31,9 @@ func multiplyUntilCancelled(t *testing.T, world comm.Comm) {
 	}
 	for err == nil {
 		err = plan.Multiply(1, a, b, 0, c)
+		if err == nil {
+			err = comm.Barrier(ranks) // on another connection
+		}
 	}
 	assert.EqualError(t, err, "rank 1: context canceled")
 	assert.ErrorIs(t, err, context.Canceled)
@@ -44,9 +48,36 @@ func multiplyUntilCancelled(t *testing.T, world comm.Comm) {
 	require.NoError(t, ctx.Close())
 }
 
+// cancelWhileOneIsLate has rank 0 give up in New, before rank 2 has come.
+func cancelWhileOneIsLate(t *testing.T, world comm.Comm) {
+	cancellable, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ranks, err := comm.WithContext(cancellable, world)
+	require.NoError(t, err)
+	switch world.Rank() {
+	case 0:
+		time.AfterFunc(10*time.Millisecond, cancel)
+	case 2:
+		require.NoError(t, comm.Barrier(world))
+	}
+	_, err = cosma.New(ranks, onCPU...)
+	assert.ErrorIs(t, err, context.Canceled)
+	if world.Rank() != 2 {
+		require.NoError(t, comm.Barrier(world))
+	}
+	assert.NoError(t, ranks.Free())
+}
+
+func checkCancellations(t *testing.T, world comm.Comm) {
+	for range 3 {
+		cancelWhileOneIsLate(t, world)
+		multiplyUntilCancelled(t, world)
+	}
+}
+
 func TestCancellationOnGoroutines(t *testing.T) {
 	require.NoError(t, comm.Run(3, func(world comm.Comm) error {
-		multiplyUntilCancelled(t, world)
+		checkCancellations(t, world)
 		return nil
 	}))
 }
@@ -54,7 +85,7 @@ func TestCancellationOnGoroutines(t *testing.T) {
 func TestCancellationOnMPI(t *testing.T) {
 	t.Parallel()
 	testenv.EachMPI(t, func(t *testing.T, launcher func(testing.TB) testenv.Launcher) {
-		onMPI(t, launcher, 3, func(world comm.Comm) { multiplyUntilCancelled(t, world) })
+		onMPI(t, launcher, 3, func(world comm.Comm) { checkCancellations(t, world) })
 	})
 }
 

@@ -81,7 +81,8 @@ func (m *Matrix[T]) Load(path string) error {
 //
 // The file appears whole or not at all, and an old one stays until then. An error or a
 // cancellation leaves nothing else behind. Nor does the death of a job on one node, on most
-// local file systems; elsewhere it may leave a .gocosma-*.tmp beside the file.
+// local file systems; elsewhere it may leave a .gocosma-*.tmp beside the file. After an
+// [ErrBroken] at the last moment, the new file may be in its place all the same.
 func (m *Matrix[T]) Save(path string) error {
 	o := operation{name: "Save", arguments: []string{"path=" + quote.Path(path)}}
 	return m.inspect(o, func() error {

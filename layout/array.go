@@ -1,9 +1,17 @@
 package layout
 
+import "github.com/gocosma/gocosma/internal/dense"
+
 // Scalar is the set of element types.
 type Scalar interface {
 	float32 | float64 | complex64 | complex128
 }
+
+// Real returns the real part of a scalar. Go's own real does not take a type parameter.
+func Real[T Scalar](x T) float64 { return real(dense.Widen(x)) }
+
+// FromReal returns a real number as a scalar, which Go's conversions cannot for a type parameter.
+func FromReal[T Scalar](x float64) T { return dense.Narrow[T](complex(x, 0)) }
 
 // Array is a matrix in one rank's memory. It is a view: copies share Data.
 //

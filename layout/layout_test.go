@@ -56,3 +56,9 @@ func TestEvenSlabsAndCopies(t *testing.T) {
 	}
 	assert.Error(t, layout.Check(layout.EvenRowSlabs(-10, 5, 3), 3))
 }
+
+func TestRealParts(t *testing.T) {
+	assert.Equal(t, 1.5, layout.Real[complex64](1.5-2i))
+	assert.Equal(t, complex64(1.5), layout.FromReal[complex64](1.5))
+	assert.Equal(t, float32(0.1), layout.FromReal[float32](0.1))
+}

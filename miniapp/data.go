@@ -105,7 +105,7 @@ func (p *product[T]) tryOutput() error {
 	if p.job.options.out == "" {
 		return nil
 	}
-	return npy.Try(p.job.world, p.job.options.out)
+	return p.job.exitOnSignalAfter(func() error { return npy.Try(p.job.cancellable, p.job.options.out) })
 }
 
 // save writes C to the file of --out, if there is one.

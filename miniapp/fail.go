@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -52,9 +51,8 @@ func (j *job) fail(err error) int {
 	if j.root() {
 		complain(err)
 	}
-	briefly, cancel := context.WithTimeout(context.Background(), grace)
-	defer cancel()
-	allAnswer := comm.Barrier(comm.WithContext(briefly, j.world)) == nil
+	time.AfterFunc(grace, j.cancel)
+	allAnswer := comm.Barrier(j.cancellable) == nil
 	if allAnswer {
 		time.AfterFunc(grace, func() { os.Exit(status(err)) }) // MPI may wait for abandoned messages
 		_ = mpi.Finalize()                                     // the first error says more

@@ -22,7 +22,7 @@ import (
 type job struct {
 	options *options
 	world   comm.Comm
-	// cancellable has the same ranks, for the contexts that cancel stops.
+	// cancellable has the same ranks, for the contexts and the waits that cancel stops.
 	cancellable comm.Comm
 	cancel      context.CancelFunc
 
@@ -32,11 +32,12 @@ type job struct {
 	progress *progress
 }
 
-func newJob(world comm.Comm, o *options) *job {
+func newJob(world comm.Comm, o *options) (j *job, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	j := &job{options: o, world: world, cancellable: comm.WithContext(ctx, world), cancel: cancel}
+	j = &job{options: o, world: world, cancel: cancel}
 	j.env, j.envErr = settings.FromEnv()
-	return j
+	j.cancellable, err = comm.WithContext(ctx, world)
+	return j, err
 }
 
 func (j *job) root() bool { return j.world.Rank() == 0 }

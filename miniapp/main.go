@@ -68,9 +68,12 @@ func onGoroutines(o *options, flagErr error) int {
 		return status(err)
 	}
 	err := comm.Run(ranks, func(world comm.Comm) error {
-		j := newJob(world, o)
+		j, err := newJob(world, o)
+		if err != nil {
+			return err
+		}
 		j.mpiErr = mpiErr
-		err := j.run(nil)
+		err = j.run(nil)
 		if err != nil {
 			// If another rank is stuck, comm.Run never returns.
 			time.AfterFunc(grace, func() { os.Exit(finish(err)) })
@@ -91,7 +94,10 @@ func onMPI(o *options, flagErr error) int {
 	if flagErr == nil && otherRanks && !o.planOnly {
 		flagErr = usagef("--ranks %d contradicts the launcher's %d ranks: drop one of the two", o.ranks, world.Size())
 	}
-	j := newJob(world, o)
+	j, err := newJob(world, o)
+	if err != nil {
+		mpi.Abort(complain(err))
+	}
 	if err := j.run(flagErr); err != nil {
 		return j.fail(err)
 	}

@@ -7,7 +7,6 @@
 package mpi
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -26,7 +25,7 @@ type group = wire.Handle
 
 var _ comm.Comm = (*Comm)(nil)
 
-func newComm(t wire.Transport) *Comm { return &Comm{group: wire.NewGroup(context.Background(), t)} }
+func newComm(t wire.Transport) *Comm { return &Comm{group: wire.NewGroup(t)} }
 
 // borrow wraps a communicator that is not ours to free.
 func borrow(c libmpi.Comm) *Comm { return newComm(transport{comm: c}) }

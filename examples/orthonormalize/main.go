@@ -7,7 +7,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -29,25 +28,31 @@ import (
 //	⎣    S₂₂⎦ = ⎣R₁₂ᴴ R₂₂ᴴ⎦ ⎣    R₂₂⎦
 //
 // If S is not positive definite, R gets NaNs.
-func cholesky[T layout.Scalar](ctx *cosma.Context, s *cosma.Matrix[T], sqrt func(T) T) error {
+func cholesky[T layout.Scalar](ctx *cosma.Context, s *cosma.Matrix[T]) error {
 	n, _ := s.Dims()
 	if n <= 1 {
-		return s.Apply(func(_, _ int, x T) T { return sqrt(x) })
+		return s.Apply(func(_, _ int, x T) T { return layout.FromReal[T](math.Sqrt(layout.Real(x))) })
 	}
 	half := n / 2
 	s11 := s.Sub(0, 0, half, half)
 	s12 := s.Sub(0, half, half, n-half)
 	s22 := s.Sub(half, half, n-half, n-half)
-	return cmp.Or(
-		cholesky(ctx, s11, sqrt),
-		cosma.Trsm(ctx, blas.Left, blas.Upper, blas.ConjTrans, blas.NonUnit, 1, s11, s12), // R₁₂ = R₁₁⁻ᴴ·S₁₂
-		cosma.Herk(ctx, blas.Upper, blas.ConjTrans, -1, s12, 1, s22),                      // S₂₂ − R₁₂ᴴ·R₁₂
-		cholesky(ctx, s22, sqrt),
-	)
+	if err := cholesky(ctx, s11); err != nil {
+		return err
+	}
+	// R₁₂ = R₁₁⁻ᴴ·S₁₂
+	if err := cosma.Trsm(ctx, blas.Left, blas.Upper, blas.ConjTrans, blas.NonUnit, 1, s11, s12); err != nil {
+		return err
+	}
+	// R₂₂ᴴ·R₂₂ = S₂₂ − R₁₂ᴴ·R₁₂
+	if err := cosma.Herk(ctx, blas.Upper, blas.ConjTrans, -1, s12, 1, s22); err != nil {
+		return err
+	}
+	return cholesky(ctx, s22)
 }
 
 // choleskyQR overwrites X with Q, and returns the loss of orthogonality, ‖QᴴQ − I‖.
-func choleskyQR[T layout.Scalar](ctx *cosma.Context, x *cosma.Matrix[T], sqrt func(T) T) (loss float64, err error) {
+func choleskyQR[T layout.Scalar](ctx *cosma.Context, x *cosma.Matrix[T]) (loss float64, err error) {
 	_, n := x.Dims()
 	s, err := cosma.NewMatrix[T](ctx, layout.Single(n, n, 0))
 	if err != nil {
@@ -57,27 +62,35 @@ func choleskyQR[T layout.Scalar](ctx *cosma.Context, x *cosma.Matrix[T], sqrt fu
 
 	// One pass leaves a loss of about κ(X)² rounding errors, which a second removes.
 	for range 2 {
-		err := cmp.Or(
-			cosma.Herk(ctx, blas.Upper, blas.ConjTrans, 1, x, 0, s), // S = XᴴX
-			cholesky(ctx, s, sqrt), // S = RᴴR
-			cosma.Trsm(ctx, blas.Right, blas.Upper, blas.NoTrans, blas.NonUnit, 1, s, x), // X = X·R⁻¹
-		)
-		if err != nil {
+		// S = XᴴX = RᴴR
+		if err := cosma.Herk(ctx, blas.Upper, blas.ConjTrans, 1, x, 0, s); err != nil {
+			return 0, err
+		}
+		if err := cholesky(ctx, s); err != nil {
+			return 0, err
+		}
+		// X = X·R⁻¹
+		if err := cosma.Trsm(ctx, blas.Right, blas.Upper, blas.NoTrans, blas.NonUnit, 1, s, x); err != nil {
 			return 0, err
 		}
 	}
-	if err := cmp.Or(cosma.Gemm(ctx, 1, x.H(), x, 0, s), s.AddDiag(-1)); err != nil {
+
+	// S = QᴴQ − I
+	if err := cosma.Gemm(ctx, 1, x.H(), x, 0, s); err != nil {
+		return 0, err
+	}
+	if err := s.AddDiag(-1); err != nil {
 		return 0, err
 	}
 	return s.Norm(lapack.Frobenius)
 }
 
-func orthonormalize[T layout.Scalar](ctx *cosma.Context, in, out string, sqrt func(T) T) error {
+func orthonormalize[T layout.Scalar](ctx *cosma.Context, in, out string) error {
 	x, err := cosma.LoadMatrix[T](ctx, in)
 	if err != nil {
 		return err
 	}
-	loss, err := choleskyQR(ctx, x, sqrt)
+	loss, err := choleskyQR(ctx, x)
 	if err != nil {
 		return err
 	}
@@ -107,9 +120,9 @@ func run(world comm.Comm, in, out string) error {
 	case x.Cols > x.Rows:
 		return fmt.Errorf("%s is %d×%d: more columns than rows cannot be orthonormal", in, x.Rows, x.Cols)
 	case x.IsComplex:
-		return orthonormalize(ctx, in, out, func(pivot complex128) complex128 { return complex(math.Sqrt(real(pivot)), 0) })
+		return orthonormalize[complex128](ctx, in, out)
 	}
-	return orthonormalize(ctx, in, out, math.Sqrt)
+	return orthonormalize[float64](ctx, in, out)
 }
 
 func main() {

@@ -41,7 +41,8 @@ func hamiltonian(i, j int) float64 {
 	return 0
 }
 
-// purify returns the density matrix of a Hamiltonian.
+// purify returns the density matrix of a Hamiltonian. The steps within a cmp.Or all run, even
+// after an error, which is harmless because they write only matrices that are then dropped.
 func purify(ctx *cosma.Context, h *cosma.Matrix[float64]) (*cosma.Matrix[float64], error) {
 	radius, err := h.Norm(lapack.MaxRowSum) // no energy is further from 0
 	if err != nil {

@@ -1,7 +1,6 @@
 package libmpi
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"sync"
@@ -51,14 +50,12 @@ var patience = 30 * time.Second
 // usualWatch is the one that the COSMA_* variables ask for.
 func (c Comm) usualWatch() wire.Watch {
 	settings := environment()
-	return wire.Watch{Context: context.Background(), Timeout: settings.Timeout, Log: settings.Logger(c.Rank)}
+	return wire.Watch{Timeout: settings.Timeout, Log: settings.Logger(c.Rank)}
 }
 
 // await completes a collective request. It asks for the watch only if the wait is long.
 func (c Comm) await(request handle, whom string, watch func() wire.Watch) error {
 	const spinFor = 2 * time.Millisecond // which is enough if no rank is late
-	// A rank can tell the others that it was cancelled only once they have a link.
-	const awaitsLinkFor = time.Second
 	start := time.Now()
 	warnAt := patience
 	for {
@@ -72,8 +69,6 @@ func (c Comm) await(request handle, whom string, watch func() wire.Watch) error 
 		waited := time.Since(start)
 		switch {
 		case waited < spinFor:
-		case waited > awaitsLinkFor && watch().Context.Err() != nil:
-			return fmt.Errorf("rank %d: %w", c.Rank, wire.Cancellation(watch().Context))
 		case watch().Timeout > 0 && waited > watch().Timeout:
 			return fmt.Errorf("rank %d: timed out after %v waiting for %s (COSMA_TIMEOUT)", c.Rank, watch().Timeout, whom)
 		case waited > warnAt:

@@ -29,7 +29,7 @@ func (c Comm) Open(watch wire.Watch) (wire.Link, error) {
 		return query[handle]("MPI_Comm_idup", comm, uintptr(unsafe.Pointer(out)))
 	})
 	if err == nil {
-		err = c.await(request, "all ranks of the communicator to create their context", func() wire.Watch { return watch })
+		err = c.await(request, "all ranks of the communicator to create their context, or make their first collective call", func() wire.Watch { return watch })
 	}
 	if err != nil {
 		abandoned.Store(pinner, true)

@@ -1,7 +1,6 @@
 package npy
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,8 +18,8 @@ type File struct {
 	Header
 	Path string
 
-	file    *os.File
-	context context.Context // which cancels reading and writing
+	file      *os.File
+	cancelled func() error // ends reading and writing, once it gives an error
 
 	// The buffers for a piece. They are complex128 only for its size and alignment.
 	raw    []complex128 // in the file's type, if that needs converting
@@ -29,7 +28,7 @@ type File struct {
 
 // Open reads a file's header, and checks that the file holds what it claims.
 func Open(path string) (*File, error) {
-	f := &File{Path: path, context: context.Background()}
+	f := &File{Path: path, cancelled: func() error { return nil }}
 	if err := f.open(); err != nil {
 		return nil, f.fail("read", err)
 	}
@@ -41,7 +40,7 @@ func OpenOnAll(conn *wire.Conn, path string) (*File, error) {
 	var facts []string
 	f, failure := Open(path)
 	if failure == nil {
-		f.context = conn.Context
+		f.cancelled = conn.Cancelled
 		facts = append(facts, f.Fact())
 	}
 	err := conn.AgreeOn("opening a file", failure, facts...)

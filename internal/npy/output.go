@@ -1,7 +1,6 @@
 package npy
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -55,7 +54,7 @@ func Create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int) (*Out
 
 func create(conn *wire.Conn, path string, kind dense.Kind, rows, cols int, mode draftMode) (*Output, error) {
 	header, encoded := newHeader(kind, rows, cols)
-	o := &Output{f: File{Header: header, Path: path, context: conn.Context}, conn: conn}
+	o := &Output{f: File{Header: header, Path: path, cancelled: conn.Cancelled}, conn: conn}
 	if err := o.start(mode, encoded); err != nil {
 		o.Discard()
 		return nil, err
@@ -157,7 +156,7 @@ func (o *Output) openHidden() error {
 // removeOnCancel has the hidden file removed as soon as the ranks are cancelled, since a
 // job that is told to end may be killed before a long write returns.
 func (o *Output) removeOnCancel() {
-	o.unwatch = context.AfterFunc(o.conn.Context, func() {
+	o.unwatch = o.conn.AfterCancel(func() {
 		_ = os.Remove(o.hidden) // another rank may have been first
 	})
 }

@@ -51,7 +51,7 @@ func (f *File) pieces(v dense.View, op dense.Op, row, col int, do func(piece) er
 		run := min(longestRun, length-i)
 		mostRuns := pieceSize / run
 		for j := 0; j < lines; j += mostRuns {
-			if err := f.context.Err(); err != nil {
+			if err := f.cancelled(); err != nil {
 				return err
 			}
 			runs := min(mostRuns, lines-j)

@@ -56,7 +56,9 @@ func (c *Conn) Flush() {
 
 // Poll advances all messages, and reports whether nothing in b is left to wait for.
 func (c *Conn) Poll(b *Batch) bool {
-	c.breakOn(Cancellation(c.Context))
+	if err := c.alarm.raised(); err != nil {
+		c.breakWith(err)
+	}
 	if c.Device != nil && c.broken == nil {
 		c.breakOn(c.Device.Progress())
 	}

@@ -1,34 +1,20 @@
 package wire
 
-import "cmp"
-
 // borrowed is the transport of another group, which stays that group's to free.
 type borrowed struct {
-	from    Group
-	wrap    func(Link) Link // if not nil, every link passes through it
-	mistake error
+	from Group
+	wrap func(Link) Link // if not nil, every link passes through it
 }
 
 // Borrow returns the transport of g.
 func Borrow(g Group) Transport { return borrowed{from: g} }
 
-func (b borrowed) Rank() int {
-	if b.from == nil {
-		return 0
-	}
-	return b.from.Rank()
-}
-
-func (b borrowed) Size() int {
-	if b.from == nil {
-		return 0
-	}
-	return b.from.Size()
-}
+func (b borrowed) Rank() int { return b.from.Rank() }
+func (b borrowed) Size() int { return b.from.Size() }
 
 func (b borrowed) Open(w Watch) (Link, error) {
 	h, err := usable(b.from)
-	if err := cmp.Or(b.mistake, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	link, err := h.transport.Open(w)

@@ -57,11 +57,16 @@ func (c *Conn) breakOn(err error) bool {
 	if err == nil {
 		return false
 	}
+	c.breakWith(fmt.Errorf("rank %d: %w", c.Rank(), err))
+	return true
+}
+
+// breakWith is breakOn for a reason that names its rank.
+func (c *Conn) breakWith(reason error) {
 	if c.broken == nil {
-		c.broken = ofClass(fmt.Errorf("rank %d: %w", c.Rank(), err), ErrBroken)
+		c.broken = ofClass(reason, ErrBroken)
 		sendNotices(c.Link, c.scratch.Bytes()[ownNoticeAt:][:noticeSize], c.broken)
 	}
-	return true
 }
 
 // sendNotices tells the other ranks what broke the connection. It tells each one
@@ -105,6 +110,7 @@ func (c *Conn) awaitFailure(peer int) {
 // hearFailure breaks the connection if another rank has given up. The error is
 // that rank's own, or only names the rank if its notice does not arrive in time.
 func (c *Conn) hearFailure() {
+	c.alarm.listen() // the next Poll acts on it
 	peer, err := c.Probe(tagFailure)
 	if c.breakOn(err) || peer < 0 {
 		return

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -37,14 +36,13 @@ type Conn struct {
 	Link
 	// Device carries the buffers that are on a device.
 	Device DevicePoster
-	// Context cancels all waits, once it is done.
-	Context context.Context
 	// Timeout, if not zero, is the longest wait for one message.
 	Timeout time.Duration
 	// Patience is the wait after which a warning is logged. It doubles each time.
 	Patience time.Duration
 
 	log     *slog.Logger
+	alarm   *alarm
 	broken  error
 	scratch mem.Region // the buffers of failure notices and votes
 	tree    tree       // of the collectives
@@ -73,7 +71,6 @@ func newConn(link Link, log *slog.Logger, timeout time.Duration, allocate func(s
 	}
 	return &Conn{
 		Link:     link,
-		Context:  context.Background(),
 		Timeout:  timeout,
 		Patience: 30 * time.Second,
 		log:      log,
@@ -82,10 +79,16 @@ func newConn(link Link, log *slog.Logger, timeout time.Duration, allocate func(s
 	}, nil
 }
 
-// Close releases the connection.
+// Close releases the connection. A broken one keeps its scratch memory and, between
+// processes, its link: a notice that nobody has received must not reach a later one.
 func (c *Conn) Close() error {
-	if c.broken != nil {
-		return c.Link.Close()
+	err := c.alarm.release()
+	c.alarm = nil
+	switch {
+	case c.broken == nil:
+		return errors.Join(err, c.Link.Close(), c.scratch.Free())
+	case c.Info().InProcess:
+		return errors.Join(err, c.Link.Close())
 	}
-	return errors.Join(c.Link.Close(), c.scratch.Free())
+	return err
 }

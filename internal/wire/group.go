@@ -27,19 +27,17 @@ type Transport interface {
 
 // Watch is what ends a wait for other ranks, and who is told of a long one.
 type Watch struct {
-	Context context.Context
 	// Timeout, if not zero, is the longest wait.
 	Timeout time.Duration
 	Log     *slog.Logger
+	// Cancelled, if not nil, wakes a link that is idle when it is closed.
+	Cancelled <-chan struct{}
 }
 
-// Cancellation returns why a context is done, or nil. The error is of the class of
-// ctx.Err, whatever cause the program has given.
-func Cancellation(ctx context.Context) error {
-	if ctx.Err() == nil {
-		return nil
-	}
-	return ofClass(context.Cause(ctx), ctx.Err())
+// usualWatch is the one that the COSMA_* variables ask for.
+func usualWatch(rank int) Watch {
+	environment, _ := settings.FromEnv() // cosma.New reports what is malformed
+	return Watch{Timeout: environment.Timeout, Log: environment.Logger(rank)}
 }
 
 // Group is one rank's handle on a group of ranks. Programs hold these and must not
@@ -54,7 +52,7 @@ type Group interface {
 // Handle is a Group. All of its exported methods are public API.
 type Handle struct {
 	transport Transport
-	context   context.Context
+	alarm     *alarm
 
 	conn    *Conn // of the program's own collectives; nil before the first
 	noConn  error // why that could not open it
@@ -62,8 +60,13 @@ type Handle struct {
 	isFreed bool
 }
 
-// NewGroup returns the ranks of a transport, whose waits end once ctx is done.
-func NewGroup(ctx context.Context, t Transport) *Handle { return &Handle{transport: t, context: ctx} }
+// NewGroup returns the ranks of a transport.
+func NewGroup(t Transport) *Handle { return &Handle{transport: t} }
+
+// NewCancellableGroup is [NewGroup] for goroutine ranks, which all give the same ctx.
+func NewCancellableGroup(ctx context.Context, t Transport) *Handle {
+	return &Handle{transport: t, alarm: newAlarm(ctx, t.Rank(), nil, broadcast{})}
+}
 
 func (h *Handle) handle() *Handle { return h }
 
@@ -91,7 +94,7 @@ func (h *Handle) Free() (err error) {
 	if h.conn != nil {
 		err = h.conn.Close()
 	}
-	return errors.Join(err, h.transport.Free())
+	return errors.Join(err, h.alarm.release(), h.transport.Free())
 }
 
 // usable returns the handle of a group, or what is wrong with it.
@@ -107,32 +110,50 @@ func usable(g Group) (*Handle, error) {
 	return g.handle(), nil
 }
 
-// watch returns how the group waits, unless it is told otherwise.
-func (h *Handle) watch() Watch {
-	environment, _ := settings.FromEnv() // cosma.New reports what is malformed
-	return Watch{Context: h.context, Timeout: environment.Timeout, Log: environment.Logger(h.Rank())}
-}
-
 // Open returns a private link among the ranks of g. It is collective.
 func Open(g Group) (Link, error) {
 	h, err := usable(g)
 	if err != nil {
 		return nil, err
 	}
-	return h.transport.Open(h.watch())
+	return h.transport.Open(usualWatch(h.Rank()))
 }
 
 // Connect returns a private connection among the ranks of g. It is collective.
-func Connect(g Group, log *slog.Logger, timeout time.Duration) (*Conn, error) {
+func Connect(g Group, log *slog.Logger, timeout time.Duration) (conn *Conn, err error) {
 	h, err := usable(g)
 	if err != nil {
 		return nil, err
 	}
-	return h.connect(Watch{Context: h.context, Timeout: timeout, Log: log})
+	watch := Watch{Timeout: timeout, Log: log}
+	mayBeCancelledInMPI := h.alarm != nil && h.conn != nil && !h.conn.Info().InProcess
+	if !mayBeCancelledInMPI {
+		return open(h.transport, watch, h.alarm)
+	}
+	err = Use(g, func(own *Conn) error {
+		usual := Watch{Timeout: own.Timeout, Log: own.log}
+		own.watch(watch)
+		defer own.watch(usual)
+		return own.together("New", func() (err error) {
+			conn, err = open(h.transport, watch, h.alarm)
+			return err
+		})
+	})
+	if err != nil && conn != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, err
 }
 
-func (h *Handle) connect(w Watch) (*Conn, error) {
-	link, err := h.transport.Open(w)
+func (c *Conn) watch(w Watch) {
+	c.Timeout = w.Timeout
+	c.log = w.Log
+}
+
+// open returns a new connection, which an alarm cancels.
+func open(t Transport, w Watch, a *alarm) (*Conn, error) {
+	w.Cancelled = a.done()
+	link, err := t.Open(w)
 	if err != nil {
 		return nil, ofClass(err, ErrBroken)
 	}
@@ -140,7 +161,7 @@ func (h *Handle) connect(w Watch) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn.Context = w.Context
+	conn.alarm = a.retain()
 	return conn, nil
 }
 
@@ -156,7 +177,7 @@ func Use(g Group, f func(*Conn) error) error {
 	}
 	defer h.busy.Store(false)
 	if h.conn == nil && h.noConn == nil {
-		h.conn, h.noConn = h.connect(h.watch())
+		h.conn, h.noConn = open(h.transport, usualWatch(h.Rank()), h.alarm)
 	}
 	if h.noConn != nil {
 		return h.noConn
@@ -168,26 +189,7 @@ func Use(g Group, f func(*Conn) error) error {
 	return f(h.conn)
 }
 
-// Subset returns the group of some ranks of g, as [Transport] says.
-func Subset(g Group, ranks []int) (Group, error) {
-	h := g.handle()
-	subset, err := h.transport.Subset(ranks)
-	if err != nil {
-		return nil, err
-	}
-	return NewGroup(h.context, subset), nil
-}
-
-// WithContext returns the ranks of g, whose waits end once ctx is done. A mistake is
-// kept for the first call that needs the ranks.
-func WithContext(ctx context.Context, g Group) Group {
-	if ctx == nil {
-		return NewGroup(context.Background(), borrowed{from: g, mistake: errors.New("the context.Context is nil")})
-	}
-	return NewGroup(ctx, borrowed{from: g})
-}
-
 // Tap returns the ranks of g, with every link passed through wrap.
 func Tap(g Group, wrap func(Link) Link) Group {
-	return NewGroup(g.handle().context, borrowed{from: g, wrap: wrap})
+	return &Handle{transport: borrowed{from: g, wrap: wrap}, alarm: g.handle().alarm.retain()}
 }

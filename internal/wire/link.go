@@ -58,7 +58,7 @@ type Link interface {
 	Probe(tag int) (peer int, err error)
 	// Idle gives the CPU to others. A link that must be polled returns after about
 	// nap, and with nap = 0 only yields. Any other may sleep for up to longest,
-	// until Test or the last Probe would give another answer, or its [Watch] is cancelled.
+	// until Test or the last Probe would give another answer, or its [Watch] wakes it.
 	Idle(nap, longest time.Duration)
 	// Info describes the transport.
 	Info() Info

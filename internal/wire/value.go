@@ -21,23 +21,29 @@ var (
 	lastOffer atomic.Uint64
 )
 
-// parcel lets gob carry a value that is nil.
+// parcel keeps the type of a value that is nil.
 type parcel[V any] struct{ Value V }
 
-// Encode returns a value as it travels between processes.
+// Encode returns a value as it travels between processes. A nil pointer, which gob
+// refuses, is no bytes.
 func Encode[V any](value V) ([]byte, error) {
+	reflected := reflect.ValueOf(&value).Elem()
+	if reflected.Kind() == reflect.Pointer && reflected.IsNil() {
+		return nil, nil
+	}
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(parcel[V]{Value: value}); err != nil {
-		return nil, fmt.Errorf("cannot send a %v: %w", reflect.TypeFor[V](), err)
+	if err := gob.NewEncoder(&encoded).Encode(&value); err != nil {
+		return nil, fmt.Errorf("cannot send a %v: %w", reflected.Type(), err)
 	}
 	return encoded.Bytes(), nil
 }
 
 // Decode is the inverse of [Encode].
-func Decode[V any](encoded []byte) (V, error) {
-	var got parcel[V]
-	err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&got)
-	return got.Value, err
+func Decode[V any](encoded []byte) (value V, err error) {
+	if len(encoded) > 0 {
+		err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&value)
+	}
+	return value, err
 }
 
 // Copy returns a value as another process would get it.
