@@ -69,9 +69,9 @@ type Backend struct {
 	loans        []loan
 	smallestLoan int // bytes
 
-	ofShares        []dense.Total // what comes back from the notepad
-	notepad         notepad
-	copiesAreMarked bool // whether an event follows all of the engine's copies
+	ofShares        []dense.Total  // what comes back from the notepad
+	notepad         unsafe.Pointer // a little device memory, for totals and factors
+	copiesAreMarked bool           // whether an event follows all of the engine's copies
 
 	box      box // in progress, kept here so that a call allocates nothing
 	tile     tile

@@ -11,39 +11,34 @@ import (
 
 // The work of this file is on arrays in device memory, and is complete when it returns.
 
-// mostColumns is how many columns one kernel takes. It bounds the notepad.
+// mostColumns is how many columns one kernel takes.
 const mostColumns = 1 << 14
 
-// notepad is a little device memory, for totals and factors.
-type notepad struct {
-	ptr  unsafe.Pointer
-	size int
-}
+// notepadBytes holds a total, or else a factor, for each of them. The notepad never
+// grows, because freeing device memory waits for all work on the GPU.
+const notepadBytes = mostColumns * int(unsafe.Sizeof(dense.Total{}))
 
-// notepadFor returns device memory of the size of a host vector.
+// notepadFor returns the notepad in the shape of a host vector.
 func (b *Backend) notepadFor(vector dense.View) (dense.View, error) {
-	if b.notepad.size < vector.Bytes() {
-		if err := b.freeNotepad(); err != nil {
-			return dense.View{}, err
-		}
-		ptr, err := b.Alloc(vector.Bytes())
+	if b.notepad == nil {
+		ptr, err := b.Alloc(notepadBytes)
 		if err != nil {
 			return dense.View{}, err
 		}
-		b.notepad = notepad{ptr: ptr, size: vector.Bytes()}
+		b.notepad = ptr
 	}
-	vector.Ptr = b.notepad.ptr
+	vector.Ptr = b.notepad
 	vector.OnDevice = true
 	return vector, nil
 }
 
 func (b *Backend) freeNotepad() error {
 	old := b.notepad
-	b.notepad = notepad{}
-	if old.size == 0 {
+	b.notepad = nil
+	if old == nil {
 		return nil
 	}
-	return b.device.Free(old.ptr)
+	return b.device.Free(old)
 }
 
 // AddTotals is [dense.Totalling.AddTo].
@@ -86,6 +81,18 @@ func (b *Backend) addFewTotals(t dense.Totalling, totals []dense.Total) error {
 
 // ScaleColumns is [dense.Columns.ScaleBy].
 func (b *Backend) ScaleColumns(c dense.Columns, factors dense.View) error {
+	rows, cols := c.Dims()
+	for j := 0; j < cols; j += mostColumns {
+		width := min(mostColumns, cols-j)
+		err := b.scaleFewColumns(c.Sub(0, j, rows, width), factors.Sub(j, 0, width, 1))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Backend) scaleFewColumns(c dense.Columns, factors dense.View) error {
 	onDevice, err := b.notepadFor(factors)
 	if err != nil {
 		return err
