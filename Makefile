@@ -1,4 +1,5 @@
 # make test     install the Debian packages that are missing, then run every check
+# make test-race  run the tests under the race detector with all of their seeds
 # make test-gpu run the GPU tests, on a machine that has one
 # make gpu-kit  gather the GPU tests of the C libraries in build/gpu-kit, for a machine without Go or ScaLAPACK
 # make test-vendors  run on Intel MPI, MVAPICH and MKL, which micromamba installs under build/
@@ -33,6 +34,7 @@ ALONE = $(shell go list ./capi)
 FIRST = $(shell go list ./miniapp)
 # lint has run vet.
 GOTEST = go test -vet=off
+RACETEST = $(GOTEST) -race -buildmode=default $(RACE)
 
 # Go compiles every package again for each set of flags. With these, lint, the
 # tests and what the tests build all share one compilation:
@@ -41,18 +43,22 @@ GOTEST = go test -vet=off
 #   -tags=netgo     the same with and without cgo
 # Debugging information only takes time.
 SHARED = -buildmode=pie -ldflags=-w -trimpath -tags=netgo -gcflags=all=-dwarf=false
-test lint: export GOFLAGS := $(shell go env GOFLAGS) $(SHARED)
+test test-race lint tools: export GOFLAGS := $(shell go env GOFLAGS) $(SHARED)
 # Compilers and linters finish sooner if they collect less garbage.
-lint: export GOGC = 400
+lint tools: export GOGC = 400
 
-.PHONY: ptx test test-gpu test-vendors test-cosma test-cp2k simulate speed packages lint lib install clean FORCE
+.PHONY: ptx test test-race test-gpu test-vendors test-cosma test-cp2k simulate speed packages tools lint lib install clean FORCE
 
-test: packages
+test:
+	$(MAKE) -j2 packages tools
 	$(MAKE) lint
 	CGO_ENABLED=0 go build ./...
 	$(GOTEST) $(FIRST) $(filter-out $(FIRST) $(RACE) $(ALONE),$(shell go list ./...))
 	$(GOTEST) $(ALONE)
-	$(GOTEST) -race -buildmode=default $(RACE)
+	$(RACETEST) -short
+
+test-race: packages
+	$(RACETEST)
 
 test-gpu:
 	GOCOSMA_TEST_GPU=1 go test ./internal/device/... ./internal/backend/pipeline ./internal/ozaki ./gpu ./examples/gpu ./cosma ./miniapp ./bench ./capi -run GPU
@@ -116,6 +122,11 @@ $(BUILD)/cuda:
 
 packages:
 	@.ci/install-packages $(PACKAGES)
+
+# These need none of the packages, so they are built while those are installed.
+tools:
+	go tool -C .ci/tools -n staticcheck >/dev/null
+	go tool -C .ci/tools -n apidiff >/dev/null
 
 lint:
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "gofmt would change:" $$files; exit 1; }

@@ -55,7 +55,7 @@ func assertReleased(t *testing.T, machine *sim.Machine) {
 }
 
 func TestHostMatricesOnSimulatedGPUs(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range testenv.Seeds(300) {
 		// Made-up nodes share the machine's GPUs, so each rank keeps to a part of their memory.
 		ranks, each := 1+int(seed%7), 1<<(14+seed%2*10)
 		t.Setenv("COSMA_GPU_MAX_MEMORY", fmt.Sprint(each, "B"))
@@ -73,7 +73,7 @@ func TestDeviceMatricesOnSimulatedGPUs(t *testing.T) {
 	for _, transport := range []string{"auto", "ipc", "nccl", "staging"} {
 		t.Run(transport, func(t *testing.T) {
 			t.Setenv("COSMA_GPU_TRANSPORT", transport)
-			for seed := range uint64(100) {
+			for seed := range testenv.Seeds(100) {
 				ranks := 1 + int(seed%6)
 				c, machine := deviceCase(seed, ranks), &sim.Machine{GPUs: ranks, Memory: 1 << 30, Seed: seed, NoNCCL: transport == "auto"}
 				if transport == "ipc" || transport == "nccl" {

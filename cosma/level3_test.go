@@ -28,7 +28,7 @@ func withLeaves(seed uint64, options []cosma.Option) []cosma.Option {
 
 func TestRandomRoutinesOnGoroutines(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(600) {
+	for seed := range testenv.Seeds(600) {
 		ranks := []int{1, 2, 3, 4, 6, 7, 8, 12}[seed%8]
 		runCase(t, cases.RandomRoutine(seed, ranks), ranks, withLeaves(seed, onCPU)...)
 	}
@@ -39,7 +39,7 @@ func TestRandomRoutinesOnMPI(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, launcher func(testing.TB) testenv.Launcher) {
 		const ranks = 2
 		onMPI(t, launcher, ranks, func(world comm.Comm) {
-			for seed := range uint64(100) {
+			for seed := range testenv.Seeds(100) {
 				c := cases.RandomRoutine(seed, ranks)
 				require.NoError(t, c.Run(world, withLeaves(seed, onCPU)...), "%+v", c)
 			}
@@ -62,7 +62,7 @@ func deviceRoutine(seed uint64, ranks int) cases.Case {
 
 func TestRandomRoutinesOnSimulatedGPUs(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(150) {
+	for seed := range testenv.Seeds(150) {
 		ranks := 1 + int(seed%6)
 		machine := &sim.Machine{GPUs: []int{1, 2, 8}[seed/6%3], Memory: 1 << 30, Seed: seed}
 		runCase(t, cases.RandomRoutine(seed, ranks), ranks, withLeaves(seed, onGPU(machine))...)

@@ -142,7 +142,7 @@ func TestGPUMovesDataInEveryWay(t *testing.T) {
 // read in place. They must still take their panels in the same order.
 func TestNativeMatricesServeInOtherRolesOnSharedNodes(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(150) {
+	for seed := range testenv.Seeds(150) {
 		ranks := 3 + int(seed%4)
 		err := comm.Run(ranks, func(world comm.Comm) error {
 			random := rand.New(rand.NewPCG(seed, 1))

@@ -26,7 +26,7 @@ func runCase(t *testing.T, c cases.Case, ranks int, options ...cosma.Option) {
 
 func TestRandomCasesOnGoroutines(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(600) {
+	for seed := range testenv.Seeds(600) {
 		ranks := []int{1, 2, 3, 4, 6, 7, 8, 12}[seed%8]
 		if seed%200 == 0 {
 			ranks = 70 // more than one level of the reduction tree
@@ -52,7 +52,7 @@ func TestRandomCasesOnMPI(t *testing.T) {
 		for _, ranks := range []int{2, 6} {
 			t.Run(fmt.Sprint(ranks), func(t *testing.T) {
 				onMPI(t, launcher, ranks, func(world comm.Comm) {
-					for seed := range uint64(400 / ranks) {
+					for seed := range testenv.Seeds(400 / ranks) {
 						c := cases.Random(seed, ranks)
 						require.NoError(t, c.Run(world, onCPU...), "%+v", c)
 					}

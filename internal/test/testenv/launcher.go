@@ -169,7 +169,8 @@ func OnRanks(t *testing.T, l func(testing.TB) Launcher, ranks int, env ...string
 	only := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	dir := t.TempDir()
 	env = append(slices.Clip(env), onRank+"="+t.Name(), passesIn+"="+dir)
-	out := Output(t, l(t).Command(t, ranks, env, self, "-test.v", "-test.run", only))
+	short := "-test.short=" + strconv.FormatBool(testing.Short())
+	out := Output(t, l(t).Command(t, ranks, env, self, "-test.v", short, "-test.run", only))
 	passes, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	require.Equal(t, ranks, len(passes), "ranks that passed:\n%s", out)
