@@ -14,7 +14,6 @@ import (
 	"github.com/gocosma/gocosma/comm"
 	"github.com/gocosma/gocosma/comm/mpi"
 	"github.com/gocosma/gocosma/internal/test/testenv"
-	"github.com/gocosma/gocosma/internal/wire"
 )
 
 // membersOf lists what each rank of c gives, in order.
@@ -124,58 +123,6 @@ func checkMistakes(t *testing.T, world comm.Comm) {
 	assert.NoError(t, comm.Barrier(world))
 }
 
-// checkCancellation has the last rank stay away, until rank 0 has given up on it.
-func checkCancellation(t *testing.T, world comm.Comm) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	cancellable, err := comm.WithContext(ctx, world)
-	require.NoError(t, err)
-	part, err := comm.Split(cancellable, 0, 0)
-	require.NoError(t, err)
-	require.NoError(t, comm.Barrier(part))
-	require.NoError(t, comm.Barrier(world))
-	if world.Rank() == 0 {
-		time.AfterFunc(10*time.Millisecond, cancel)
-	}
-	isLate := world.Rank() == world.Size()-1
-	if isLate {
-		require.NoError(t, comm.Barrier(world))
-	}
-	for range 2 {
-		err = comm.Barrier(part)
-		assert.ErrorIs(t, err, context.Canceled)
-		assert.ErrorIs(t, err, wire.ErrBroken)
-	}
-	if !isLate {
-		require.NoError(t, comm.Barrier(world))
-	}
-	assert.NoError(t, errors.Join(part.Free(), cancellable.Free()))
-}
-
-// checkCancellationReachesAll has rank 0 notice its cancellation in a group of its own, while
-// the others wait on a communicator that has another context too.
-func checkCancellationReachesAll(t *testing.T, world comm.Comm) {
-	ctx, cancel := context.WithCancelCause(t.Context())
-	defer cancel(nil)
-	outer, err := comm.WithContext(ctx, world)
-	require.NoError(t, err)
-	inner, err := comm.WithContext(t.Context(), outer)
-	require.NoError(t, err)
-	alone, err := comm.Split(outer, world.Rank(), 0)
-	require.NoError(t, err)
-	require.NoError(t, comm.Barrier(world))
-	if world.Rank() == 0 {
-		cancel(errors.New("enough"))
-		err = comm.Barrier(alone)
-	} else {
-		err = comm.Barrier(inner)
-	}
-	assert.EqualError(t, err, "rank 0: enough")
-	assert.ErrorIs(t, err, context.Canceled)
-	require.NoError(t, comm.Barrier(world))
-	assert.NoError(t, errors.Join(outer.Free(), inner.Free(), alone.Free()))
-}
-
 func checkZeros(t *testing.T, world comm.Comm) {
 	zeros, err := comm.AllGather(world, math.Copysign(0, -1))
 	require.NoError(t, err)
@@ -199,7 +146,9 @@ func checkAll(t *testing.T, world comm.Comm) {
 	for range 3 { // so that a notice that was left over would be heard
 		checkCancellation(t, world)
 		checkCancellationReachesAll(t, world)
+		checkOneTeamIsCancelled(t, world)
 	}
+	checkAgreedCancellation(t, world)
 }
 
 func TestCollectivesOnGoroutines(t *testing.T) {
@@ -234,20 +183,6 @@ func TestARankThatHasReturnedIsNamed(t *testing.T) {
 		return comm.Barrier(part)
 	})
 	assert.EqualError(t, err, "rank 0: rank 1 has returned without joining this call")
-}
-
-func TestADeferredCancelFailsNoLastCall(t *testing.T) {
-	for range 50 {
-		require.NoError(t, comm.Run(20, func(world comm.Comm) error {
-			ctx, cancel := context.WithCancel(t.Context())
-			defer cancel()
-			cancellable, err := comm.WithContext(ctx, world)
-			if err != nil {
-				return err
-			}
-			return comm.Barrier(cancellable)
-		}))
-	}
 }
 
 func TestNoCommunicator(t *testing.T) {

@@ -8,8 +8,9 @@
 // All ranks of a communicator make the same collective calls, in the same order
 // and one at a time. A call returns an error on all ranks or on none, and ranks that
 // make different calls of this package get one that says so. Waits end at
-// COSMA_TIMEOUT, or when [WithContext] cancels them. After that every collective on
-// the communicator fails at once, with an error of the class cosma.ErrBroken.
+// COSMA_TIMEOUT, or when [WithContext] cancels them. Then a rank that was already through
+// the call fails in its next, and every later collective on the communicator fails at
+// once. These errors are of the class cosma.ErrBroken.
 //
 // # Adding a transport
 //
@@ -35,8 +36,8 @@ type Comm interface {
 	Rank() int
 	// Size returns the number of ranks.
 	Size() int
-	// Free releases a communicator that [Split] or [WithContext] has made. The
-	// contexts of package cosma that were created on it stay usable.
+	// Free releases a communicator that [Split] or [WithContext] has made. It is
+	// collective. The contexts of package cosma that were created on it stay usable.
 	Free() error
 	wire.Group
 }
@@ -49,6 +50,12 @@ type Comm interface {
 // others learn of it when that rank is next in such a call, or closes or frees one of
 // these. [errors.Is] finds ctx.Err() in the error, and cosma.ErrBroken.
 // Whatever cancels c cancels the result too, but c itself stays usable.
+//
+// Ranks may learn of it in different calls, so one may still succeed in a call that fails
+// on another. To decide together what comes next, use [Agree] on c.
+//
+// Close and free what was made on the result, then free the result, and only then call a
+// cancel that merely releases ctx. Deferred calls come in that order by themselves.
 //
 // It is for ending a job or a phase of one. MPI cannot take messages back, so a cancelled
 // context's buffers and MPI communicators are never freed.

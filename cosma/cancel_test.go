@@ -68,8 +68,24 @@ func cancelWhileOneIsLate(t *testing.T, world comm.Comm) {
 	assert.NoError(t, ranks.Free())
 }
 
+// cancelBeforeNew has rank 1 see its own cancellation, and never call New.
+func cancelBeforeNew(t *testing.T, world comm.Comm) {
+	cancellable, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ranks, err := comm.WithContext(cancellable, world)
+	require.NoError(t, err)
+	if world.Rank() == 1 {
+		cancel()
+	} else {
+		_, err = cosma.New(ranks, onCPU...)
+		assert.ErrorIs(t, err, context.Canceled)
+	}
+	assert.NoError(t, ranks.Free())
+}
+
 func checkCancellations(t *testing.T, world comm.Comm) {
 	for range 3 {
+		cancelBeforeNew(t, world)
 		cancelWhileOneIsLate(t, world)
 		multiplyUntilCancelled(t, world)
 	}

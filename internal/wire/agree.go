@@ -73,19 +73,20 @@ func (c *Conn) Check(activity string, err error) error {
 // that rank's number, unless all ranks have failed in the same way.
 func (c *Conn) shareFailure(activity string, own error, rank int) error {
 	type failure struct {
-		Text     string
-		NoMemory bool
+		Text         string
+		NoMemory     bool
+		Cancellation cancellation
 	}
 	var mine failure
 	if own != nil {
-		mine = failure{Text: own.Error(), NoMemory: errors.Is(own, mem.ErrExhausted)}
+		mine = failure{Text: own.Error(), NoMemory: errors.Is(own, mem.ErrExhausted), Cancellation: cancellationOf(own)}
 	}
 	first, err := Broadcast(c, activity, rank, mine)
 	if err != nil {
 		return err
 	}
 	if mine != first {
-		own = errors.New(first.Text)
+		own = first.Cancellation.withText(first.Text)
 		if first.NoMemory {
 			own = ofClass(own, mem.ErrExhausted)
 		}

@@ -16,8 +16,8 @@ type alarm struct {
 	outer *alarm // of the group that this one's was made from
 	bell         // this rank's
 
-	// A rank tells the others only from within a call. So the cancel that it defers
-	// does not fail a last call that they are still in.
+	// A rank tells the others only from within a call, a Close or a Free. So a cancel
+	// that comes after those does not fail a last call that the others are still in.
 	mu sync.Mutex // guards the rest, since goroutines may use several connections at once
 	broadcast
 	users int           // groups, connections and inner alarms
@@ -45,6 +45,9 @@ func newBell() (b bell) {
 func newAlarm(own context.Context, rank int, outer *alarm, b broadcast) *alarm {
 	a := &alarm{own: own, rank: rank, outer: outer.retain(), bell: newBell(), broadcast: b, users: 1}
 	a.stops = append(a.stops, context.AfterFunc(own, a.ringForOwn))
+	if b.notices != nil {
+		b.notices.mayGetNotices = true
+	}
 	if outer != nil {
 		a.echo(&outer.bell)
 	}
@@ -64,6 +67,9 @@ func (a *alarm) ringForOwn() {
 	a.ring(ofClass(fmt.Errorf("rank %d: %w", a.rank, context.Cause(a.own)), a.own.Err()))
 }
 
+// isPerRank reports whether ranks may have different contexts.
+func (a *alarm) isPerRank() bool { return a != nil && a.broadcast != broadcast{} }
+
 // done is closed once the alarm is known to be raised.
 func (a *alarm) done() <-chan struct{} {
 	if a == nil {
@@ -82,6 +88,9 @@ func (a *alarm) raised() error {
 	}
 	if a.own.Err() != nil {
 		a.ringForOwn()
+	}
+	if a.shared != nil && a.shared.rung.Err() != nil {
+		a.ring(context.Cause(a.shared.rung)) // which the echo may not have done yet
 	}
 	if a.rung.Err() == nil {
 		return nil
@@ -148,6 +157,29 @@ func (a *alarm) release() (err error) {
 	return errors.Join(err, a.outer.release())
 }
 
+// endsWith reports whether c is the last user, has all of a's ranks, and has sent no notice.
+func (a *alarm) endsWith(c *Conn) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.users == 1 && a.notices.Size() == c.Size() && a.notices.broken == nil
+}
+
+// retire is the last release, once [alarm.endsWith] has held on all ranks. It tells
+// nobody of a cancellation, and so can free the link of the notices.
+func (a *alarm) retire() error {
+	notices := a.notices
+	a.notices = nil
+	notices.mayGetNotices = false
+	return errors.Join(notices.Close(), a.release())
+}
+
+// heedAlarm breaks the connection if a cancellation is known.
+func (c *Conn) heedAlarm() {
+	if err := c.alarm.raised(); err != nil {
+		c.breakWith(err)
+	}
+}
+
 // Cancelled returns the cancellation that this rank knows of, if any.
 func (c *Conn) Cancelled() error { return c.alarm.raised() }
 
@@ -157,21 +189,4 @@ func (c *Conn) AfterCancel(f func()) (stop func() bool) {
 		return func() bool { return true }
 	}
 	return context.AfterFunc(c.alarm.rung, f)
-}
-
-// together calls open on all ranks or on none, and returns any rank's error on all.
-// MPI makes communicators with calls that cannot be taken back, so no rank may be
-// cancelled out of one that the others enter.
-func (c *Conn) together(activity string, open func() error) error {
-	if err := c.Check(activity, nil); err != nil {
-		return err
-	}
-	// A cancellation may have failed that on some ranks only. Then it fails this one on all.
-	cancellable := c.alarm
-	c.alarm = nil
-	defer func() { c.alarm = cancellable }()
-	if err := c.Check(activity, nil); err != nil {
-		return err
-	}
-	return c.Check(activity, open())
 }

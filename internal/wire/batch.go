@@ -56,9 +56,7 @@ func (c *Conn) Flush() {
 
 // Poll advances all messages, and reports whether nothing in b is left to wait for.
 func (c *Conn) Poll(b *Batch) bool {
-	if err := c.alarm.raised(); err != nil {
-		c.breakWith(err)
-	}
+	c.heedAlarm()
 	if c.Device != nil && c.broken == nil {
 		c.breakOn(c.Device.Progress())
 	}
@@ -67,6 +65,7 @@ func (c *Conn) Poll(b *Batch) bool {
 		complete, err := next.via.Test(next.request)
 		if err != nil {
 			c.hearFailure() // a peer that has gone may have said why
+			c.heedAlarm()
 			c.breakOn(err)
 			break
 		}

@@ -14,24 +14,35 @@ import (
 // that is kept waiting looks for one.
 const noticeSize = 512
 
-// noticeClasses are the classes of error that errors.Is finds on the other ranks too.
-var noticeClasses = []error{context.Canceled, context.DeadlineExceeded}
+// cancellations are the classes of error that errors.Is finds on the other ranks too.
+var cancellations = []error{context.Canceled, context.DeadlineExceeded}
 
-// writeNotice stores an error: a byte for its class, counted from 1, and then its
-// text, cut off or padded with zeros.
+// A cancellation is one of them, counted from 1, or 0 for any other error.
+type cancellation uint8
+
+func cancellationOf(err error) cancellation {
+	i := slices.IndexFunc(cancellations, func(class error) bool { return errors.Is(err, class) })
+	return cancellation(i + 1)
+}
+
+// withText returns an error of c's class.
+func (c cancellation) withText(text string) error {
+	if c == 0 {
+		return errors.New(text)
+	}
+	return ofClass(errors.New(text), cancellations[c-1])
+}
+
+// writeNotice stores an error: a byte for its cancellation, and then its text, cut
+// off or padded with zeros.
 func writeNotice(notice []byte, reason error) {
-	class := slices.IndexFunc(noticeClasses, func(class error) bool { return errors.Is(reason, class) })
-	notice[0] = byte(class + 1)
+	notice[0] = byte(cancellationOf(reason))
 	copy(notice[1:], reason.Error())
 }
 
 func readNotice(notice []byte) error {
-	class, text := notice[0], notice[1:]
-	reason := errors.New(string(bytes.TrimRight(text, "\x00")))
-	if class > 0 {
-		return ofClass(reason, noticeClasses[class-1])
-	}
-	return reason
+	class, text := cancellation(notice[0]), notice[1:]
+	return class.withText(string(bytes.TrimRight(text, "\x00")))
 }
 
 // noticeWait is how long a rank waits for a notice that it knows to be on its way.

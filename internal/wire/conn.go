@@ -47,6 +47,9 @@ type Conn struct {
 	scratch mem.Region // the buffers of failure notices and votes
 	tree    tree       // of the collectives
 	batch   Batch      // of the collective in progress
+
+	// mayGetNotices is set while another process can be cancelled, and say so at any time.
+	mayGetNotices bool
 }
 
 // The layout of Conn.scratch, in bytes.
@@ -79,16 +82,18 @@ func newConn(link Link, log *slog.Logger, timeout time.Duration, allocate func(s
 	}, nil
 }
 
-// Close releases the connection. A broken one keeps its scratch memory and, between
-// processes, its link: a notice that nobody has received must not reach a later one.
+// Close releases the connection. A broken one keeps its scratch memory. Between processes
+// the link is kept too if a notice may be on its way, since MPI would give its identity to
+// a later one, which the notice would then reach.
 func (c *Conn) Close() error {
 	err := c.alarm.release()
 	c.alarm = nil
-	switch {
-	case c.broken == nil:
-		return errors.Join(err, c.Link.Close(), c.scratch.Free())
-	case c.Info().InProcess:
-		return errors.Join(err, c.Link.Close())
+	isQuiet := c.broken == nil && !c.mayGetNotices
+	if isQuiet || c.Info().InProcess {
+		err = errors.Join(err, c.Link.Close())
+	}
+	if c.broken == nil {
+		err = errors.Join(err, c.scratch.Free())
 	}
 	return err
 }

@@ -82,7 +82,7 @@ var (
 )
 
 // Free releases the group. A second Free does nothing.
-func (h *Handle) Free() (err error) {
+func (h *Handle) Free() error {
 	if h.busy.Swap(true) {
 		return errBusy
 	}
@@ -91,10 +91,32 @@ func (h *Handle) Free() (err error) {
 		return nil
 	}
 	h.isFreed = true
+	err := h.alarm.release() // first, so that the connection can be its last user
+	err = errors.Join(err, h.leave())
+	return errors.Join(err, h.close())
+}
+
+// leave is collective if ranks that are processes can be cancelled. A broken
+// connection is no error here.
+func (h *Handle) leave() error {
+	if h.conn == nil || !h.conn.mayGetNotices {
+		return nil
+	}
+	runtime.LockOSThread() // for MPI's sake
+	defer runtime.UnlockOSThread()
+	err := h.conn.Leave("Free")
+	if err == nil || errors.Is(err, ErrBroken) {
+		return nil
+	}
+	h.conn.Abandon(errors.New("it freed the communicator")) // the others must not wait for it again
+	return err
+}
+
+func (h *Handle) close() (err error) {
 	if h.conn != nil {
 		err = h.conn.Close()
 	}
-	return errors.Join(err, h.alarm.release(), h.transport.Free())
+	return errors.Join(err, h.transport.Free())
 }
 
 // usable returns the handle of a group, or what is wrong with it.
@@ -126,8 +148,8 @@ func Connect(g Group, log *slog.Logger, timeout time.Duration) (conn *Conn, err 
 		return nil, err
 	}
 	watch := Watch{Timeout: timeout, Log: log}
-	mayBeCancelledInMPI := h.alarm != nil && h.conn != nil && !h.conn.Info().InProcess
-	if !mayBeCancelledInMPI {
+	someMayStayAway := h.alarm.isPerRank() && h.conn != nil
+	if !someMayStayAway {
 		return open(h.transport, watch, h.alarm)
 	}
 	err = Use(g, func(own *Conn) error {
@@ -162,6 +184,7 @@ func open(t Transport, w Watch, a *alarm) (*Conn, error) {
 		return nil, err
 	}
 	conn.alarm = a.retain()
+	conn.mayGetNotices = a != nil && a.notices != nil
 	return conn, nil
 }
 
