@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gocosma/gocosma/comm"
+	"github.com/gocosma/gocosma/cosma"
 	"github.com/gocosma/gocosma/internal/wire"
 )
 
@@ -97,8 +98,8 @@ func checkOneTeamIsCancelled(t *testing.T, world comm.Comm) {
 	assert.NoError(t, team.Free())
 }
 
-func checkAgreedCancellation(t *testing.T, world comm.Comm) {
-	for _, class := range []error{context.Canceled, context.DeadlineExceeded} {
+func checkAgreedClasses(t *testing.T, world comm.Comm) {
+	for _, class := range []error{context.Canceled, context.DeadlineExceeded, wire.ErrBroken} {
 		var own error
 		if world.Rank() == 1 {
 			own = class
@@ -175,6 +176,8 @@ func TestLinksAreFreedIfNothingIsCancelled(t *testing.T) {
 		require.NoError(t, err)
 		inner, err := comm.WithContext(t.Context(), outer)
 		require.NoError(t, err)
+		_, err = cosma.New(inner, cosma.WithTimeout(-1))
+		assert.Error(t, err)
 		assert.NoError(t, inner.Free())
 		assert.NoError(t, outer.Free())
 	})
@@ -206,6 +209,20 @@ func TestAnEarlyFreeLeavesNoRankWaiting(t *testing.T) {
 		}
 		assert.Error(t, comm.Barrier(cancellable))
 		assert.ErrorContains(t, comm.Barrier(cancellable), "rank 1: it freed the communicator")
+		assert.NoError(t, cancellable.Free())
+	})
+}
+
+func TestFreeGivesUpOnRanksThatWaitElsewhere(t *testing.T) {
+	t.Parallel()
+	const ofCollectivesAndNotices = 2
+	onProcesses(t, ofCollectivesAndNotices, func(world comm.Comm) {
+		cancellable, err := comm.WithContext(t.Context(), world)
+		require.NoError(t, err)
+		if world.Rank() == 1 {
+			assert.NoError(t, cancellable.Free())
+		}
+		assert.NoError(t, comm.Barrier(world))
 		assert.NoError(t, cancellable.Free())
 	})
 }

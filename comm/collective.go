@@ -17,8 +17,8 @@ func Barrier(c Comm) error {
 
 // Agree is a barrier that turns an error on any rank into an error on all, so that
 // they can stop together. That of the lowest rank wins. It begins with that rank's
-// number, unless all ranks have the same. If it is context.Canceled or
-// context.DeadlineExceeded, [errors.Is] finds that on all ranks.
+// number, unless all ranks have the same. On all ranks [errors.Is] tells whether it is
+// context.Canceled, context.DeadlineExceeded, cosma.ErrBroken or cosma.ErrMemory.
 func Agree(c Comm, err error) error {
 	return wire.Use(c, func(conn *wire.Conn) error { return conn.Check("Agree", err) })
 }

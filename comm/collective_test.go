@@ -148,7 +148,7 @@ func checkAll(t *testing.T, world comm.Comm) {
 		checkCancellationReachesAll(t, world)
 		checkOneTeamIsCancelled(t, world)
 	}
-	checkAgreedCancellation(t, world)
+	checkAgreedClasses(t, world)
 }
 
 func TestCollectivesOnGoroutines(t *testing.T) {

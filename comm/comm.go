@@ -36,8 +36,11 @@ type Comm interface {
 	Rank() int
 	// Size returns the number of ranks.
 	Size() int
-	// Free releases a communicator that [Split] or [WithContext] has made. It is
-	// collective. The contexts of package cosma that were created on it stay usable.
+	// Free releases a communicator that [Split] or [WithContext] has made. All ranks
+	// call it. The contexts of package cosma that were created on it stay usable.
+	//
+	// If MPI's ranks can be cancelled, it waits a few seconds for the others. Should one
+	// be later than that, it returns nil all the same, and leaves MPI's communicators behind.
 	Free() error
 	wire.Group
 }

@@ -178,7 +178,7 @@ func (c *Context) Close() error {
 	}
 	defer c.leave()
 	c.closed = true
-	err = c.conn.Leave("Close")
+	err = c.conn.Check("Close", nil)
 	if err != nil {
 		// The others are in another call, and must not wait for this rank again.
 		c.conn.Abandon(errors.New("it closed its context"))

@@ -1,13 +1,11 @@
 package wire
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gocosma/gocosma/internal/digest"
-	"github.com/gocosma/gocosma/internal/mem"
 )
 
 // Ballot is one rank's part in an agreement.
@@ -73,23 +71,19 @@ func (c *Conn) Check(activity string, err error) error {
 // that rank's number, unless all ranks have failed in the same way.
 func (c *Conn) shareFailure(activity string, own error, rank int) error {
 	type failure struct {
-		Text         string
-		NoMemory     bool
-		Cancellation cancellation
+		Text    string
+		Classes classes
 	}
 	var mine failure
 	if own != nil {
-		mine = failure{Text: own.Error(), NoMemory: errors.Is(own, mem.ErrExhausted), Cancellation: cancellationOf(own)}
+		mine = failure{Text: own.Error(), Classes: classesOf(own)}
 	}
 	first, err := Broadcast(c, activity, rank, mine)
 	if err != nil {
 		return err
 	}
 	if mine != first {
-		own = first.Cancellation.withText(first.Text)
-		if first.NoMemory {
-			own = ofClass(own, mem.ErrExhausted)
-		}
+		own = first.Classes.withText(first.Text)
 	}
 	_, someDiffer, err := c.FirstRank(activity, mine != first)
 	if err != nil {

@@ -2,47 +2,29 @@ package wire
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
+
+	"github.com/gocosma/gocosma/internal/mem"
 )
 
 // A rank that gives up sends every other rank a notice, of noticeSize bytes. A rank
 // that is kept waiting looks for one.
 const noticeSize = 512
 
-// cancellations are the classes of error that errors.Is finds on the other ranks too.
-var cancellations = []error{context.Canceled, context.DeadlineExceeded}
-
-// A cancellation is one of them, counted from 1, or 0 for any other error.
-type cancellation uint8
-
-func cancellationOf(err error) cancellation {
-	i := slices.IndexFunc(cancellations, func(class error) bool { return errors.Is(err, class) })
-	return cancellation(i + 1)
-}
-
-// withText returns an error of c's class.
-func (c cancellation) withText(text string) error {
-	if c == 0 {
-		return errors.New(text)
-	}
-	return ofClass(errors.New(text), cancellations[c-1])
-}
-
-// writeNotice stores an error: a byte for its cancellation, and then its text, cut
-// off or padded with zeros.
+// writeNotice stores an error: a byte for its classes, and then its text, cut off or
+// padded with zeros.
 func writeNotice(notice []byte, reason error) {
-	notice[0] = byte(cancellationOf(reason))
+	// Too little memory is left out, since it tells a program that nothing is lost.
+	notice[0] = byte(classesOf(reason) &^ classesOf(mem.ErrExhausted))
 	copy(notice[1:], reason.Error())
 }
 
 func readNotice(notice []byte) error {
-	class, text := cancellation(notice[0]), notice[1:]
-	return class.withText(string(bytes.TrimRight(text, "\x00")))
+	set, text := classes(notice[0]), notice[1:]
+	return set.withText(string(bytes.TrimRight(text, "\x00")))
 }
 
 // noticeWait is how long a rank waits for a notice that it knows to be on its way.
@@ -50,10 +32,6 @@ const noticeWait = 5 * time.Second
 
 // ErrBroken is wrapped by every error that breaks a connection.
 var ErrBroken = errors.New("the connection between the ranks is broken")
-
-// ofClass returns an error that has the text of err alone, and for which
-// errors.Is finds both err and class.
-func ofClass(err, class error) error { return fmt.Errorf("%w%.0w", err, class) }
 
 // Broken returns the error that broke c, or nil. The buffers of a broken
 // connection may still be in flight, and must never be freed.

@@ -84,9 +84,13 @@ func newConn(link Link, log *slog.Logger, timeout time.Duration, allocate func(s
 
 // Close releases the connection. A broken one keeps its scratch memory. Between processes
 // the link is kept too if a notice may be on its way, since MPI would give its identity to
-// a later one, which the notice would then reach.
-func (c *Conn) Close() error {
-	err := c.alarm.release()
+// a later one, which the notice would then reach. So processes that can be cancelled call
+// Close together, and agree that none is.
+func (c *Conn) Close() (err error) {
+	if c.mayGetNotices && c.alarm != nil {
+		err = c.leave()
+	}
+	err = errors.Join(err, c.alarm.release())
 	c.alarm = nil
 	isQuiet := c.broken == nil && !c.mayGetNotices
 	if isQuiet || c.Info().InProcess {

@@ -62,7 +62,7 @@ func derive(conn *Conn, activity string, create func() (*Handle, error)) (Group,
 		return h, nil
 	}
 	if h != nil {
-		err = errors.Join(err, h.alarm.release(), h.close())
+		err = errors.Join(err, h.Free())
 	}
 	return nil, err
 }

@@ -92,29 +92,8 @@ func (h *Handle) Free() error {
 	}
 	h.isFreed = true
 	err := h.alarm.release() // first, so that the connection can be its last user
-	err = errors.Join(err, h.leave())
-	return errors.Join(err, h.close())
-}
-
-// leave is collective if ranks that are processes can be cancelled. A broken
-// connection is no error here.
-func (h *Handle) leave() error {
-	if h.conn == nil || !h.conn.mayGetNotices {
-		return nil
-	}
-	runtime.LockOSThread() // for MPI's sake
-	defer runtime.UnlockOSThread()
-	err := h.conn.Leave("Free")
-	if err == nil || errors.Is(err, ErrBroken) {
-		return nil
-	}
-	h.conn.Abandon(errors.New("it freed the communicator")) // the others must not wait for it again
-	return err
-}
-
-func (h *Handle) close() (err error) {
 	if h.conn != nil {
-		err = h.conn.Close()
+		err = errors.Join(err, h.conn.Close())
 	}
 	return errors.Join(err, h.transport.Free())
 }
